@@ -15,7 +15,8 @@ from fairvis.tables.features import features_of
 from fairvis.tables.population import Population
 from fairvis.views import shell, text, widgets
 from fairvis.views.figures import Figure
-from fairvis.views.workspace import Focus, Target, Workspace
+from fairvis.views.work.focus import Focus, Target
+from fairvis.views.workspace import Workspace
 
 _WHERE = {False: "The columns that describe people", True: "Those and all other usable columns"}
 _MOST_ORDERED = 30

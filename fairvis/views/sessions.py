@@ -12,8 +12,9 @@ import time
 
 import streamlit as st
 
-from fairvis.views.language_work import LanguageWork
-from fairvis.views.workspace import PolicyWork, Workspace
+from fairvis.views.work.language import LanguageWork
+from fairvis.views.work.policy import PolicyWork
+from fairvis.views.workspace import Workspace
 
 KEPT_SECONDS = 12 * 3600
 KEPT_BROWSERS = 20

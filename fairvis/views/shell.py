@@ -16,8 +16,10 @@ from fairvis.core.slices import REST, Subgroup
 from fairvis.core.text import people
 from fairvis.subgroups.details import GroupFinding
 from fairvis.tables.population import Population
-from fairvis.views import sessions, text
-from fairvis.views.workspace import Target, Workspace
+from fairvis.views import access, sessions, text
+from fairvis.views.team import entrance
+from fairvis.views.work.focus import Target
+from fairvis.views.workspace import Workspace
 
 # Each page's address is its file's name, because a cold server resolves deep links by file.
 PAGES = {
@@ -52,6 +54,8 @@ def run() -> None:
     # Before anything is drawn: a sidebar keeps the width that it first appears with.
     st.set_page_config(page_icon=_asset("mark.svg"), layout="wide", initial_sidebar_state=220)
     st.logo(_asset("logo.svg"), icon_image=_asset("mark.svg"), size="large")
+    st.html(f"<style>.stApp{{{CSS_VARIABLES}}}{_asset('shell.css')}</style>")
+    entrance.admit()
     page = st.navigation(
         {
             section: [
@@ -63,7 +67,7 @@ def run() -> None:
         expanded=True,
     )
     st.set_page_config(page_title=f"{page.title} · FairVis")
-    st.html(f"<style>.stApp{{{CSS_VARIABLES}}}{_asset('shell.css')}</style>")
+    access.attach()
     with st.container(key="cookie"):
         st.html(sessions.cookie_script(), unsafe_allow_javascript=True)
     token = _is_framed.set(True)

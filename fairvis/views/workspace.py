@@ -3,121 +3,41 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from os.path import expanduser
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from fairvis.core.errors import InputError
-from fairvis.core.findings import Finding
 from fairvis.core.roles import Roles
 from fairvis.core.settings import Settings
-from fairvis.core.slices import REST, Cluster, Reference, Subgroup
 from fairvis.core.wording import Wording
 from fairvis.counts.engines.choosing import Opened, open_data
-from fairvis.governance.enforcing import recipe_of
-from fairvis.governance.gate import GateRun
 from fairvis.governance.kinds import needs_decision
 from fairvis.governance.monitoring.windows import Schedule
 from fairvis.governance.origin import Origin
-from fairvis.governance.policy import Policy
-from fairvis.governance.presets import BLANK
 from fairvis.governance.study import Study
 from fairvis.models.connection import Connection, sample_connection
 from fairvis.models.model import Model
 from fairvis.models.scoring import Scored, without_decision
 from fairvis.reports.documents.particulars import Particulars
-from fairvis.subgroups.overview import Selection
-from fairvis.subgroups.search.dimensions import DEFAULT_DEPTH
 from fairvis.tables.cleaning import combine, rename_values
 from fairvis.tables.loading import read_second
 from fairvis.tables.population import Population
 from fairvis.tables.prepare import prepare
-from fairvis.tables.reading import ReadOptions, Upload, read_table
+from fairvis.tables.reading import ReadOptions, read_table
 from fairvis.tables.recipe import Recipe
-from fairvis.tables.samples import Sample
 from fairvis.tables.table import Table
-from fairvis.views.checking import Checking
-from fairvis.views.language_work import LanguageWork
-from fairvis.views.model_work import ModelWork
-from fairvis.views.remedying import Remedying
-from fairvis.views.testing import Testing
+from fairvis.views.work.checking import Checking
+from fairvis.views.work.draft import Draft, Place
+from fairvis.views.work.focus import Focus
+from fairvis.views.work.language import LanguageWork
+from fairvis.views.work.meeting import MeetingWork
+from fairvis.views.work.model import ModelWork
+from fairvis.views.work.policy import PolicyWork
+from fairvis.views.work.remedying import Remedying
+from fairvis.views.work.testing import Testing
 
 MOST_UNDONE = 50
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Target:
-    """A gap to explain. `finding` is the one that was clicked, so that the numbers agree."""
-
-    subgroup: Subgroup
-    reference: Reference | Cluster = REST
-    finding: Finding[Any] | None = None
-
-
-@dataclass
-class Focus:
-    """What is being looked at. It points into one population, and is reset with it."""
-
-    metric: str | None = None
-    clusters: int | None = None
-    pinned: Subgroup | None = None
-    target: Target | None = None
-    selection: Selection | None = None
-    min_size: int = 1
-    shows_list: bool = False
-    shows_similar: bool = False
-    search_depth: int = DEFAULT_DEPTH
-    searches_features: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Place:
-    """A path, or an address with a table. An address may hold a password, so it is never shown."""
-
-    address: str = field(repr=False)
-    table: str | None = None
-
-    @property
-    def name(self) -> str:
-        return self.table or ("The database" if "://" in self.address else Path(self.address).name)
-
-
-@dataclass(frozen=True)
-class Draft:
-    """The files, and the choices made about them, at one moment. `policy` is the one in force."""
-
-    source: Upload | Path | Place | None = None
-    second: Upload | None = None
-    sample: Sample | None = None
-    recipe: Recipe = field(default_factory=Recipe)
-    policy: Policy | None = None
-    scored: Scored | None = None
-
-    def under(self, policy: Policy | None) -> "Draft":
-        """With this policy in force, or with none and the usual limits."""
-        if policy is not None:
-            return replace(self, policy=policy, recipe=recipe_of(policy, self.recipe))
-        settings = replace(self.recipe.settings, limits=None)
-        return replace(self, policy=None, recipe=replace(self.recipe, settings=settings))
-
-    def within_its_policy(self) -> "Draft":
-        """Choices that depart from a policy take it out of force: no result may claim it."""
-        return self if self == self.under(self.policy) else self.under(None)
-
-
-@dataclass(frozen=True)
-class PolicyWork:
-    """The policy that is being written, and what goes with running its gate.
-
-    `signed` is the latest signature: what it was for, in words, and its file.
-    """
-
-    policy: Policy = BLANK
-    model_version: str = ""
-    justifications: tuple[Upload, ...] = ()
-    run: GateRun | None = None
-    signed: tuple[str, Upload] | None = None
 
 
 @dataclass
@@ -134,6 +54,7 @@ class Workspace:
     testing: Testing = field(default_factory=Testing)
     language: LanguageWork = field(default_factory=LanguageWork)
     remedying: Remedying = field(default_factory=Remedying)
+    meeting: MeetingWork = field(default_factory=MeetingWork)
     report_kind: str | None = None
     schedule: Schedule = field(default_factory=Schedule)
     more_trends: tuple[str, ...] = ()

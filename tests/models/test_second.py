@@ -7,7 +7,8 @@ from fairvis.models.python import python_adapter
 from fairvis.tables.reading import Upload
 from fairvis.tables.recipe import Recipe
 from fairvis.views.model_tests.second import Newer
-from fairvis.views.workspace import Draft, Workspace
+from fairvis.views.work.draft import Draft
+from fairvis.views.workspace import Workspace
 
 
 def cut_at(threshold):

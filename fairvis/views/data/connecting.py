@@ -8,7 +8,8 @@ import streamlit as st
 from fairvis.counts.engines.addresses import split_password, with_password
 from fairvis.views import text
 from fairvis.views.data import forms
-from fairvis.views.workspace import Place, Workspace
+from fairvis.views.work.draft import Place
+from fairvis.views.workspace import Workspace
 
 TITLE = "Or open a large file, a folder or a database"
 

@@ -12,7 +12,8 @@ from fairvis.tables.role_hints import suggest_roles
 from fairvis.tables.samples import SAMPLES
 from fairvis.views import shell, text
 from fairvis.views.data import carrying_over, connecting, forms
-from fairvis.views.workspace import Draft, Place, Workspace
+from fairvis.views.work.draft import Draft, Place
+from fairvis.views.workspace import Workspace
 
 
 def welcome(workspace: Workspace) -> None:

@@ -14,7 +14,8 @@ from fairvis.subgroups.ranking import rank_subgroups, subgroup_of
 from fairvis.tables.features import features_of
 from fairvis.tables.population import Population
 from fairvis.views import text, widgets
-from fairvis.views.workspace import Target, Workspace
+from fairvis.views.work.focus import Target
+from fairvis.views.workspace import Workspace
 
 _REST, _VALUES, _CLUSTER = "Everyone else", "A group", "A cluster"
 

@@ -13,7 +13,8 @@ from fairvis.tables.population import Population
 from fairvis.views import text
 from fairvis.views.model_tests import asking
 from fairvis.views.widgets import bound
-from fairvis.views.workspace import Target, Workspace
+from fairvis.views.work.focus import Target
+from fairvis.views.workspace import Workspace
 
 
 def chosen_model(workspace: Workspace, population: Population, metric: Metric) -> Model | None:

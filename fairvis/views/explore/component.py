@@ -14,7 +14,8 @@ from fairvis.subgroups.portraits import Portrait
 from fairvis.tables.population import Population
 from fairvis.views import shell
 from fairvis.views.explore.payload import Json, Scene, pin_json, pin_portraits
-from fairvis.views.workspace import Focus, Target, Workspace
+from fairvis.views.work.focus import Focus, Target
+from fairvis.views.workspace import Workspace
 
 _KEY = "explore-views"
 # A component is one inline module, so the scripts are joined in this order and share a scope.

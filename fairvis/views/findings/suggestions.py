@@ -12,7 +12,8 @@ from fairvis.subgroups.ranking import rank_subgroups, subgroup_of
 from fairvis.tables.population import Population
 from fairvis.views import shell, text, widgets
 from fairvis.views.figures import Figure
-from fairvis.views.workspace import Target, Workspace
+from fairvis.views.work.focus import Target
+from fairvis.views.workspace import Workspace
 
 SHOWN = 5
 

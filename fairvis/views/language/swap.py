@@ -23,7 +23,8 @@ from fairvis.tables.reading import Upload
 from fairvis.views import shell, text
 from fairvis.views.figures import Figure
 from fairvis.views.language import connecting, hub, running, state
-from fairvis.views.workspace import Draft, Workspace
+from fairvis.views.work.draft import Draft
+from fairvis.views.workspace import Workspace
 
 _OWN = "own"
 _TEMPLATE, _VALUES = "Write a short job reference for {name}.", "name=Emily, Lakisha"

@@ -19,8 +19,8 @@ from fairvis.views import text
 from fairvis.views.data import forms
 from fairvis.views.data.connecting import is_offered
 from fairvis.views.model_tests import asking, scoring
-from fairvis.views.model_work import EndpointForm
 from fairvis.views.widgets import bound
+from fairvis.views.work.model import EndpointForm
 from fairvis.views.workspace import Workspace
 
 _WAYS = {"file": "A model file", "endpoint": "An endpoint", "mediator": "Someone runs it for me"}

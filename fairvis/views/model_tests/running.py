@@ -16,7 +16,7 @@ from fairvis.probes.outcome import Outcome
 from fairvis.probes.probe import Probe
 from fairvis.views import jobs, shell, text, widgets
 from fairvis.views.model_tests import mediator, options, results
-from fairvis.views.testing import Run
+from fairvis.views.work.testing import Run
 from fairvis.views.workspace import Workspace
 
 

@@ -26,7 +26,8 @@ from fairvis.governance.study import Study
 from fairvis.reports.monitoring import tables
 from fairvis.views import shell, text, widgets
 from fairvis.views.monitoring import controls
-from fairvis.views.workspace import Draft, Workspace
+from fairvis.views.work.draft import Draft
+from fairvis.views.workspace import Workspace
 
 MOST_CHARTS, MOST_REASONS, MOST_SHIFTS = 4, 3, 10
 

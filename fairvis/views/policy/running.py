@@ -23,7 +23,8 @@ from fairvis.views import shell, text, widgets
 from fairvis.views.data import forms
 from fairvis.views.figures import Figure
 from fairvis.views.policy import editing
-from fairvis.views.workspace import Target, Workspace
+from fairvis.views.work.focus import Target
+from fairvis.views.workspace import Workspace
 
 MOST_ROWS = 60
 

@@ -1,0 +1,5 @@
+"""The door to every page."""
+
+
+def admit() -> None:
+    """Return only for someone who may enter."""

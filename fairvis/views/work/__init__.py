@@ -1,0 +1,1 @@
+"""The parts of a workspace: what each page keeps between visits."""
