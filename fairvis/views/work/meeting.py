@@ -1,10 +1,12 @@
 """What a meeting keeps in the workspace."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from fairvis.reports.meeting.agenda import Agenda
 
 
 @dataclass(frozen=True)
 class MeetingWork:
-    """`step` is the place in the presentation."""
+    """The agenda outlasts the file that it was begun on."""
 
-    step: int = 0
+    agenda: Agenda = field(default_factory=Agenda)
