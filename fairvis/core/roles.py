@@ -94,6 +94,21 @@ class Roles:
             return self
         return _Bare(**vars(replace(self, task=None)))
 
+    def undecided(self) -> "Roles":
+        """The same answers, with none about the decision's column or how it is read."""
+        return replace(
+            self,
+            prediction=None,
+            positive=(),
+            negative=(),
+            leave_out=(),
+            score=None,
+            threshold=None,
+            selected=None,
+            not_selected=None,
+            rank=None,
+        )
+
     def without(self, attribute: str) -> "Roles":
         """The roles with no mention of an attribute that has ceased to exist."""
         lists = {role: getattr(self, role) for role in ("protected", "feature", "ignore")}

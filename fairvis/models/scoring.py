@@ -47,24 +47,9 @@ def decided_by_model(roles: Roles, column: str = COLUMN) -> Roles:
 
 
 def without_decision(roles: Roles) -> Roles:
-    return replace(
-        roles,
-        task=None,
-        # Of another kind of outcome, the label says nothing about a yes or a no.
-        label=roles.label if roles.task is None else None,
-        prediction=None,
-        positive=(),
-        negative=(),
-        leave_out=(),
-        score=None,
-        threshold=None,
-        selected=None,
-        not_selected=None,
-        query=None,
-        rank=None,
-        top=None,
-        speaker=None,
-    )
+    # Of another kind of outcome, the label says nothing about a yes or a no.
+    label = roles.label if roles.task is None else None
+    return replace(roles.undecided(), task=None, label=label, query=None, top=None, speaker=None)
 
 
 def with_own_decisions(load: Callable[[Roles], Population], roles: Roles) -> Population:
