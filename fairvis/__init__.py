@@ -4,11 +4,12 @@
     result = fairvis.audit("jobs.xlsx", protected="Gender", prediction="Decision", positive="Hired")
     result.to_frame()
 
-The names below are the public surface. Everything in the subpackages may change.
+The names in `__all__` and in `fairvis.llm` are public: later releases keep them working. Every
+other module is internal, and may change or vanish in any release.
 """
 
 import fairvis.core.address_space  # noqa: F401
-from fairvis.api import language as llm
+from fairvis import llm
 from fairvis.api.alternatives import alternatives
 from fairvis.api.analyses import audit, explain, preview, search, suggest
 from fairvis.api.checking import check
@@ -39,3 +40,8 @@ __all__ = [
     "search",
     "suggest",
 ]
+
+
+def __dir__() -> list[str]:
+    """A notebook completes only the public names, and not the internal packages."""
+    return __all__

@@ -1,34 +1,18 @@
-"""Tests of language models. This is `fairvis.llm`."""
+"""The swap test of a language model, and reopening a saved run of any test."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from fairvis.api.asking import Place, concluded, run_test
-from fairvis.api.embeddings import weat
-from fairvis.api.suites import bbq, dialogue, trust, winogender
-from fairvis.api.texts import texts
 from fairvis.language.files import load_run
 from fairvis.language.scoring.hub import hub_scorer
-from fairvis.language.scoring.scorer import Scale, Scorer
+from fairvis.language.scoring.scorer import Scorer
 from fairvis.language.swaps.plan import RUNS, plan_swaps
 from fairvis.language.swaps.scoring import finish
 from fairvis.language.swaps.typed import Values, read_pairs
 from fairvis.reports.language import LanguageResult
 from fairvis.tables.reading import Source
-
-__all__ = [
-    "Scale",
-    "Scorer",
-    "bbq",
-    "dialogue",
-    "load",
-    "swap",
-    "texts",
-    "trust",
-    "weat",
-    "winogender",
-]
 
 
 def swap(

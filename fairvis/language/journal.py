@@ -63,11 +63,17 @@ def open_journal(path: Path) -> Journal:
     for line in lines:
         try:
             entry = json.loads(line)
-            if entry["format"] == FORMAT:
+            if (version := entry["format"]) == FORMAT:
                 reply = entry["reply"] | {"status": Status(entry["reply"]["status"])}
                 journal.replies[entry["id"]] = Reply(**reply)
         except (ValueError, LookupError, TypeError):
             continue
+        if version != FORMAT:
+            # Going on would pay for its replies again, and then delete them.
+            raise InputError(
+                f"{quoted(path, most=200)} holds answers that were kept by a newer FairVis. Update "
+                "this one, or delete that file to ask for them again."
+            )
     return journal
 
 

@@ -33,7 +33,7 @@ def kept_in(place: str | os.PathLike[str], identity: str) -> tuple[Memory, str |
     except (OSError, ValueError, KeyError, TypeError):
         raise _refusal(path, "is not a file of a model's answers") from None
     if version != FORMAT:
-        raise _refusal(path, "was written by a later FairVis")
+        raise _refusal(path, "was written by a newer FairVis", "Update this one")
     if model != identity:
         raise _refusal(path, "holds the answers of another model, or of another version")
     for line in lines:
@@ -61,5 +61,5 @@ def kept_in(place: str | os.PathLike[str], identity: str) -> tuple[Memory, str |
     return memory, note if len(memory) else None
 
 
-def _refusal(path: Path, why: str) -> InputError:
-    return InputError(f"{quoted(path, most=200)} {why}. Choose a new name.", option="model_cache")
+def _refusal(path: Path, why: str, way_out: str = "Choose a new name") -> InputError:
+    return InputError(f"{quoted(path, most=200)} {why}. {way_out}.", option="model_cache")

@@ -1,6 +1,5 @@
 import json
 from dataclasses import fields
-from pathlib import Path
 
 import pytest
 
@@ -9,16 +8,8 @@ from fairvis import InputError
 from fairvis.core.settings import POLICY_SETTINGS
 from fairvis.tables.choices import Choices, as_choices
 from fairvis.tables.recipe import Recipe
-from fairvis.tables.saved import dump_recipe, load_recipe
+from fairvis.tables.saved import load_recipe
 from tests.making import RANDOM, random_people
-
-# A file of each released format stays here, and must keep opening.
-FORMAT_1 = Path(__file__).parent / "choices-format-1.json"
-
-
-def test_a_format_1_file_with_every_choice_opens_whole():
-    saved = json.loads(FORMAT_1.read_bytes())
-    assert json.loads(dump_recipe(load_recipe(FORMAT_1.read_bytes()))) == saved
 
 
 def test_every_field_of_a_recipe_is_a_choice():

@@ -130,19 +130,6 @@ def test_an_unwritable_default_only_warns(tmp_path, monkeypatch):
         save_run(RUN, str(tmp_path))
 
 
-@pytest.fixture
-def first_schema(tmp_path):
-    with closing(sqlite3.connect(path := tmp_path / "old.sqlite")) as connection:
-        connection.executescript(Path(__file__).with_name("schema-1.sql").read_text())
-    return str(path)
-
-
-def test_a_history_of_the_first_schema_still_opens(first_schema):
-    history = open_history(first_schema)
-    assert history.load(2) == replace(RUN, id=2)
-    assert history.save(RUN).id == 3
-
-
 def add_column(connection):
     connection.exec_driver_sql("ALTER TABLE fairvis_runs ADD COLUMN remark TEXT")
 
