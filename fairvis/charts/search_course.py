@@ -8,6 +8,16 @@ from fairvis.charts.plotting import colour
 from fairvis.probes.search.details import SearchDetails
 
 
+def course_sentence(details: SearchDetails) -> str:
+    """What the chart shows, once there is a case to show."""
+    asked, found = details.course[-1]
+    first = next(rows for rows, cases in details.course if cases)
+    return (
+        f"The first case was found within {first:,} rows, and {found:,} in all "
+        f"after asking about {asked:,} rows."
+    )
+
+
 def course_chart(details: SearchDetails) -> Any:
     rows, cases = zip(*details.course, strict=True)
     line = go.Scatter(

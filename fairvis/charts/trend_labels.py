@@ -1,5 +1,7 @@
 """A trend's numbers and marks, in words. Its chart and its tables share them."""
 
+from collections import Counter
+
 from fairvis.charts import labels
 from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Verdict
 from fairvis.governance.monitoring.trends import Point, Trend
@@ -38,6 +40,20 @@ def point_words(point: Point) -> str:
     if point.too_few:
         return f"{few.symbol} {few.words}"
     return _REFERENCE if point.is_reference else "This limit does not apply"
+
+
+def trend_sentence(trend: Trend) -> str:
+    """What a trend's chart shows: the latest window, and how all of them were judged."""
+    latest = trend.points[-1]
+    state = point_words(latest)
+    if latest.reading is not None:
+        size = amount(trend, latest.reading.measure.estimate, trend.limit)
+        state = f"{labels.with_range(size)}, {state}"
+    counts = Counter(
+        p.reading.measure.verdict.words.lower() if p.reading else "not judged" for p in trend.points
+    )
+    tally = ", ".join(f"{count:,} {words}" for words, count in counts.most_common())
+    return f"Latest window: {state}. All windows: {tally}."
 
 
 def trend_title(trend: Trend) -> str:

@@ -1,6 +1,7 @@
-"""Showing an HTML figure, and acting on its buttons."""
+"""Showing figures: Plotly's charts with their words, and HTML figures with their buttons."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from fairvis.charts.markup import STYLE, Html, tag
+from fairvis.views import text
 
 T = TypeVar("T")
 
@@ -21,6 +23,46 @@ export default function ({ data, parentElement, setTriggerValue }) {
   };
 }
 """
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A Plotly figure. `name` says what it is to someone who cannot see it.
+
+    Whatever `on_click` does needs another control too, for the keyboard.
+    """
+
+    figure: Any
+    key: str
+    name: str
+    on_click: Callable[[], None] | None = None
+
+
+def plot(*charts: Chart, told: str | Callable[[], object]) -> None:
+    """Charts side by side. Below, what they show is `told` by a sentence, or by drawing a table.
+
+    This is the only way to a Plotly chart, so that none is drawn without its words.
+    """
+    if not told or not all(chart.name for chart in charts):
+        raise ValueError("A chart needs a name, and a sentence or a table.")
+    with st.container(key=f"told-{charts[0].key}"):
+        places = st.columns(len(charts)) if charts[1:] else [nullcontext()]
+        for place, chart in zip(places, charts, strict=True):
+            with place:
+                if charts[1:]:
+                    st.markdown(f"**{text.plain(chart.name)}**")
+                st.plotly_chart(
+                    # The page's script makes this the chart's accessible name.
+                    chart.figure.update_layout(meta=chart.name),
+                    key=chart.key,
+                    on_select=chart.on_click or "ignore",
+                    selection_mode="points",
+                    config={"displayModeBar": False},
+                )
+        if isinstance(told, str):
+            text.say(told)
+        else:
+            told()
 
 
 @dataclass

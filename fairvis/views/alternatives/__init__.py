@@ -7,7 +7,6 @@ from typing import Any
 import streamlit as st
 
 from fairvis.charts.alternatives import curve_chart
-from fairvis.charts.plotting import theme_css
 from fairvis.metrics.catalogue import SELECTION_RATE, shares_of
 from fairvis.remedies.cut_offs import Curve, curve_of, why_no_curve
 from fairvis.remedies.question import CHANGEABLE, LEGAL_REVIEW, Question
@@ -18,6 +17,7 @@ from fairvis.reports.frames import findings_frame
 from fairvis.tables.population import Population
 from fairvis.views import shell, text, widgets
 from fairvis.views.alternatives import models, tables
+from fairvis.views.figures import Chart, plot
 from fairvis.views.workspace import Workspace
 
 
@@ -32,7 +32,6 @@ def show(workspace: Workspace) -> None:
         shell.link("data", "Add a score, or what really happened")
         return
 
-    st.html(f"<style>{theme_css()}</style>")
     answer = st.container()
     question = _ask(workspace, population)
     curve = None if no_curve else curve_of(population, workspace.settings, question)
@@ -99,8 +98,10 @@ def _cut_offs(population: Population, curve: Curve, *, is_lead: bool) -> None:
     if rest := cut_offs.answer(curve)[is_lead:]:
         text.say(" ".join(rest))
     figure = curve_chart(curve, str(population.roles.score), cut_offs.limit_of(curve))
-    st.plotly_chart(figure, key="cut-off-curve", config={"displayModeBar": False})
-    tables.show(cut_offs.chart(curve, population), "cut-offs")
+    plot(
+        Chart(figure, "cut-off-curve", "What each cut-off would do"),
+        told=partial(tables.show, cut_offs.chart(curve, population), "cut-offs"),
+    )
     widgets.download(
         partial(findings_frame, curve.points), "cut-offs", label="Download every cut-off"
     )

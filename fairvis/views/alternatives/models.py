@@ -20,6 +20,7 @@ from fairvis.reports.alternatives.result import audits_frame, models_frame
 from fairvis.tables.population import Population
 from fairvis.views import jobs, text, widgets
 from fairvis.views.alternatives import tables
+from fairvis.views.figures import Chart, plot
 from fairvis.views.findings.interval_table import show_table
 from fairvis.views.workspace import Workspace
 
@@ -87,18 +88,15 @@ def _results(workspace: Workspace, found: Retraining) -> None:
         if name := next((each[0] for each in clicked if each and each[0] in every), None):
             _keep(workspace, opened=name, clicks=workspace.remedying.clicks + 1)
 
-    st.plotly_chart(
-        trade_chart(found, opened),
-        key=key,
-        on_select=open_clicked,
-        selection_mode="points",
-        config={"displayModeBar": False},
-    )
-    text.say(words.REGIONS, "muted")
-    if opened is not None:
-        with st.container(border=True, key="candidate"):
-            _candidate(workspace, found, opened)
-    tables.show(words.chart(found), "models", is_numbered=True)
+    def tell() -> None:
+        text.say(words.REGIONS, "muted")
+        if opened is not None:
+            with st.container(border=True, key="candidate"):
+                _candidate(workspace, found, opened)
+        tables.show(words.chart(found), "models", is_numbered=True)
+
+    name = "Each model's gap against its accuracy"
+    plot(Chart(trade_chart(found, opened), key, name, open_clicked), told=tell)
     widgets.download(partial(models_frame, found), "models", label="Download every model")
     text.heading("Which step does the harm")
     text.say(words.steps_sentence(found))

@@ -1,15 +1,9 @@
-"""Putting the explanation's charts and tables on the page."""
-
-from typing import Any
+"""Putting the explanation's tables on the page."""
 
 import pandas as pd
 import streamlit as st
 
 from fairvis.views import widgets
-
-
-def chart(figure: Any, name: str) -> None:
-    st.plotly_chart(figure, key=f"explain-{name}", config={"displayModeBar": False})
 
 
 def numbers(frame: pd.DataFrame, name: str, label: str) -> None:

@@ -1,11 +1,12 @@
 """The answer, then the waterfall, then the evidence behind it."""
 
+from functools import partial
+
 import streamlit as st
 
 from fairvis.charts import labels
 from fairvis.charts.beeswarm import beeswarm
 from fairvis.charts.distribution import distribution_bars
-from fairvis.charts.plotting import theme_css
 from fairvis.charts.waterfall import gap_waterfall, individual_waterfall
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Verdict
@@ -20,7 +21,8 @@ from fairvis.subgroups.sentences import sureness_sentence
 from fairvis.views import shell, text, widgets
 from fairvis.views.explain import own_model
 from fairvis.views.explain.choice import choose_target, current_target
-from fairvis.views.explain.figures import chart, numbers
+from fairvis.views.explain.figures import numbers
+from fairvis.views.figures import Chart, plot
 from fairvis.views.workspace import Workspace
 
 
@@ -54,7 +56,6 @@ def show(workspace: Workspace) -> None:
         except InputError as error:
             text.problem(error)
             return
-    st.html(f"<style>{theme_css()}</style>")
     _answer(explanation)
     _waterfall(explanation)
     if st.button("See this group in Explore", icon=":material/arrow_forward:"):
@@ -93,7 +94,12 @@ def _answer(explanation: Explanation) -> None:
 
 
 def _waterfall(explanation: Explanation) -> None:
-    chart(gap_waterfall(explanation), "waterfall")
+    name = "The gap, feature by feature"
+    chart = Chart(gap_waterfall(explanation), "explain-waterfall", name)
+    plot(chart, told=partial(_parts, explanation))
+
+
+def _parts(explanation: Explanation) -> None:
     text.say(
         "Read from the top: each bar moves the comparison group’s "
         f"{explanation.metric.unit.noun.lower()} towards this group’s, or away from it. Whiskers "
@@ -114,9 +120,13 @@ def _differences(explanation: Explanation) -> None:
     condition = explanation.metric.condition
     among = f" Only people who {condition} are counted." if condition else ""
     text.say(f"{story.difference_sentence(difference)}{among}")
-    chart(distribution_bars(difference, explanation.sides), "distribution")
-    numbers(
-        frames.differences_frame(explanation), "differences", "Every feature’s values, as a table"
+    bars, frame = (
+        distribution_bars(difference, explanation.sides),
+        frames.differences_frame(explanation),
+    )
+    plot(
+        Chart(bars, "explain-distribution", "Each value’s share of the two groups"),
+        told=partial(numbers, frame, "differences", "Every feature’s values, as a table"),
     )
 
 
@@ -128,9 +138,10 @@ def _beeswarm(explanation: Explanation, individuals: list[Individual]) -> None:
         f"{story.chance_meaning(explanation)} (its SHAP value). A feature adds to the gap where "
         "the marks above its line sit apart from those below."
     )
-    chart(beeswarm(explanation, individuals), "beeswarm")
-    numbers(
-        frames.individuals_frame(explanation, individuals), "people", "These people, as a table"
+    frame = frames.individuals_frame(explanation, individuals)
+    plot(
+        Chart(beeswarm(explanation, individuals), "explain-beeswarm", "Each person’s SHAP values"),
+        told=partial(numbers, frame, "people", "These people, as a table"),
     )
 
 
@@ -143,5 +154,8 @@ def _one_person(explanation: Explanation, individuals: list[Individual]) -> None
         for place, each in enumerate(members, start=1)
     ]
     person = members[names.index(st.selectbox("Person", names, len(names) // 2, width=420))]
-    text.say(story.individual_sentence(explanation, person))
-    chart(individual_waterfall(person, explanation.metric), "person")
+    steps = individual_waterfall(person, explanation.metric)
+    plot(
+        Chart(steps, "explain-person", "One person’s estimate, feature by feature"),
+        told=story.individual_sentence(explanation, person),
+    )

@@ -13,10 +13,9 @@ from fairvis.reports.live_counts import yes_sentence
 from fairvis.subgroups.calibration import Calibration, Curve, calibrations, score_notes
 from fairvis.tables.population import Population
 from fairvis.views import text, widgets
+from fairvis.views.figures import Chart, plot
 from fairvis.views.findings import interval_table
 from fairvis.views.workspace import Workspace
-
-_PLAIN = {"displayModeBar": False}
 
 
 def cut_off(workspace: Workspace, population: Population) -> None:
@@ -82,20 +81,22 @@ def _attribute(workspace: Workspace, population: Population, found: Calibration,
         charts = [("Where each group's scores lie", spread_chart)]
         if population.has_truth:
             charts.insert(0, ("Calibration: what happened at each score", calibration_chart))
-        for column, (title, chart) in zip(st.columns(len(charts)), charts, strict=True):
-            with column:
-                st.markdown(f"**{title}**")
-                st.plotly_chart(chart(found, curves), key=f"{key}-{chart.__name__}", config=_PLAIN)
-        text.say(
-            "Upright lines are 95% intervals. A band with too few people has no mark.", "muted"
+        if not charts[1:]:
+            st.markdown(f"**{charts[0][0]}**")
+        plot(
+            *(Chart(draw(found, curves), f"{key}-{draw.__name__}", name) for name, draw in charts),
+            told=partial(_bands, found, curves, key),
         )
     table = outcome_tables.score_table(population, workspace.settings, found.attribute)
     interval_table.show_table(table, f"{key}-metrics")
-    if curves:
-        with st.expander("Band by band, in numbers"):
-            interval_table.show_table(outcome_tables.bands_table(found, curves), f"{key}-bands")
     findings = [f for curve in found.curves for f in (*curve.observed, *curve.share)]
     widgets.download(partial(findings_frame, findings), key, label="Download the bands")
+
+
+def _bands(found: Calibration, curves: list[Curve], key: str) -> None:
+    text.say("Upright lines are 95% intervals. A band with too few people has no mark.", "muted")
+    with st.expander("Band by band, in numbers"):
+        interval_table.show_table(outcome_tables.bands_table(found, curves), f"{key}-bands")
 
 
 def _chosen(found: Calibration, key: str) -> list[Curve]:

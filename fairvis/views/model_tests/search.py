@@ -4,11 +4,11 @@ import streamlit as st
 
 from fairvis.charts.markup import badge
 from fairvis.charts.probes import pairs_chart
-from fairvis.charts.search_course import course_chart
+from fairvis.charts.search_course import course_chart, course_sentence
 from fairvis.probes.search.running import SearchOutcome
 from fairvis.probes.search.words import limit_sentence
 from fairvis.views import text
-from fairvis.views.figures import Figure
+from fairvis.views.figures import Chart, Figure, plot
 
 
 def show(outcome: SearchOutcome) -> None:
@@ -17,8 +17,10 @@ def show(outcome: SearchOutcome) -> None:
     Figure("search-verdict").show(badge(finding))
     text.say(limit_sentence(finding.details), "muted")
     if finding.k:
-        chart = course_chart(finding.details)
-        st.plotly_chart(chart, key="search-course", config={"displayModeBar": False})
+        chart = Chart(
+            course_chart(finding.details), "search-course", "Cases found as rows are tried"
+        )
+        plot(chart, told=course_sentence(finding.details))
     if outcome.widest is not None:
         with st.expander("The pair with the largest difference in score", expanded=not finding.k):
             Figure("search-widest").show(pairs_chart(outcome.widest, [0]))

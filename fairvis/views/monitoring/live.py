@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
-from fairvis.charts.plotting import theme_css
-from fairvis.charts.trend_labels import trend_title
+from fairvis.charts.trend_labels import trend_sentence, trend_title
 from fairvis.charts.trends import shifts_chart, trend_chart
 from fairvis.core.errors import InputError
 from fairvis.governance.absences import everyone_in
@@ -25,6 +23,7 @@ from fairvis.governance.revisions import changed_policy_note
 from fairvis.governance.study import Study
 from fairvis.reports.monitoring import tables
 from fairvis.views import shell, text, widgets
+from fairvis.views.figures import Chart, plot
 from fairvis.views.monitoring import controls
 from fairvis.views.work.draft import Draft
 from fairvis.views.workspace import Workspace
@@ -68,7 +67,6 @@ def show(workspace: Workspace) -> None:
         text.say("No policy is in force, so these are the limits of the Findings page.", "muted")
         shell.link("policy", "Write a policy, to monitor on a schedule")
 
-    st.html(f"<style>{theme_css()}</style>")
     trends = workspace.once("trends", trends_of, seen)
     _trends(workspace, seen, trends)
     changed = changed_policy_note(workspace.study())
@@ -132,7 +130,8 @@ def _trends(workspace: Workspace, seen: Watch, trends: list[Trend]) -> None:
             columns = st.columns(2 if len(chosen) > 1 else 1)
         with columns[at % 2], st.container(border=True):
             st.markdown(f"**{text.plain(trend_title(trend))}**")
-            _chart(trend_chart(trend, end), f"trend-{at}")
+            chart = Chart(trend_chart(trend, end), f"monitor-chart-trend-{at}", trend_title(trend))
+            plot(chart, told=trend_sentence(trend))
 
 
 def _tables(seen: Watch, trends: list[Trend]) -> None:
@@ -160,10 +159,11 @@ def _shifts(seen: Watch) -> None:
         else ""
     )
     text.say(f"A shift (▲) raises no alert, but it may be why a gap has moved.{saved}", "muted")
-    _chart(shifts_chart(seen.shifts[:MOST_SHIFTS]), "shifts")
+    name = "Each value's share of people, in the baseline and now"
+    chart = Chart(shifts_chart(seen.shifts[:MOST_SHIFTS]), "monitor-chart-shifts", name)
+    plot(chart, told=partial(_shares, seen))
+
+
+def _shares(seen: Watch) -> None:
     with st.expander("Every value's share"):
         widgets.table(tables.shifts_frame(seen.shifts), "shifts")
-
-
-def _chart(figure: Any, name: str) -> None:
-    st.plotly_chart(figure, key=f"monitor-chart-{name}", config={"displayModeBar": False})

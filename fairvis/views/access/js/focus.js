@@ -1,0 +1,68 @@
+// A way past the navigation, and keeping the keyboard's place when Streamlit redraws.
+
+const MAIN = '[data-testid="stMain"]';
+
+function focusTitle() {
+  const title = document.querySelector(`${MAIN} h1`) ?? document.querySelector(MAIN);
+  if (!title.hasAttribute("tabindex")) title.tabIndex = -1;
+  title.focus();
+}
+
+function addSkipLink() {
+  const link = floating("button", "fv-skip");
+  link.append("Skip to the page");
+  link.addEventListener("focus", link.followTheme);
+  link.addEventListener("click", focusTitle);
+  document.body.prepend(link);
+}
+
+/** The same for a control and for the one that replaces it. Keys differ in their last number. */
+function identity(node) {
+  const key = around(node, '[class*="st-key-"]')?.className.match(/st-key-\S+/)[0];
+  const name = node.ariaLabel ?? (node.type === "radio" ? node.value : node.textContent);
+  return [key?.replace(/-+\d+$/, ""), node.tagName, name].join();
+}
+
+/** Gives a function to call whenever the page has changed. Nothing is done for mouse users. */
+function keepFocus() {
+  let [last, isKeyboard, path] = [null, false, location.pathname];
+
+  function note() {
+    const node = focused();
+    if (!node || node === document.body || node === last?.node) return;
+    // A menu or a dialog hands the focus back by itself, to a control that may be replaced.
+    if (!around(node, ".stApp")) return;
+    const line = [...ancestry(node)];
+    last = { node, identity: identity(node), line, before: line.map((n) => n.previousElementSibling) };
+  }
+
+  /** Its twin, or else the control that now stands where it stood. */
+  function successor() {
+    const stops = stopsIn(document.querySelector(".stApp"));
+    const twin = stops.find((stop) => identity(stop) === last.identity);
+    const level = last.line.findIndex((node) => node.isConnected);
+    if (twin || level < 0) return twin;
+    const before = last.before[level - 1];
+    const mark = before?.isConnected ? before : last.line[level];
+    const everything = [...nodesIn(document.body)];
+    const from = everything.indexOf(mark);
+    const isLater = (stop) => everything.indexOf(stop) > from && !before?.contains(stop);
+    return stops.find(isLater) ?? stops.at(-1);
+  }
+
+  addEventListener("keydown", () => ((isKeyboard = true), note()), true);
+  addEventListener("keyup", note, true);
+  addEventListener("focusin", note, true);
+  addEventListener("pointerdown", () => (isKeyboard = false), true);
+
+  return () => {
+    if (document.querySelector('[data-test-script-state="running"], [data-stale="true"]')) return;
+    const hasMoved = path !== location.pathname;
+    path = location.pathname;
+    if (!isKeyboard || !last) return;
+    const isLost = focused() === document.body || focused().disabled;
+    const isGone = !last.node.isConnected || last.node.disabled;
+    if (hasMoved && (isLost || around(focused(), '[data-testid="stSidebar"]'))) focusTitle();
+    else if (isLost && isGone) successor()?.focus();
+  };
+}

@@ -1,0 +1,42 @@
+// Started once in a tab. From then on it follows the page as it changes.
+
+const SETTLE_MS = 150;
+
+function start(glossary) {
+  const terms = createTerms(glossary);
+  const restoreFocus = keepFocus();
+  const underline = new CSSStyleSheet();
+  underline.replaceSync(UNDERLINE);
+  const watched = new WeakSet();
+  let timer = 0;
+
+  function changed() {
+    clearTimeout(timer);
+    timer = setTimeout(update, SETTLE_MS);
+  }
+
+  const observer = new MutationObserver(changed);
+
+  function update() {
+    const nodes = [...nodesIn(document.body)];
+    for (const root of [document, ...nodes.flatMap((node) => node.shadowRoot ?? [])]) {
+      if (watched.has(root)) continue;
+      watched.add(root);
+      root.adoptedStyleSheets.push(underline);
+      const attributeFilter = ["open", "hidden", "aria-selected", "data-test-script-state"];
+      observer.observe(root, { subtree: true, childList: true, characterData: true, attributeFilter });
+    }
+    addNames(nodes);
+    terms.mark(nodes);
+    restoreFocus();
+  }
+
+  addSkipLink();
+  explainTerms(terms);
+  addEventListener("resize", changed);
+  update();
+}
+
+export default function ({ data }) {
+  if (!document.querySelector(".fv-skip")) start(data);
+}
