@@ -28,8 +28,12 @@ class Origin:
 
     @property
     def name(self) -> str:
+        return " and ".join(self.names)
+
+    @property
+    def names(self) -> list[str]:
         first = f"table {self.table}" if self.table else _name(self.data)
-        return first if self.second is None else f"{first} and {_name(self.second)}"
+        return [first] if self.second is None else [first, _name(self.second)]
 
     def hash(self, people: Callable[[], Population]) -> str:
         """The SHA-256 of a file's bytes, as sha256sum gives it, or of a DataFrame's values.
@@ -37,11 +41,17 @@ class Origin:
         Of several files it is the hash of their hashes. A database or Spark keeps its rows, so
         there it is the hash of the counts by group and outcome.
         """
-        first = None if self.table else _digest(self.data)
-        parts = [first or _of_counts(people())]
+        return f"sha256:{_combined(self.digests(people))}"
+
+    def file_digest(self) -> str | None:
+        return None if self.table else _digest(self.data)
+
+    def digests(self, people: Callable[[], Population]) -> list[str]:
+        """One for each of the `names`."""
+        parts = [self.file_digest() or _of_counts(people())]
         if self.second is not None:
             parts.append(_digest(self.second) or "")
-        return f"sha256:{_combined(parts)}"
+        return parts
 
 
 def _name(data: Data) -> str:
