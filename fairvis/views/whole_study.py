@@ -1,0 +1,27 @@
+"""The study with all that the other pages have added to it, for a report or a saved audit."""
+
+from dataclasses import replace
+
+from fairvis.governance.study import Study
+from fairvis.reports.documents.particulars import Particulars
+from fairvis.views.policy.running import released
+from fairvis.views.workspace import Workspace
+
+
+def whole_study(workspace: Workspace) -> Study:
+    study, checking = workspace.study(), workspace.checking
+    if checking.source == workspace.draft.source:
+        study = workspace.once("reported", Study.with_givens, study, checking.givens)
+    tested = workspace.testing.outcomes(workspace.under_test())
+    study = workspace.once("reported tests", Study.with_tests, study, tested)
+    if workspace.remedying.job is not None:
+        found = workspace.remedying.result_for(workspace.under_test())
+        study = workspace.once("reported models", Study.with_retraining, study, found)
+    return released(workspace, study, "reports")
+
+
+def credited(workspace: Workspace, particulars: Particulars) -> Particulars:
+    """A sample is its own source."""
+    if (sample := workspace.draft.sample) is None or particulars.data_source:
+        return particulars
+    return replace(particulars, data_source=f"{sample.title}. {sample.credit}")
