@@ -3,6 +3,7 @@
 import io
 import sys
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
@@ -46,9 +47,15 @@ def serve(
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Only print the address.")
     ] = False,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen. Any other needs --team.")
+    ] = server.LOOPBACK,
+    team: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Who may enter, and what they may reach.")
+    ] = None,
 ) -> None:
-    """Start the dashboard, for this machine only."""
-    server.serve(port, open_browser=not no_browser)
+    """Start the dashboard: for this machine only or, behind a sign-in, for a team."""
+    server.serve(port, open_browser=not no_browser, host=host, team=team)
 
 
 for command in (

@@ -1,8 +1,11 @@
 """Long work in the background, with progress and a way to stop. It outlasts leaving the page."""
 
 import logging
+import os
+import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -11,11 +14,13 @@ import streamlit as st
 from fairvis.core.errors import InputError
 from fairvis.core.progress import CancelledError, Progress
 from fairvis.views import text
+from fairvis.views.team import seat
 
 T = TypeVar("T")
 
 # Work that ends this soon is shown without a progress bar first.
 _PATIENCE_SECONDS = 0.5
+_NICENESS = 10
 
 
 @dataclass(eq=False)
@@ -48,6 +53,7 @@ class Job(Generic[T]):
         self.share, self.doing = min(max(share, 0.0), 1.0), doing
 
     def _run(self) -> None:
+        _give_way()
         try:
             self.result = self.work(self._progress)
         except CancelledError:
@@ -61,6 +67,13 @@ class Job(Generic[T]):
             self.problem = "FairVis met a fault of its own. Its details are in the server's output."
         finally:
             self._done.set()
+
+
+def _give_way() -> None:
+    """On a team's server, colleagues' clicks come first. Only Linux ranks single threads."""
+    if sys.platform == "linux" and seat.current() is not None:
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _NICENESS)
 
 
 def outcome(job: Job[T], key: str) -> T | None:

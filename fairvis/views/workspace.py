@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from os.path import expanduser
 from typing import Any, TypeVar, cast
 
 from fairvis.core.errors import InputError
@@ -25,6 +24,7 @@ from fairvis.tables.prepare import prepare
 from fairvis.tables.reading import ReadOptions, read_table
 from fairvis.tables.recipe import Recipe
 from fairvis.tables.table import Table
+from fairvis.views.team import reach
 from fairvis.views.work.checking import Checking
 from fairvis.views.work.draft import Draft, Place
 from fairvis.views.work.focus import Focus
@@ -107,12 +107,13 @@ class Workspace:
     def opened(self) -> Opened | None:
         """The engine behind a place. Of a large one, `file` and `table` are only a sample."""
         if not isinstance(place := self.draft.source, Place):
+            reach.check_source(place)
             return None
         return self.once("opened", _open_place, place, self.recipe.reading)
 
     def second_file(self) -> Table | None:
-        source, second = self.draft.source, self.draft.second
-        first = source.address if isinstance(source, Place) else source
+        opened, second = self.opened(), self.draft.second
+        first = self.draft.source if opened is None else opened.data
         return self.once("second", read_second, first, second, self.recipe.cleaning.join_sheet)
 
     def combined(self) -> Table:
@@ -223,9 +224,10 @@ class Workspace:
                 return opened.people(recipe, draft.second)
             return prepare(rename_values(combined, recipe.cleaning), recipe.roles, recipe.wording)
 
-        source = draft.source.address if isinstance(draft.source, Place) else draft.source
+        source = draft.source if opened is None else opened.data
         table = draft.source.table if isinstance(draft.source, Place) else None
         assert source is not None
+        assert not isinstance(source, Place)
         return Study(draft.recipe, Origin(source, draft.second, table), load, draft.policy, model)
 
     def _prepare(self, table: Table, roles: Roles, wording: Wording) -> Population:
@@ -238,4 +240,4 @@ class Workspace:
 
 
 def _open_place(place: Place, options: ReadOptions) -> Opened:
-    return open_data(expanduser(place.address), options, place.table)  # noqa: PTH111 (may be a URL)
+    return open_data(reach.address_of(place), options, place.table)

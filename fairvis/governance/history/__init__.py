@@ -7,9 +7,17 @@ from fairvis.core.errors import InputError
 from fairvis.governance.history.runs import Entry, Run
 from fairvis.governance.history.store import History
 
-__all__ = ["Entry", "History", "Run", "open_history", "save_run"]
+__all__ = ["Entry", "History", "Run", "confine_history", "open_history", "save_run"]
 
 VARIABLE = "FAIRVIS_HISTORY"
+
+_confined: tuple[History | None] | None = None
+
+
+def confine_history(history: History | None) -> None:
+    """From now on this process opens no other, whatever is asked for. None turns saving off."""
+    global _confined
+    _confined = (history,)
 
 
 def open_history(where: str | None = None) -> History | None:
@@ -17,6 +25,8 @@ def open_history(where: str | None = None) -> History | None:
 
     Without `where` it is the one that FAIRVIS_HISTORY names, or else the user's own.
     """
+    if _confined is not None:
+        return _confined[0]
     where = (where or os.environ.get(VARIABLE) or "").strip()
     if where.casefold() == "none":
         return None

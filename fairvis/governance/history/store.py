@@ -31,20 +31,9 @@ class History:
 
     def save(self, run: Run) -> Run:
         """The run with its id. It is saved whole, or not at all."""
-        time = run.time.astimezone(UTC)
-        insert = self._table.insert().values(
-            time=time.isoformat(timespec="microseconds"),
-            kind=run.kind,
-            name=run.name,
-            passed=run.passed,
-            data_hash=run.provenance.data_hash,
-            provenance=json.dumps(to_plain(run.provenance)),
-            policy_text=run.policy_text,
-            document=json.dumps(to_plain(run.document), separators=(",", ":")),
-        )
+        run = replace(run, time=run.time.astimezone(UTC))
         with self._database.writing() as connection:
-            number = connection.execute(insert.returning(self._table.c.id)).scalar_one()
-        return replace(run, id=number, time=time)
+            return replace(run, id=self._insert(connection, run))
 
     def runs(self, *, data_hash: str | None = None) -> list[Entry]:
         """Newest first, without their documents."""
@@ -69,6 +58,19 @@ class History:
             "in the list of saved runs.",
             option="history",
         )
+
+    def _insert(self, connection: Any, run: Run) -> int:
+        insert = self._table.insert().values(
+            time=run.time.isoformat(timespec="microseconds"),
+            kind=run.kind,
+            name=run.name,
+            passed=run.passed,
+            data_hash=run.provenance.data_hash,
+            provenance=json.dumps(to_plain(run.provenance)),
+            policy_text=run.policy_text,
+            document=json.dumps(to_plain(run.document), separators=(",", ":")),
+        )
+        return int(connection.execute(insert.returning(self._table.c.id)).scalar_one())
 
     def _newest_first(self) -> Any:
         return self._table.select().order_by(self._table.c.time.desc(), self._table.c.id.desc())

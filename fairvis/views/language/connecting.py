@@ -1,5 +1,7 @@
 """Asking how the model is reached. A browser can never name a Python function."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -15,8 +17,9 @@ from fairvis.language.access import (
     Access,
 )
 from fairvis.views import text
-from fairvis.views.data.connecting import is_offered
 from fairvis.views.language import state
+from fairvis.views.team import reach
+from fairvis.views.team.settings import LanguageEndpoint, secret_in
 from fairvis.views.workspace import Workspace
 
 _WAYS = (OPENAI, ANTHROPIC, WRAPPER, CHAT)
@@ -25,11 +28,12 @@ _WAYS = (OPENAI, ANTHROPIC, WRAPPER, CHAT)
 def access_of(workspace: Workspace) -> Access:
     """Only what the form shows for the chosen way counts."""
     chosen = partial(state.chosen, workspace)
-    way = chosen("way", OPENAI)
+    listed = _listed(workspace)
+    way = chosen("way", OPENAI) if reach.allowed() is None else listed.provider if listed else CHAT
     if way == CHAT:
         return Access(provider=CHAT, model=chosen("model", ""))
     is_own = way == WRAPPER
-    return Access(
+    access = Access(
         provider=way,
         model=chosen("model", ""),
         base_url=chosen(f"address-{way}", ""),
@@ -43,27 +47,84 @@ def access_of(workspace: Workspace) -> Access:
         concurrency=chosen("concurrency", CONCURRENCY),
         rate=chosen("rate", None),
         timeout=chosen("timeout", int(Access.timeout)),
-        key_from_environment=is_offered(),
+    )
+    return access if listed is None else through(listed, access, chosen(f"key-{listed.url}", ""))
+
+
+def through(listed: LanguageEndpoint, access: Access, own_key: str) -> Access:
+    """On a team's server, only the operator says where a request goes, and with which secret."""
+    return replace(
+        access,
+        provider=listed.provider,
+        base_url=listed.url,
+        key=secret_in(listed.key_variable) or own_key,
+        key_header=listed.key_header,
+        request_template=listed.request_template,
+        response_path=listed.response_path,
+        key_from_environment=False,
+    )
+
+
+def ask_key(workspace: Workspace, listed: LanguageEndpoint) -> str:
+    """Her own key for a listed endpoint, unless the server holds one."""
+    if listed.key_variable is not None:
+        return ""
+    return st.text_input(
+        "Key, if it needs one",
+        type="password",
+        autocomplete="off",
+        help="It is never saved.",
+        **state.field(workspace, f"key-{listed.url}", ""),
     )
 
 
 def ask(workspace: Workspace) -> Access:
     field = partial(state.field, workspace)
-    way = state.chosen(workspace, "way", OPENAI)
-    # On a shared server, a visitor could reach whatever the server can.
-    if not is_offered():
-        state.choose(workspace, "way", way := CHAT)
-    st.radio(
-        "How do you reach the model?",
-        _WAYS if is_offered() else (CHAT,),
-        format_func=lambda name: WAYS[name].title,
-        horizontal=True,
-        **field("way", way),
-    )
+    if (lists := reach.allowed()) is None:
+        way = st.radio(
+            "How do you reach the model?",
+            _WAYS,
+            format_func=lambda name: WAYS[name].title,
+            horizontal=True,
+            **field("way", OPENAI),
+        )
+    else:
+        way = _ask_listed(workspace, lists.language_endpoints)
     text.say(f"This allows: {WAYS[way].allows[0].lower()}{WAYS[way].allows[1:]}", "muted")
     if way == CHAT:
         st.text_input("The model's name, for the record", width=360, **field("model", ""))
         return access_of(workspace)
+    if (listed := _listed(workspace)) is None:
+        _ask_address(workspace, way)
+    else:
+        name, key = st.columns(2)
+        name.text_input("Model's name", **field("model", ""))
+        with key:
+            ask_key(workspace, listed)
+    with st.expander("More settings"):
+        _settings(workspace, way)
+    return access_of(workspace)
+
+
+def _listed(workspace: Workspace) -> LanguageEndpoint | None:
+    endpoints = lists.language_endpoints if (lists := reach.allowed()) else {}
+    return endpoints.get(state.chosen(workspace, "listed", next(iter(endpoints), "")))
+
+
+def _ask_listed(workspace: Workspace, endpoints: Mapping[str, LanguageEndpoint]) -> str:
+    st.radio(
+        "How do you reach the model?",
+        [*endpoints, ""],
+        format_func=lambda name: text.plain(name or WAYS[CHAT].title),
+        horizontal=True,
+        help="Whoever runs this server lists the services that it may call.",
+        **state.field(workspace, "listed", next(iter(endpoints), "")),
+    )
+    return access_of(workspace).way
+
+
+def _ask_address(workspace: Workspace, way: str) -> None:
+    field = partial(state.field, workspace)
     address, name, key = st.columns([3, 2, 2])
     address.text_input(
         "Web address",
@@ -90,9 +151,6 @@ def ask(workspace: Workspace) -> Access:
             "Where the reply holds the answer", placeholder="data.0.text", **field("response", "")
         )
         header.text_input("The key's header", placeholder="Bearer token", **field("key-header", ""))
-    with st.expander("More settings"):
-        _settings(workspace, way)
-    return access_of(workspace)
 
 
 def _settings(workspace: Workspace, way: str) -> None:

@@ -1,4 +1,4 @@
-"""Asking for models from a hub. Only someone at this computer may make it download or open one."""
+"""Asking for models from a hub. On a team's server, only for those that the operator lists."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -15,14 +15,16 @@ from fairvis.language.scoring.scorer import Scorer
 from fairvis.language.texts.outputs import ask_function, finish
 from fairvis.language.texts.plan import Plan
 from fairvis.views import text
-from fairvis.views.data.connecting import is_offered
 from fairvis.views.language import running, state
+from fairvis.views.team import reach, seat
 from fairvis.views.workspace import Workspace
 
 TITLE = "A model from Hugging Face, or a folder"
 CLASSIFIER, EMBEDDER = SENTIMENT_MODEL, "sentence-transformers/all-MiniLM-L6-v2"
 
-_LOCAL = "It is downloaded once and runs on this computer: the hub sees none of your texts."
+
+def is_offered() -> bool:
+    return (lists := reach.allowed()) is None or bool(lists.hub_models)
 
 
 def is_wanted(workspace: Workspace) -> bool:
@@ -30,10 +32,15 @@ def is_wanted(workspace: Workspace) -> bool:
 
 
 def ask_model(workspace: Workspace, key: str, example: str) -> Access | None:
-    name = st.text_input(
-        "Its name on the hub, or its folder", width=640, **state.field(workspace, key, example)
-    )
-    text.say(_LOCAL, "muted")
+    if (lists := reach.allowed()) is None:
+        name = st.text_input(
+            "Its name on the hub, or its folder", width=640, **state.field(workspace, key, example)
+        )
+    else:
+        first = example if example in lists.hub_models else lists.hub_models[0]
+        field = state.field(workspace, key, first)
+        name = st.selectbox("Which of this server's models?", lists.hub_models, width=640, **field)
+    text.say(_where_it_runs(), "muted")
     return Access(model=_spec(name)) if name.strip() else None
 
 
@@ -51,15 +58,20 @@ def offer_texts(workspace: Workspace, access: Access | None, plan: Plan) -> None
 def ask_scorers(workspace: Workspace) -> None:
     if not is_offered():
         return
+    lists, none = reach.allowed(), "None: use the built-in word list"
     with st.expander("Score the answers with a classifier from Hugging Face, or a folder"):
         for metric, scale in REPLACEABLE.items():
-            st.text_input(
+            label, field = (
                 f"{scale.title} classifier",
-                placeholder="None: use the built-in word list",
-                width=640,
-                **state.field(workspace, f"scorer-{metric}", ""),
+                state.field(workspace, f"scorer-{metric}", ""),
             )
-        text.say(f"For sentiment, try {SENTIMENT_MODEL}. {_LOCAL}", "muted")
+            if lists is None:
+                st.text_input(label, placeholder=none, width=640, **field)
+            else:
+                options = ("", *lists.hub_models)
+                st.selectbox(label, options, format_func=lambda x: x or none, width=640, **field)
+        hint = f"For sentiment, try {SENTIMENT_MODEL}. " * (lists is None)
+        text.say(hint + _where_it_runs(), "muted")
 
 
 def chosen_scorers(workspace: Workspace) -> dict[str, str]:
@@ -79,5 +91,10 @@ def _classified(access: Access, plan: Plan, progress: Progress) -> Run:
     return finish(plan, Asker(access), ask_function(access, plan.calls, progress))
 
 
+def _where_it_runs() -> str:
+    return f"It is downloaded once and runs on {seat.machine()}: the hub sees none of your texts."
+
+
 def _spec(name: str) -> str:
+    reach.check_hub_model(name)
     return HUB + name.strip().removeprefix(HUB)

@@ -13,8 +13,9 @@ from fairvis.language.embeddings.weat import run_weat, words_of
 from fairvis.language.runs import Run
 from fairvis.tables.reading import Upload
 from fairvis.views import text
-from fairvis.views.data.connecting import is_offered
-from fairvis.views.language import files, hub, running, state, suite
+from fairvis.views.language import connecting, files, hub, running, state, suite
+from fairvis.views.team import reach
+from fairvis.views.team.settings import LanguageEndpoint
 from fairvis.views.workspace import Workspace
 
 _FILE, _SERVER = "A file of vectors", WAYS[OPENAI].title
@@ -22,9 +23,10 @@ _FILE, _SERVER = "A file of vectors", WAYS[OPENAI].title
 
 def ask(workspace: Workspace) -> None:
     text.question(1, "Which embeddings?")
+    offered = {_FILE: True, _SERVER: _listed() != {}, hub.TITLE: hub.is_offered()}
     way = st.radio(
         "Embeddings",
-        (_FILE, _SERVER, hub.TITLE) if is_offered() else (_FILE,),
+        [way for way, is_offered in offered.items() if is_offered],
         horizontal=True,
         label_visibility="collapsed",
         **state.field(workspace, "weat-way", _FILE),
@@ -57,9 +59,26 @@ def ask(workspace: Workspace) -> None:
         text.say(f"This looks up {counted(words, 'word')}{calls}.")
 
 
+def _listed() -> dict[str, LanguageEndpoint] | None:
+    """The operator's endpoints that may give embeddings, or None where there is no operator."""
+    if (lists := reach.allowed()) is None:
+        return None
+    return {
+        name: each for name, each in lists.language_endpoints.items() if each.provider == OPENAI
+    }
+
+
 def _server(workspace: Workspace) -> Access:
     field = partial(state.field, workspace)
     address, name, key = st.columns([3, 2, 2])
+    if (endpoints := _listed()) is not None:
+        first = next(iter(endpoints), "")
+        chosen = address.selectbox("Server", list(endpoints), **field("weat-listed", first))
+        listed = reach.listed_endpoint(endpoints, chosen)
+        model = name.text_input("The embedding model's name", **field("weat-model", ""))
+        with key:
+            own_key = connecting.ask_key(workspace, listed)
+        return connecting.through(listed, Access(model=model), own_key)
     return Access(
         provider=OPENAI,
         base_url=address.text_input(

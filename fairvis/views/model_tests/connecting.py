@@ -17,8 +17,9 @@ from fairvis.models.model import Model
 from fairvis.tables.reading import Upload
 from fairvis.views import text
 from fairvis.views.data import forms
-from fairvis.views.data.connecting import is_offered
 from fairvis.views.model_tests import asking, scoring
+from fairvis.views.team import reach, seat
+from fairvis.views.team.settings import secret_in
 from fairvis.views.widgets import bound
 from fairvis.views.work.model import EndpointForm
 from fairvis.views.workspace import Workspace
@@ -125,14 +126,14 @@ def _file(workspace: Workspace) -> None:
     def use(upload: Upload) -> None:
         _connect(workspace, Connection(open_file(upload)))
 
-    forms.uploader("An ONNX or skops file. It stays on this computer.", "model-file", use)
+    forms.uploader(f"An ONNX or skops file. It is run on {seat.machine()}.", "model-file", use)
 
 
 def _endpoint(workspace: Workspace) -> None:
-    if not is_offered():
+    if (lists := reach.allowed()) is not None and not lists.model_endpoints:
         text.say(
-            "This dashboard is open to other computers, so it calls no address for its visitors. "
-            "Run FairVis on your own computer, or use the command line.",
+            "This server calls only the endpoints on its list, which is empty. Ask whoever runs "
+            "it to list yours, or run FairVis on your own computer.",
             "info",
         )
         return
@@ -140,10 +141,18 @@ def _endpoint(workspace: Workspace) -> None:
     with st.form("endpoint-form", border=False):
         text.say("Each person's features and protected attributes are sent to it.", "muted")
         left, right = st.columns([2, 1])
-        left.text_input(
-            "Address", last.address, key="endpoint-address", placeholder="https://host/invocations"
+        if lists is None:
+            example = "https://host/invocations"
+            left.text_input("Address", last.address, key="endpoint-address", placeholder=example)
+        else:
+            names = list(lists.model_endpoints)
+            at = names.index(last.address) if last.address in names else 0
+            left.selectbox("Endpoint", names, at, key="endpoint-address")
+        right.text_input(
+            "Token, if it needs one" if lists is None else "Token, if the server holds none",
+            key="endpoint-token",
+            type="password",
         )
-        right.text_input("Token, if it needs one", key="endpoint-token", type="password")
         form, batch, rate, timeout = st.columns([3, 2, 2, 2])
         formats = list(_FORMATS.values())
         form.selectbox("Format", formats, list(_FORMATS).index(last.form), key="endpoint-format")
@@ -171,7 +180,11 @@ def _connect_endpoint(workspace: Workspace) -> None:
         next(name for name, title in _FORMATS.items() if title == state["endpoint-format"]),
         *(state[f"endpoint-{name}"] for name in ("batch", "rate", "timeout")),
     )
-    adapter = endpoint.endpoint_adapter(**vars(asked), token=token)
+    reached = asked
+    if (lists := reach.allowed()) is not None:
+        listed = reach.listed_endpoint(lists.model_endpoints, asked.address)
+        reached, token = replace(asked, address=listed.url), token or secret_in(listed.key_variable)
+    adapter = endpoint.endpoint_adapter(**vars(reached), token=token)
     before, model = workspace.connection(), workspace.model()
     is_same = model is not None and model.identity == adapter.identity
     _connect(

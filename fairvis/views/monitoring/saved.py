@@ -8,10 +8,13 @@ import streamlit as st
 from fairvis.core.text import counted
 from fairvis.governance.history import History, Run, open_history
 from fairvis.governance.history.comparing import compare_runs
+from fairvis.governance.history.personal import PersonalHistory
 from fairvis.reports.digest import Digest
 from fairvis.reports.monitoring import runs as reading
 from fairvis.views import text, widgets
+from fairvis.views.monitoring import sharing
 from fairvis.views.monitoring.controls import run_label
+from fairvis.views.team import seat
 from fairvis.views.workspace import Workspace
 
 _NONE = 0
@@ -19,25 +22,30 @@ _NONE = 0
 
 def show(workspace: Workspace) -> None:
     if (history := open_history()) is None:
-        text.say("Saving is switched off, because FAIRVIS_HISTORY is set to none.", "muted")
+        why = "this server has no history" if seat.current() else "FAIRVIS_HISTORY is set to none"
+        text.say(f"Saving is switched off, because {why}.", "muted")
         return
     summary = st.container()
     if workspace.draft.source is not None:
         _save(workspace, history)
-    runs = history.runs()
+    runs, personal = history.runs(), history if isinstance(history, PersonalHistory) else None
+    seen_by = (
+        "You see your own runs, and those shared with you. Reopen one of yours to share it."
+        if personal
+        else f"Anyone who uses this FairVis can open it. They are kept in {history.name}."
+    )
     with summary:
         text.say(
             f"{counted(len(runs), 'run is', 'runs are') if runs else 'No run is'} saved. Gates and "
             "monitors save theirs, and the audit of an open file can be saved here."
         )
         text.say(
-            "A run holds findings, the policy and hashes, and no person's row. Anyone who uses "
-            f"this FairVis can open it. They are kept in {history.name}.",
-            "muted",
+            f"A run holds findings, the policy and hashes, and no person's row. {seen_by}", "muted"
         )
     if not runs:
         return
-    widgets.table(reading.runs_frame(runs), "runs")
+    more = sharing.columns(personal, runs) if personal else {}
+    widgets.table(reading.runs_frame(runs).assign(**more), "runs")
     names = {run.id or 0: run_label(run) for run in runs}
     left, right = st.columns(2)
     with left:
@@ -52,6 +60,8 @@ def show(workspace: Workspace) -> None:
         both = sorted((run, history.load(other)), key=lambda each: (each.time, each.id))
         _digest(reading.comparison_digest(compare_runs(*both)), "comparison")
     else:
+        if personal:
+            sharing.ask(personal, opened)
         _digest(reading.run_digest(run), "run")
         _files(run)
 

@@ -11,7 +11,13 @@ from fairvis.governance.keys import new_key, public_key_of
 from fairvis.views import text
 from fairvis.views.data import forms
 from fairvis.views.policy import editing
+from fairvis.views.team import reach
 from fairvis.views.workspace import Workspace
+
+_MADE_ELSEWHERE = (
+    "This server handles no secret keys. Make one on your own computer, in FairVis or with "
+    "“fairvis keygen”."
+)
 
 
 @dataclass(frozen=True)
@@ -47,13 +53,17 @@ def show(workspace: Workspace) -> None:
             return
     with st.expander("Add a signing key", forms.has_refusal("key")), st.form("key", border=False):
         st.text_input("Whose key is it?", placeholder="The approver's, if left empty", key="signer")
-        st.text_input(
-            "A passphrase to lock it with",
-            type="password",
-            key="new-passphrase",
-            help="Without one, anyone who gets the key file can sign in this name.",
-        )
-        st.text_input("Or paste the public line of a key that exists", key="public-line")
+        if reach.takes_secret_keys():
+            st.text_input(
+                "A passphrase to lock it with",
+                type="password",
+                key="new-passphrase",
+                help="Without one, anyone who gets the key file can sign in this name.",
+            )
+            st.text_input("Or paste the public line of a key that exists", key="public-line")
+        else:
+            st.text_input("The key's public line", key="public-line")
+            text.say(_MADE_ELSEWHERE, "muted")
         st.form_submit_button(
             "Add the key", on_click=forms.attempt, args=("key", partial(_add, workspace))
         )
@@ -69,6 +79,8 @@ def _add(workspace: Workspace) -> None:
     if line := state["public-line"].strip():
         public_key_of(line)
         _accept(workspace, signer, line)
+    elif not reach.takes_secret_keys():
+        raise InputError(f"Paste the key's public line. {_MADE_ELSEWHERE}")
     else:
         file, line = new_key(state["new-passphrase"])
         state["fresh-key"] = _Fresh(signer, line, file)

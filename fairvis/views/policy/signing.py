@@ -15,6 +15,7 @@ from fairvis.tables.reading import Upload
 from fairvis.views import text
 from fairvis.views.data import forms
 from fairvis.views.policy import editing, running
+from fairvis.views.team import reach
 from fairvis.views.workspace import Workspace
 
 USUAL_DAYS = 90
@@ -34,7 +35,15 @@ def show(workspace: Workspace) -> None:
             _hand_over(*signed)
     if account and account.obstacles and account.policy.keys:
         text.warnings([account.policy_changed] if account.policy_changed else [])
-        _form(workspace, account)
+        if reach.takes_secret_keys():
+            _form(workspace, account)
+        else:
+            text.bullets([each.summary for each in account.obstacles[:MOST_CELLS]])
+            text.say(
+                "This server handles no secret keys. Take the gate's result to your own computer, "
+                "sign there, in FairVis or with “fairvis sign”, and bring the justification back.",
+                "info",
+            )
     with st.expander("Sign for a gate that ran in a pipeline", expanded=not account):
         forms.uploader("Drop its gate.json here", "account", _receive)
         if _SENT in state:
@@ -61,6 +70,8 @@ def _state(account: Account | None) -> str:
     blocking = f"{what} is blocked by {counted(len(account.obstacles), 'result')}."
     if not account.policy.keys:
         return f"{blocking} Nobody can sign, because the policy names no signing key."
+    if not reach.takes_secret_keys():
+        return blocking
     return f"{blocking} Tick those that you take responsibility for."
 
 

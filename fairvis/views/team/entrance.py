@@ -1,5 +1,37 @@
-"""The door to every page."""
+"""The way into every page."""
+
+import streamlit as st
+
+from fairvis.views import text
+from fairvis.views.team import seat
+from fairvis.views.team.settings import is_loopback
+
+NO_SIDEBAR = '<style>[data-testid="stSidebar"] { display: none }</style>'
 
 
 def admit() -> None:
-    """Return only for someone who may enter."""
+    """Return only for someone at this computer, or someone whom a team's door has let in."""
+    if (taken := seat.current()) is not None:
+        _account(taken)
+    elif not is_loopback(st.get_option("server.address") or ""):
+        st.html(NO_SIDEBAR)
+        st.title("FairVis is closed", anchor=False)
+        text.say(
+            "It was started for other computers, but with no sign-in. To serve a team, start it "
+            "with “fairvis serve --host HOST --team FILE”, as docs/deployment.md describes.",
+            "problem",
+        )
+        st.stop()
+
+
+def _account(taken: seat.Seat) -> None:
+    with st.sidebar, st.popover("Your account", icon=":material/person:", width="stretch"):
+        text.say(f"Signed in as {taken.person}.")
+        text.say(
+            "Your files and answers are removed from the server when you sign out, or after "
+            f"{seat.idle_time(taken.limits)} without use. Saved runs are kept.",
+            "muted",
+        )
+        if st.button("Sign out", icon=":material/logout:"):
+            st.logout()
+            st.stop()
