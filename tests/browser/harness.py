@@ -81,9 +81,9 @@ def free_port() -> int:
 
 
 @contextmanager
-def start_dashboard(command: Sequence[str] = SERVE) -> Iterator[Dashboard]:
+def start_dashboard(command: Sequence[str] = SERVE, port: int = 0) -> Iterator[Dashboard]:
     """A server that has run no page yet, in an empty folder. The port is added to `command`."""
-    port = free_port()
+    port = port or free_port()
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "server.log")
         with log.open("wb") as output:
