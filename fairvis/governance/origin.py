@@ -48,7 +48,7 @@ class Origin:
 
     def digests(self, people: Callable[[], Population]) -> list[str]:
         """One for each of the `names`."""
-        parts = [self.file_digest() or _of_counts(people())]
+        parts = [self.file_digest() or hash_of_counts(people())]
         if self.second is not None:
             parts.append(_digest(self.second) or "")
         return parts
@@ -96,7 +96,7 @@ def _of_frame(frame: pd.DataFrame) -> str:
     return digest.hexdigest()
 
 
-def _of_counts(population: Population) -> str:
+def hash_of_counts(population: Population) -> str:
     digest = hashlib.sha256()
     for cells in count_groupings(
         population, [(), *((name,) for name in population.roles.protected)]

@@ -6,6 +6,8 @@ from enum import StrEnum
 
 from fairvis.reports.meeting.slides import Basis, Slide
 
+LONGEST_NOTE, LONGEST_NAME = 2000, 80
+
 
 class Decision(StrEnum):
     OPEN = "open"

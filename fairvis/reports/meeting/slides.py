@@ -13,7 +13,7 @@ class View:
     """A page, with the metric and the group that it shows.
 
     A `group` is columns with their values, and a `cluster` is its number and how many there are.
-    An empty `against` is everyone else.
+    With nothing to be set `against`, it is compared with everyone else.
     """
 
     page: str
@@ -21,6 +21,7 @@ class View:
     group: Pairs = ()
     cluster: tuple[int, int | None] | None = None
     against: Pairs = ()
+    against_cluster: tuple[int, int | None] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -50,7 +50,7 @@ def write(document: Document) -> Rendered:
             tag("h1", document.title),
             _if_any("p", document.byline, "byline"),
         ),
-        tag("main", Html("\n".join(map(_block, document.blocks)))),
+        tag("main", Html("\n".join(map(html_of, document.blocks)))),
         _if_any("footer", document.footer),
     )
     return Rendered(f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n".encode())
@@ -60,7 +60,7 @@ def _if_any(name: str, text: str, style: str | None = None) -> Html | None:
     return tag(name, text, class_=style) if text else None
 
 
-def _block(block: Block) -> Html:
+def html_of(block: Block) -> Html:
     match block:
         case blocks.Heading():
             style = "new-page" if block.on_new_page else None

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 from fairvis.reports.meeting.agenda import Agenda
 
 
-@dataclass(frozen=True)
+@dataclass
 class MeetingWork:
-    """The agenda outlasts the file that it was begun on."""
+    """The agenda outlasts the file that it was begun on.
+
+    It is changed in place, so that the tab that presents and the tab that explores share it.
+    """
 
     agenda: Agenda = field(default_factory=Agenda)

@@ -161,10 +161,10 @@ def _explained(explanation: Explanation) -> Iterator[Block]:
     if told := story.top_parts(explanation):
         yield Bullets(tuple(told))
     if explanation.finding.details.reliable:
-        yield _parts(explanation)
+        yield parts_chart(explanation)
 
 
-def _parts(explanation: Explanation) -> IntervalChart:
+def parts_chart(explanation: Explanation, most: int = MOST_PARTS) -> IntervalChart:
     details, unit = explanation.finding.details, explanation.metric.unit
     parts = list(details.intervals.items())
 
@@ -178,8 +178,8 @@ def _parts(explanation: Explanation) -> IntervalChart:
         )
         return IntervalRow(label, part, (cell,))
 
-    rows = [row(name, part) for name, part in parts[:MOST_PARTS]]
-    if others := parts[MOST_PARTS:]:
+    rows = [row(name, part) for name, part in parts[:most]]
+    if others := parts[most:]:
         rest = sum(part.value or 0.0 for _, part in others)
         rows.append(row(counted(len(others), "other column"), Estimate(rest, None, None)))
     rows.append(row("Unexplained", Estimate(details.unexplained, None, None)))

@@ -1,0 +1,71 @@
+"""What a slide rests on, so that one made earlier never passes for a result of today's audit."""
+
+import hashlib
+from collections.abc import Iterable
+
+from fairvis.governance.origin import hash_of_counts
+from fairvis.governance.study import Release, Study
+from fairvis.probes.outcome import Outcome
+from fairvis.reports.meeting.slides import Basis
+from fairvis.tables.saved import dump_recipe
+
+NO_BASIS = Basis(name="", hashes=())
+
+_TEST, _RELEASE = "model test", "release"
+_CHANGES = {
+    "data": "other data",
+    "policy": "another policy, or none",
+    "choices": "other answers or settings",
+    "decisions": "other decisions",
+    _TEST: "a test of the model that this audit does not hold",
+    _RELEASE: "another version, or other justifications",
+}
+
+
+def basis_of(study: Study) -> Basis:
+    """The data and all that was chosen about it, with the tests that were run and the release."""
+    if not study.has_table:
+        return NO_BASIS
+    bare = study.bare()
+    provenance = bare.provenance
+    hashes = [
+        ("data", provenance.data_hash),
+        ("policy", provenance.policy_hash or ""),
+        ("choices", _hash([dump_recipe(study.recipe)])),
+        # A connected model's decisions are in no file.
+        ("decisions", hash_of_counts(bare.population)),
+        *map(of_test, study.tested),
+        *([] if study.release is None else [of_release(study.release)]),
+    ]
+    return Basis(name=provenance.data, hashes=tuple(hashes))
+
+
+def resting_on(basis: Basis, *more: tuple[str, str]) -> Basis:
+    """For one slide: the data and the choices, and no test or release but its own."""
+    own = (each for each in basis.hashes if each[0] not in (_TEST, _RELEASE))
+    return Basis(name=basis.name, hashes=(*own, *more))
+
+
+def of_test(outcome: Outcome) -> tuple[str, str]:
+    said = (outcome.test, *outcome.answer, *(finding.summary for finding in outcome.findings))
+    return _TEST, _hash(each.encode() for each in said)
+
+
+def of_release(release: Release) -> tuple[str, str]:
+    signed = (file.content for file in release.justifications)
+    return _RELEASE, _hash([release.model_version.encode(), *signed])
+
+
+def outdated(then: Basis, now: Basis | None) -> str:
+    """Why what was made `then` is no result of `now`. Empty if it still is one."""
+    if now is None:
+        return f"Made from {then.name}, which is not open now." if then.hashes else ""
+    if not (changed := then.changed_in(now)):
+        return ""
+    source = f" ({then.name})" if changed[0] == "data" else ""
+    what = _CHANGES.get(changed[0], "something that has since changed")
+    return f"Not a current result: it was made from {what}{source}."
+
+
+def _hash(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()

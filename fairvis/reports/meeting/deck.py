@@ -1,0 +1,126 @@
+"""An audit as slides: the answer, each finding, and what is still not known."""
+
+from collections.abc import Iterator
+
+from fairvis.core.findings import Verdict
+from fairvis.core.slices import Slice
+from fairvis.core.text import counted, joined, listed, people
+from fairvis.governance.study import Study
+from fairvis.metrics.catalogue import find_metric
+from fairvis.reports import headline
+from fairvis.reports.documents.audit.findings import beyond, searches
+from fairvis.reports.documents.blocks import Facts, Tiles
+from fairvis.reports.documents.particulars import Particulars
+from fairvis.reports.documents.sections import answer
+from fairvis.reports.documents.sections.subject import Subject
+from fairvis.reports.gate.words import outcome_sentence
+from fairvis.reports.meeting.basis import basis_of
+from fairvis.reports.meeting.choosing import worth_a_slide
+from fairvis.reports.meeting.findings import gap_slide, grouping_slide, hidden_slide, with_why
+from fairvis.reports.meeting.slides import Deck, Slide, View
+from fairvis.subgroups.groups import audit_metric
+from fairvis.subgroups.search.details import SearchDetails
+
+MOST_GAPS, MOST_HIDDEN, MOST_NAMED = 6, 2, 5
+
+
+def deck_of(study: Study) -> Deck:
+    subject = Subject(study, Particulars())
+    gaps = list(_gaps(subject))
+    findings = [*gaps, *_hidden(subject, gaps), *_other_attributes(subject, gaps)]
+    explained = (with_why(slide, subject.population, subject.settings) for slide in findings)
+    slides = (opening_slide(subject), *explained, *_what_is_left(subject, findings))
+    return Deck(basis=basis_of(study), slides=slides)
+
+
+def opening_slide(subject: Subject) -> Slide:
+    judged, population = subject.answered, subject.population
+    rows, tiles = population.rows, None
+    said = [] if subject.judgement is None else [outcome_sentence(subject.judgement)]
+    if headline.is_unruled(judged):
+        said.append(headline.NO_LIMIT)
+    else:
+        tiles = Tiles(tuple(headline.verdict_counts(headline.ruled_among(judged)).items()))
+    left_out = f" ({rows.read - rows.analysed:,} more were left out)" if rows.excluded else ""
+    warnings = subject.warnings
+    more = f" Findings lists {counted(len(warnings) - 1, 'more caution')}." * (len(warnings) > 1)
+    who = f"{people(rows.analysed)}{left_out}, by {answer.attributes_phrase(subject)}"
+    return Slide(
+        topic=f"Fairness audit of {subject.study.origin.name}",
+        sentence=headline.headline(judged),
+        view=View(page="findings"),
+        sure=" ".join(said),
+        tiles=tiles,
+        facts=Facts(
+            (
+                ("Who", who),
+                ("Decision", headline.direction_note(population)),
+                *([] if tiles is None else [("Limits", answer.limits_phrase(subject))]),
+            )
+        ),
+        cautions=tuple(first + more for first in warnings[:1]),
+        footnote=answer.NO_PROOF,
+    )
+
+
+def _gaps(subject: Subject) -> Iterator[Slide]:
+    for finding in worth_a_slide(subject.answered)[:MOST_GAPS]:
+        metric = find_metric(subject.population, finding.metric)
+        if isinstance(finding.details, SearchDetails):
+            yield hidden_slide(metric, finding)
+        else:
+            audit = audit_metric(subject.population, metric, subject.settings)
+            yield gap_slide(audit, finding, subject.judged)
+
+
+def _hidden(subject: Subject, gaps: list[Slide]) -> list[Slide]:
+    """Each search's first find, unless it is told already."""
+    told, slides = [set(slide.view.group) for slide in gaps], []
+    for search in searches(subject)[0]:
+        for finding in beyond(subject, search)[:1]:
+            if all(set(finding.slice) != {column for column, _ in group} for group in told):
+                told.append(set(finding.slice.items()))
+                slides.append(hidden_slide(search.metric, finding))
+    return slides[:MOST_HIDDEN]
+
+
+def _other_attributes(subject: Subject, gaps: list[Slide]) -> Iterator[Slide]:
+    """A meeting will ask about every attribute, even one with nothing to show."""
+    told = {slide.view.group[0][0] for slide in gaps if len(slide.view.group) == 1}
+    for name in subject.population.roles.protected:
+        audits = [audit for audit in subject.ruled if audit.groupings.get((name,))]
+        if audits and name not in told:
+            yield grouping_slide(audits, (name,))
+
+
+def _what_is_left(subject: Subject, shown: list[Slide]) -> Iterator[Slide]:
+    """Every group with no slide and no pass is counted here, so that none is passed over."""
+    told = {Slice(dict(slide.view.group)) for slide in shown}
+    judged = sorted(headline.ruled_among(subject.answered), key=lambda f: len(f.slice))
+    kinds = {
+        Verdict.FAIL.words: [f for f in judged if f.verdict is Verdict.FAIL],
+        "Confirmed gap": [f for f in subject.answered if f.flagged],
+        Verdict.INCONCLUSIVE.words: [f for f in judged if f.verdict is Verdict.INCONCLUSIVE],
+        Verdict.INSUFFICIENT_DATA.words: [f for f in judged if f.too_few],
+    }
+    facts, counts = [], []
+    for kind, findings in kinds.items():
+        groups = list(dict.fromkeys(f.slice for f in findings if f.slice not in told))
+        told.update(groups)
+        counts.append(len(groups))
+        if groups:
+            names = listed((group.label for group in groups), most=MOST_NAMED)
+            facts.append((f"{kind} ({len(groups):,})", names))
+    flagged, unsettled = sum(counts[:2]), sum(counts[2:])
+    clauses = [
+        *[counted(flagged, "more group is", "more groups are") + " flagged"] * bool(flagged),
+        *[counted(unsettled, "group has", "groups have") + " no clear result"] * bool(unsettled),
+    ]
+    if clauses:
+        yield Slide(
+            topic="The other groups",
+            sentence=f"{joined(clauses)}.",
+            view=View(page="findings"),
+            sure="No clear result is not a pass: it takes more data." * bool(unsettled),
+            facts=Facts(tuple(facts)),
+        )

@@ -1,0 +1,123 @@
+"""A slide for one gap, or for one attribute, and what goes with the gap."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from fairvis.charts import labels
+from fairvis.core.errors import InputError
+from fairvis.core.findings import Finding, Verdict
+from fairvis.core.settings import Settings
+from fairvis.core.text import joined, people
+from fairvis.explanations import story
+from fairvis.explanations.details import Explanation
+from fairvis.explanations.gap import explain_gap
+from fairvis.metrics.catalogue import Metric, find_metric
+from fairvis.metrics.metric import metric_phrase
+from fairvis.reports import headline
+from fairvis.reports.meeting import pictures
+from fairvis.reports.meeting.pointing import finding_on, groups_in, view_of
+from fairvis.reports.meeting.slides import Slide
+from fairvis.subgroups.details import GroupFinding
+from fairvis.subgroups.groups import Grouping, MetricAudit, grouping_label
+from fairvis.subgroups.search.details import HiddenGroup
+from fairvis.subgroups.sentences import rate_sentence, sureness_sentence, verdict_sentence
+from fairvis.tables.features import features_of
+from fairvis.tables.population import Population
+
+WHY = "What goes with the gap"
+NO_CAUSE = "These are associations: they are not causes, and they justify nothing."
+
+
+def gap_slide(
+    audit: MetricAudit, finding: GroupFinding, judged: Sequence[Finding[Any]] = ()
+) -> Slide:
+    """A flagged group among its neighbours. `judged` may flag it on other metrics too."""
+    metric = audit.metric
+    also = [
+        metric_phrase(other.metric)
+        for other in judged
+        if other.flagged and other.slice == finding.slice and other.metric != finding.metric
+    ]
+    more = also if len(also) < 4 else [*also[:2], f"{len(also) - 2} more metrics"]
+    return Slide(
+        topic=f"{finding.slice.label}: {metric.phrase}",
+        sentence=rate_sentence(finding, metric, finding.details.reference_value),
+        view=view_of("explain", metric.name, finding.slice, finding.reference),
+        sure=verdict_sentence(finding) + f" Also flagged on {joined(more)}." * bool(also),
+        verdict=finding.verdict,
+        confirmed=bool(finding.confirmed),
+        chart=pictures.groups_chart(metric, audit.groupings[tuple(finding.slice)], finding),
+        points_title=WHY,
+        cautions=(f"{finding.details.caution.capitalize()}.",) if finding.details.caution else (),
+    )
+
+
+def hidden_slide(metric: Metric, finding: HiddenGroup) -> Slide:
+    sure = f"{labels.mark(finding)[1]}. " if finding.verdict else ""
+    sure += f"Found by a search. {sureness_sentence(finding)}"
+    if (affected := finding.details.affected) is not None:
+        sure += f" About {people(affected)} would be better off at everyone else's rate."
+    return Slide(
+        topic=f"Hidden group {finding.slice.label}: {metric.phrase}",
+        sentence=rate_sentence(finding, metric, finding.details.reference_value),
+        view=view_of("explain", metric.name, finding.slice),
+        sure=sure,
+        verdict=finding.verdict,
+        confirmed=bool(finding.confirmed),
+        chart=pictures.steps_chart(metric, finding),
+        points_title=WHY,
+    )
+
+
+def grouping_slide(audits: Sequence[MetricAudit], grouping: Grouping) -> Slide:
+    """The answer for one grouping, beside the chart of the metric that is least comforting."""
+
+    def concern(audit: MetricAudit) -> tuple[bool, ...]:
+        cells = audit.groupings[grouping]
+        verdicts = {finding.verdict for finding in cells}
+        is_flagged = any(finding.flagged for finding in cells)
+        return Verdict.FAIL in verdicts, is_flagged, Verdict.INCONCLUSIVE in verdicts
+
+    worst = max(audits, key=concern)
+    judged = [finding for audit in audits for finding in audit.groupings[grouping]]
+    metric = worst.metric
+    return Slide(
+        topic=f"By {grouping_label(grouping)}: {metric.phrase}",
+        sentence=headline.headline(judged),
+        view=view_of("findings", metric.name),
+        sure=f"{metric.meaning} {headline.rule_note(worst.rule, metric.name)}",
+        chart=pictures.groups_chart(metric, worst.groupings[grouping]),
+    )
+
+
+def lacks_why(slide: Slide) -> bool:
+    return slide.points_title == WHY and not slide.points
+
+
+def with_why(slide: Slide, population: Population, settings: Settings) -> Slide:
+    """The slide with its gap explained, which takes a second or so."""
+    if not lacks_why(slide):
+        return slide
+    if set(features_of(population).names) <= set(population.roles.protected):
+        reason = "The data has no usable columns besides those that define the groups"
+        return replace(slide, points=(f"{reason}, so the gap cannot be explained.",))
+    try:
+        metric = find_metric(population, slide.view.metric)
+        group, reference = groups_in(slide.view, population)
+        assert group is not None
+        clicked = finding_on(population, metric, settings, group, reference)
+        explanation = explain_gap(
+            population, metric, group, settings, reference=reference, clicked=clicked
+        )
+    except InputError as refusal:
+        return replace(slide, points=(f"This gap could not be explained. {refusal}",))
+    return told_why(slide, explanation)
+
+
+def told_why(slide: Slide, explanation: Explanation) -> Slide:
+    """A doubtful explanation gives its doubts in place of a story."""
+    if told := tuple(story.top_parts(explanation)):
+        cautions = (*slide.cautions, *explanation.warnings)
+        return replace(slide, points=told, cautions=cautions, footnote=NO_CAUSE)
+    return replace(slide, points=explanation.warnings or ("No one feature stands out.",))
