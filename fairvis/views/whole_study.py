@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from fairvis.core.errors import InputError
+from fairvis.governance.gate import GateRun
 from fairvis.governance.study import Study
 from fairvis.reports.documents.particulars import Particulars
-from fairvis.views.policy.running import released
 from fairvis.views.workspace import Workspace
 
 
@@ -25,3 +26,21 @@ def credited(workspace: Workspace, particulars: Particulars) -> Particulars:
     if (sample := workspace.draft.sample) is None or particulars.data_source:
         return particulars
     return replace(particulars, data_source=f"{sample.title}. {sample.credit}")
+
+
+def current_run(workspace: Workspace) -> GateRun | None:
+    """The last run, unless the data, the policy or the version has changed since."""
+    run, work = workspace.policy_work.run, workspace.policy_work
+    if run is None or workspace.draft.policy is None or run.model_version != work.model_version:
+        return None
+    try:
+        return run if run.study is workspace.gated_study() else None
+    except InputError:
+        return None
+
+
+def released(workspace: Workspace, study: Study, use: str) -> Study:
+    """The study with the current run's version and justifications, so that other pages agree."""
+    if (run := current_run(workspace)) is None:
+        return study
+    return workspace.once(f"released for {use}", Study.with_release, study, run.release)
