@@ -15,7 +15,7 @@ from fairvis.core.files import write_atomically
 from fairvis.core.text import quoted
 from fairvis.counts.engines.choosing import Data
 from fairvis.governance.gate import check_model_version, judge_study
-from fairvis.governance.study import Release
+from fairvis.governance.study import Release, Study
 from fairvis.reports.documents.kinds import (
     build_report,
     caution_for,
@@ -26,6 +26,7 @@ from fairvis.reports.documents.kinds import (
 from fairvis.reports.documents.particulars import Particulars
 from fairvis.reports.result import Result
 from fairvis.tables.choices import Inputs
+from fairvis.tables.reading.saved_audits import SUFFIX
 
 
 def report(
@@ -52,6 +53,7 @@ def report(
     With the gate's `model_version` and `justification`, the policy's outcome is the gate's.
     Each saved `run` of a language test is included, and one may also be the data.
     With `retrain`, the audit report also compares other models.
+    A name that ends in .fairvis saves the whole audit, without its rows, for the dashboard.
     """
     release = release_of(model_version, justification, policy)
     return write_report(
@@ -121,13 +123,33 @@ def write_report(
 
     target = Path(out).expanduser()
     check_target(target, data, policy, inputs.get("join"), inputs.get("choices"))
-    form = format_of(target)
     caution = caution_for(study, history)
+    if target.suffix.lower() == SUFFIX:
+        write_atomically(target, _saved_audit(study, kind, particulars, caution))
+        result = report_result(chosen, study, particulars, caution)
+        said = tuple(filter(None, (caution, *refusals)))
+        return replace(result, notes=(*refusals, *result.notes)), said
+    form = format_of(target)
     document, result = build_report(chosen, study, particulars, caution)
     rendered = render(document, form)
     write_atomically(target, rendered.content)
     result = replace(result, notes=(*refusals, *rendered.warnings, *result.notes))
     return result, tuple(filter(None, (caution, *refusals, *rendered.warnings)))
+
+
+def _saved_audit(study: Study, kind: str, particulars: Particulars, caution: str | None) -> bytes:
+    from fairvis.reports.saved_audit.archive import dump_audit
+    from fairvis.reports.saved_audit.making import audit_of
+
+    if particulars.public:
+        raise InputError(
+            "A saved audit holds every count, so it has no public version. Write the public "
+            "report as a PDF or a web page.",
+            option="public",
+        )
+    if not study.has_table:
+        raise InputError("A language run is already one file. Share it as it is.", option="out")
+    return dump_audit(audit_of(study, particulars, kind, caution))
 
 
 def _separated(choices: dict[str, Any]) -> tuple[Particulars, Inputs]:

@@ -56,7 +56,7 @@ def report(
     ] = AUDIT.name,
     out: Annotated[
         Path | None,
-        typer.Option("--out", metavar="FILE", help="Ends in .pdf, .html, .xlsx or .md."),
+        typer.Option("--out", metavar="FILE", help="Ends in .pdf, .html, .xlsx, .md or .fairvis."),
     ] = None,
     policy: PolicyPath = None,
     model_version: Annotated[

@@ -10,6 +10,7 @@ from typing import Any
 from fairvis.core.errors import InputError
 from fairvis.core.text import quoted
 from fairvis.tables.choices import Choices, apply_choices, as_choices
+from fairvis.tables.reading.saved_audits import begins_as_audit, choices_in
 from fairvis.tables.recipe import Recipe
 from fairvis.tables.spelling import did_you_mean
 
@@ -25,6 +26,8 @@ def dump_recipe(recipe: Recipe) -> bytes:
 
 
 def load_recipe(content: bytes) -> Recipe:
+    """From a choices file, or from the one inside a saved audit."""
+    content = choices_in(content) if begins_as_audit(content) else content
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:

@@ -32,6 +32,7 @@ from fairvis.views.work.language import LanguageWork
 from fairvis.views.work.meeting import MeetingWork
 from fairvis.views.work.model import ModelWork
 from fairvis.views.work.policy import PolicyWork
+from fairvis.views.work.received import Received
 from fairvis.views.work.remedying import Remedying
 from fairvis.views.work.testing import Testing
 
@@ -55,6 +56,7 @@ class Workspace:
     language: LanguageWork = field(default_factory=LanguageWork)
     remedying: Remedying = field(default_factory=Remedying)
     meeting: MeetingWork = field(default_factory=MeetingWork)
+    received: Received | None = None
     report_kind: str | None = None
     schedule: Schedule = field(default_factory=Schedule)
     more_trends: tuple[str, ...] = ()
@@ -70,6 +72,12 @@ class Workspace:
     @property
     def settings(self) -> Settings:
         return self.recipe.settings
+
+    @property
+    def saved_audit(self) -> Received | None:
+        """The saved audit that is open, until other data takes its place."""
+        received = self.received
+        return received if received and received.source is self.draft.source else None
 
     def revise(self, draft: Draft) -> None:
         """Move on to a new draft. Undo reaches back to the previous file, and no further."""

@@ -13,6 +13,7 @@ from fairvis.core.text import quoted
 from fairvis.tables.reading import formats, packing
 from fairvis.tables.reading.capacity import out_of_memory
 from fairvis.tables.reading.frames import table_from_frame
+from fairvis.tables.reading.saved_audits import refuse_saved_audit
 from fairvis.tables.reading.source import ReadOptions, Source, Upload, check_options, load
 from fairvis.tables.table import Table
 
@@ -31,6 +32,7 @@ def read_table(source: Source, options: ReadOptions = _WORK_IT_OUT) -> Table:
         if isinstance(source, pd.DataFrame):
             return table_from_frame(source, options)
         file = load(source)
+        refuse_saved_audit(file)
         unpacked, changes = packing.unpack(file, options)
         if options.sheet == unpacked.name != file.name:
             options = replace(options, sheet=None)

@@ -6,11 +6,17 @@ from fairvis.core.errors import InputError
 from fairvis.core.text import quoted
 from fairvis.views import text
 from fairvis.views.data import connecting, opening, questions, reading, summary, tidying, understood
+from fairvis.views.saving import received
 from fairvis.views.workspace import Workspace
 
 
 def show(workspace: Workspace) -> None:
     st.title("Data", anchor=False)
+    saved = workspace.saved_audit
+    if saved is not None and saved.source is None:
+        received.without_its_rows(workspace, saved)
+        opening.another(workspace, with_places=False)
+        return
     if workspace.draft.source is None:
         opening.welcome(workspace)
         return
@@ -21,6 +27,8 @@ def show(workspace: Workspace) -> None:
     with main:
         opening.another(workspace)
         with st.container():
+            if saved is not None:
+                received.with_its_rows(workspace, saved)
             if (policy := workspace.draft.policy) is not None:
                 text.say(
                     f"These answers come from the policy {quoted(policy.id)}. Changing one takes "

@@ -8,10 +8,13 @@ from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.tables.prepare import with_table_spelling
 from fairvis.tables.reading import Upload
+from fairvis.tables.reading.saved_audits import is_saved_audit
 from fairvis.tables.role_hints import suggest_roles
 from fairvis.tables.samples import SAMPLES
 from fairvis.views import shell, text
 from fairvis.views.data import carrying_over, connecting, forms
+from fairvis.views.saving import unpacking
+from fairvis.views.team import seat
 from fairvis.views.work.draft import Draft, Place
 from fairvis.views.workspace import Workspace
 
@@ -23,7 +26,8 @@ def welcome(workspace: Workspace) -> None:
     )
     text.say(
         "Bring a table with a row for each person, or counts for each group, just as it was "
-        "exported: Excel, CSV, Parquet, JSON, SPSS, Stata or SAS. It never leaves this computer.",
+        "exported: Excel, CSV, Parquet, JSON, SPSS, Stata or SAS. An audit that a "
+        f"colleague saved opens here too. {seat.where_files_stay()}",
         "muted",
     )
     forms.uploader("Drop a spreadsheet here", "file", lambda upload: _open(workspace, upload))
@@ -36,13 +40,13 @@ def welcome(workspace: Workspace) -> None:
     _samples(workspace)
 
 
-def another(workspace: Workspace) -> None:
+def another(workspace: Workspace, *, with_places: bool = True) -> None:
     # A panel of its own for each file, so that it closes once one has been opened.
     key = f"another-{id(workspace.draft.source)}"
     with st.expander("Open another file or a sample", forms.has_refusal("file"), key=key):
         forms.uploader("Drop a spreadsheet here", "file", lambda upload: _open(workspace, upload))
         _paste(workspace)
-        if connecting.is_offered():
+        if with_places and connecting.is_offered():
             connecting.form(lambda place: _open(workspace, place))
         _samples(workspace)
     forms.show_notice()
@@ -63,6 +67,9 @@ def suggest_answers(workspace: Workspace) -> None:
 
 
 def _open(workspace: Workspace, upload: Upload | Place) -> None:
+    if isinstance(upload, Upload) and is_saved_audit(upload):
+        unpacking.open_audit(workspace, upload)
+        return
     before = copy.copy(workspace)
     workspace.revise(Draft(source=upload))
     if carrying_over.keep_answers(workspace, before):

@@ -7,7 +7,7 @@ import streamlit as st
 from fairvis.core.errors import InputError
 from fairvis.reports.documents.kinds import ADVERSE_IMPACT, AUDIT, KINDS, LL144, MODEL_CARD, Kind
 from fairvis.views import shell, text
-from fairvis.views.reports import particulars, preview
+from fairvis.views.reports import particulars, preview, saved
 from fairvis.views.widgets import bound
 from fairvis.views.workspace import Workspace
 
@@ -16,6 +16,10 @@ _WITH_FORMS = (LL144, ADVERSE_IMPACT)
 
 def show(workspace: Workspace) -> None:
     st.title("Reports", anchor=False)
+    received = workspace.saved_audit
+    if received is not None and received.source is None:
+        saved.alone(workspace, received)
+        return
     if workspace.draft.source is None:
         if workspace.language.run is not None:
             shell.link("language_models", "The language model's report is under its findings")
@@ -27,6 +31,8 @@ def show(workspace: Workspace) -> None:
         if kind in _WITH_FORMS:
             import_module(f"{__name__}.{kind.module}_form").ask(workspace)
         particulars.ask(workspace, kind)
+        if received is not None:
+            saved.beside(workspace, received)
     with paper:
         try:
             preview.show(workspace, kind, answer)

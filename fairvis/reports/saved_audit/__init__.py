@@ -1,0 +1,1 @@
+"""A whole audit as one file, with or without its rows."""

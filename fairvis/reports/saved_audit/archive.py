@@ -1,0 +1,163 @@
+"""The .fairvis file: a zip archive of JSON, the policy, and the data files if they are wanted.
+
+Nothing in it is run or unpacked onto a disk, and its reports are data that is drawn afresh.
+"""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Final
+
+from pydantic import TypeAdapter
+
+from fairvis.core.errors import InputError
+from fairvis.core.text import quoted
+from fairvis.governance.policy_file import parse_policy
+from fairvis.governance.study import Provenance
+from fairvis.language.files import dump_run, load_run
+from fairvis.reports.documents.kinds import KINDS
+from fairvis.reports.meeting.slides import Deck
+from fairvis.reports.saved_audit import members
+from fairvis.reports.saved_audit.contents import Notes, Part, Rows, SavedAudit
+from fairvis.tables.reading import Upload
+from fairvis.tables.reading.capacity import check_memory
+from fairvis.tables.reading.saved_audits import CHOICES, MANIFEST
+from fairvis.tables.saved import dump_recipe, load_recipe
+
+KIND: Final = "fairvis-audit"
+FORMAT: Final = 1
+MOST_ROW_BYTES: Final = 10**9
+
+_SLIDES, _POLICY, _DECISIONS = "slides.json", "policy.toml", "rows/decisions.json"
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ValueError,
+    LookupError,
+    TypeError,
+    RuntimeError,
+    EOFError,
+    OSError,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Manifest:
+    """`justifications` are the names that numbered members had. `members` gives each one's hash."""
+
+    kind: str = KIND
+    format: int = FORMAT
+    saved: datetime
+    provenance: Provenance
+    parts: tuple[Part, ...]
+    notes: Notes
+    reports: tuple[str, ...]
+    justifications: tuple[str, ...]
+    members: dict[str, str]
+
+
+def dump_audit(audit: SavedAudit) -> bytes:
+    inside = {
+        CHOICES: dump_recipe(audit.recipe),
+        **{f"reports/{kind}.json": members.dump_report(it) for kind, it in audit.reports.items()},
+        **({} if audit.deck is None else {_SLIDES: members.dump(audit.deck)}),
+        **({} if audit.policy is None else {_POLICY: audit.policy.text.encode()}),
+        **{f"justifications/{n}": file.content for n, file in enumerate(audit.justifications)},
+        **({} if audit.rows is None else _dump_rows(audit.rows)),
+    }
+    manifest = _Manifest(
+        saved=audit.saved,
+        provenance=audit.provenance,
+        parts=audit.parts,
+        notes=audit.notes,
+        reports=tuple(audit.reports),
+        justifications=tuple(file.name for file in audit.justifications),
+        members={name: _hash(member) for name, member in inside.items()},
+    )
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        for name, member in {MANIFEST: members.dump(manifest), **inside}.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+def load_audit(file: Upload) -> SavedAudit:
+    name = quoted(file.name)
+    try:
+        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+            if (size := sum(each.file_size for each in archive.infolist())) > 2 * MOST_ROW_BYTES:
+                raise InputError(
+                    f"{name} would unpack to more than 2 GB, which no saved audit does. Ask for "
+                    "it to be saved again."
+                )
+            check_memory(size)
+            manifest = _manifest(archive.read(MANIFEST), name)
+            inside = {member: archive.read(member) for member in manifest.members}
+        if {member: _hash(content) for member, content in inside.items()} != manifest.members:
+            raise ValueError
+        return _audit(manifest, inside)
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise InputError(
+            f"{name} is not a whole saved audit: it was cut short or changed. Ask for the file "
+            "again, as it was saved."
+        ) from None
+
+
+def _manifest(content: bytes, name: str) -> _Manifest:
+    plain = json.loads(content)
+    if plain["kind"] != KIND:
+        raise ValueError
+    if plain["format"] != FORMAT:
+        raise InputError(
+            f"{name} has format {quoted(plain['format'])}, and this FairVis reads format "
+            f"{FORMAT}. Update FairVis to open it."
+        )
+    return TypeAdapter(_Manifest).validate_python(plain)
+
+
+def _audit(manifest: _Manifest, inside: dict[str, bytes]) -> SavedAudit:
+    if not manifest.reports or not manifest.parts or not set(manifest.reports) <= set(KINDS):
+        raise ValueError
+    slides, policy = inside.get(_SLIDES), inside.get(_POLICY)
+    return SavedAudit(
+        saved=manifest.saved,
+        provenance=manifest.provenance,
+        parts=manifest.parts,
+        recipe=load_recipe(inside[CHOICES]),
+        reports={k: members.load_report(inside[f"reports/{k}.json"]) for k in manifest.reports},
+        deck=None if slides is None else TypeAdapter(Deck).validate_python(json.loads(slides)),
+        policy=None if policy is None else parse_policy(policy.decode(), has_model=True),
+        justifications=tuple(
+            Upload(name, inside[f"justifications/{n}"])
+            for n, name in enumerate(manifest.justifications)
+        ),
+        notes=manifest.notes,
+        rows=_load_rows(manifest.parts, inside) if "rows/file-0" in inside else None,
+    )
+
+
+def _dump_rows(rows: Rows) -> dict[str, bytes]:
+    return {
+        **{f"rows/file-{n}": file.content for n, file in enumerate(rows.files)},
+        **({} if rows.scored is None else {_DECISIONS: members.dump_decisions(rows.scored)}),
+        **{f"rows/language-{n}.json": dump_run(run) for n, run in enumerate(rows.language)},
+    }
+
+
+def _load_rows(parts: tuple[Part, ...], inside: dict[str, bytes]) -> Rows:
+    runs = (Upload(name, it) for name, it in inside.items() if name.startswith("rows/language-"))
+    return Rows(
+        files=tuple(Upload(part.name, inside[f"rows/file-{n}"]) for n, part in enumerate(parts)),
+        scored=members.load_decisions(inside[_DECISIONS]) if _DECISIONS in inside else None,
+        language=tuple(map(load_run, runs)),
+    )
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,175 @@
+"""From one person's workspace, through the file, to a colleague's."""
+
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from fairvis import InputError
+from fairvis.core.roles import Roles
+from fairvis.governance.gate import run_gate
+from fairvis.governance.policy_file import load_policy
+from fairvis.models.scoring import COLUMN, Scored, decided_by_model
+from fairvis.reports.documents.particulars import Particulars
+from fairvis.reports.meeting.agenda import Agenda, Decision, Item
+from fairvis.reports.meeting.basis import basis_of, outdated
+from fairvis.reports.render import render
+from fairvis.reports.saved_audit.archive import dump_audit
+from fairvis.reports.saved_audit.reading import report_with_agenda
+from fairvis.tables.reading import ReadOptions, Upload
+from fairvis.tables.reading.source import load
+from fairvis.tables.recipe import Recipe
+from fairvis.tables.samples import SAMPLES
+from fairvis.views.saving import packing, unpacking
+from fairvis.views.whole_study import whole_study
+from fairvis.views.work.draft import Draft, Place
+from fairvis.views.work.policy import PolicyWork
+from fairvis.views.workspace import Workspace
+
+FORMATS = Path(__file__).parents[1] / "formats"
+ROLES = Roles(protected=("sex",), prediction="decision", positive=("yes",))
+
+
+def upload(name, frame):
+    return Upload(name, frame.to_csv(index=False).encode())
+
+
+def sent(workspace, *, has_rows):
+    audit = packing.without_rows(workspace)
+    rows = packing.rows_of(workspace) if has_rows else None
+    return Upload("audit.fairvis", dump_audit(replace(audit, rows=rows)))
+
+
+def reopened(workspace, *, has_rows):
+    unpacking.open_audit(colleague := Workspace(), sent(workspace, has_rows=has_rows))
+    return colleague
+
+
+def decide(workspace, note="Look at the screening rule"):
+    deck = packing.without_rows(workspace).deck
+    item = Item(
+        slide=deck.slides[1],
+        basis=deck.basis,
+        day=date(2026, 1, 5),
+        note=note,
+        decision=Decision.INVESTIGATE,
+    )
+    workspace.meeting = replace(workspace.meeting, agenda=Agenda((item,)))
+    return item
+
+
+def is_current(item, workspace):
+    return not outdated(item.basis, basis_of(whole_study(workspace)))
+
+
+@pytest.fixture(scope="module")
+def two_files(applicants):
+    workspace = Workspace(
+        Draft(
+            source=upload("decisions.csv", applicants.drop(columns="sex")),
+            second=upload("demographics.csv", applicants[["id", "sex"]]),
+            recipe=Recipe(roles=replace(ROLES, id="id")),
+        ),
+        particulars=Particulars(author="Compliance"),
+    )
+    decide(workspace)
+    return workspace
+
+
+def test_with_its_rows_it_is_the_same_audit(two_files):
+    colleague = reopened(two_files, has_rows=True)
+    assert colleague.draft == two_files.draft
+    assert colleague.particulars.author == "Compliance"
+    assert colleague.meeting.agenda == two_files.meeting.agenda
+    assert is_current(colleague.meeting.agenda.items[0], colleague)
+
+
+def test_without_them_it_takes_only_the_same_files_in_any_order(two_files, applicants):
+    colleague = reopened(two_files, has_rows=False)
+    with pytest.raises(InputError, match=r"not the data of this audit.*demographics\.csv"):
+        unpacking.add_data(colleague, upload("decisions.csv", applicants[1:].drop(columns="sex")))
+    unpacking.add_data(colleague, two_files.draft.second)
+    assert colleague.draft.source is None
+    unpacking.add_data(colleague, replace(two_files.draft.source, name="renamed.csv"))
+    assert colleague.population().rows.analysed == 400
+    assert is_current(colleague.meeting.agenda.items[0], colleague)
+
+
+def test_a_meeting_without_rows_adds_to_the_agenda_and_passes_it_on(two_files):
+    colleague = reopened(two_files, has_rows=False)
+    decide(colleague, "Ask the vendor")
+    third = reopened(colleague, has_rows=False)
+    audit = third.saved_audit.audit
+    said = render(report_with_agenda(audit, "audit", third.meeting.agenda), "md").content.decode()
+    assert said.count("Ask the vendor") == 1
+    assert said.index("Ask the vendor") < said.index("Sign-off")
+    assert "screening rule" not in said
+    assert "Not a current result" not in said
+    assert audit.saved == colleague.saved_audit.audit.saved
+
+
+def test_closing_it_brings_back_ones_own_work(two_files, applicants):
+    own = Workspace(Draft(source=upload("own.csv", applicants), recipe=Recipe(roles=ROLES)))
+    own.particulars = Particulars(notes="Half written")
+    draft = own.draft
+    with pytest.raises(InputError, match="cut short"):
+        unpacking.open_audit(own, Upload("audit.fairvis", b"PK"))
+    assert own.draft is draft
+    unpacking.open_audit(own, sent(two_files, has_rows=True))
+    assert own.particulars.notes == ""
+    unpacking.close_audit(own)
+    assert (own.draft, own.particulars.notes, own.saved_audit) == (draft, "Half written", None)
+
+
+def test_a_sample_needs_no_rows():
+    sample = SAMPLES["berkeley"]
+    own = Workspace(Draft(source=sample.path, sample=sample, recipe=sample.recipe))
+    assert reopened(own, has_rows=False).draft == own.draft
+
+
+def test_the_gate_is_run_again_with_its_justification():
+    policy, signed = load_policy(FORMATS / "policy-1.toml"), load(FORMATS / "justification-1.json")
+    own = Workspace(Draft(source=load(FORMATS / "loans.csv")).under(policy))
+    run = run_gate(own.gated_study(), "credit@1", (signed,), None)
+    own.policy_work = PolicyWork(policy, "credit@1", (signed,), run)
+    item = decide(own)
+    colleague = reopened(own, has_rows=True)
+    assert colleague.draft == own.draft
+    assert colleague.policy_work.run.judgement.passes
+    assert is_current(item, colleague)
+    own.policy_work = replace(own.policy_work, justifications=())
+    assert not reopened(own, has_rows=True).policy_work.run.judgement.passes
+
+
+def test_a_models_decisions_go_with_the_rows_only(applicants):
+    answers = pd.Series(applicants.decision.to_numpy(), name=COLUMN)
+    draft = Draft(
+        source=upload("people.csv", applicants.drop(columns="decision")),
+        recipe=Recipe(roles=decided_by_model(Roles(protected=("sex",)))),
+    )
+    answers.index = Workspace(draft).file().frame.index
+    own = Workspace(replace(draft, scored=Scored(answers, ("By a model.",), ReadOptions())))
+    item = decide(own)
+    assert is_current(item, reopened(own, has_rows=True))
+    colleague = reopened(own, has_rows=False)
+    unpacking.add_data(colleague, draft.source)
+    assert colleague.draft.scored is None
+    assert colleague.saved_audit.audit.notes.was_scored
+
+
+def test_a_database_keeps_its_rows_and_its_address(applicants, tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "personnel.sqlite")) as connection:
+        applicants.to_sql("hiring", connection, index=False)
+        applicants[2:].to_sql("later", connection, index=False)
+    own = Workspace(Draft(source=Place(str(path), "hiring"), recipe=Recipe(roles=ROLES)))
+    assert "stay where they are" in packing.why_no_rows(own)
+    colleague = reopened(own, has_rows=False)
+    assert "personnel" not in repr(colleague.saved_audit.audit)
+    with pytest.raises(InputError, match="not the data of this audit"):
+        unpacking.add_data(colleague, Place(str(path), "later"))
+    unpacking.add_data(colleague, Place(str(path), "hiring"))
+    assert colleague.population().rows.analysed == 400
