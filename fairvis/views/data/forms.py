@@ -7,7 +7,7 @@ import streamlit as st
 
 from fairvis.core.errors import InputError
 from fairvis.tables.reading import Upload
-from fairvis.views import text
+from fairvis.views import messages, text
 from fairvis.views.widgets import bound
 
 T = TypeVar("T")
@@ -78,28 +78,29 @@ def uploader(label: str, key: str, use: Callable[[Upload], object]) -> None:
 
 def attempt(key: str, act: Callable[[], object]) -> None:
     """Run a callback. If it refuses, the reason shows where `show_refusal` is called."""
+    messages.drop(f"{key}-refusal")
     try:
         act()
     except InputError as error:
-        st.session_state[f"{key}-refusal"] = error
+        messages.put(f"{key}-refusal", str(error))
 
 
 def has_refusal(key: str) -> bool:
-    return f"{key}-refusal" in st.session_state
+    return messages.get(f"{key}-refusal") is not None
 
 
 def show_refusal(key: str) -> None:
-    if has_refusal(key):
-        text.problem(st.session_state.pop(f"{key}-refusal"))
+    if refusal := messages.get(f"{key}-refusal"):
+        text.say(refusal, "problem")
 
 
 def notify(notice: str) -> None:
-    st.session_state.notice = notice
+    messages.put("notice", notice)
 
 
 def show_notice() -> None:
     with st.container():
-        if notice := st.session_state.pop("notice", None):
+        if notice := messages.get("notice"):
             text.say(notice, "info")
 
 
