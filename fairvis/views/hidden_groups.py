@@ -8,12 +8,13 @@ from fairvis.charts import hidden
 from fairvis.core.errors import InputError
 from fairvis.metrics.catalogue import Metric
 from fairvis.reports.frames import findings_frame, steps_frame
+from fairvis.reports.meeting import results as slides
 from fairvis.subgroups.search.details import HiddenGroup
 from fairvis.subgroups.search.dimensions import MOST_DEPTH
 from fairvis.subgroups.search.hidden import Search, beyond_the_audit, search_hidden
 from fairvis.tables.features import features_of
 from fairvis.tables.population import Population
-from fairvis.views import shell, text, widgets
+from fairvis.views import pinning, shell, text, widgets
 from fairvis.views.figures import Figure
 from fairvis.views.work.focus import Focus, Target
 from fairvis.views.workspace import Workspace
@@ -28,6 +29,7 @@ def show(workspace: Workspace) -> None:
     answer = st.container()
     metric = _controls(workspace, population)
     search = _search(workspace, population, metric)
+    pinning.offer(partial(slides.of_search, search))
     with answer:
         text.say(search.headline, "lead")
         for warning in search.warnings:

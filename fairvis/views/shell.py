@@ -9,14 +9,16 @@ from importlib.resources import files
 from typing import NoReturn
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairvis.charts.palette import CSS_VARIABLES
 from fairvis.core.errors import InputError
 from fairvis.core.slices import REST, Subgroup
 from fairvis.core.text import people
+from fairvis.reports.meeting.slides import View
 from fairvis.subgroups.details import GroupFinding
 from fairvis.tables.population import Population
-from fairvis.views import access, sessions, text
+from fairvis.views import access, address, messages, pinning, saving, sessions, text
 from fairvis.views.team import entrance
 from fairvis.views.work.focus import Target
 from fairvis.views.workspace import Workspace
@@ -28,6 +30,7 @@ PAGES = {
         "findings": ("Findings", "fact_check"),
         "explore": ("Explore", "bubble_chart"),
         "explain": ("Explain", "waterfall_chart"),
+        "meeting": ("Meeting", "co_present"),
     },
     "Dig deeper": {
         "hidden_groups": ("Hidden groups", "search"),
@@ -42,10 +45,12 @@ PAGES = {
         "monitoring": ("Monitoring", "monitoring"),
     },
 }
+TITLES = {name: title for pages in PAGES.values() for name, (title, _) in pages.items()}
 
 _SLOW_IMPORTS = ("sklearn.cluster", "sklearn.ensemble", "fairvis.views.explain", "shap")
 _ASSETS = files("fairvis.views")
-_is_framed = ContextVar("is_framed", default=False)
+# The page being drawn, and a place out of sight for the script that writes its address.
+_frame: ContextVar[tuple[str, DeltaGenerator] | None] = ContextVar("frame", default=None)
 _warm_up = threading.Lock()
 
 
@@ -54,7 +59,8 @@ def run() -> None:
     # Before anything is drawn: a sidebar keeps the width that it first appears with.
     st.set_page_config(page_icon=_asset("mark.svg"), layout="wide", initial_sidebar_state=220)
     st.logo(_asset("logo.svg"), icon_image=_asset("mark.svg"), size="large")
-    st.html(f"<style>.stApp{{{CSS_VARIABLES}}}{_asset('shell.css')}</style>")
+    rules = _asset("shell.css") + _asset("pinning.css")
+    st.html(f"<style>.stApp{{{CSS_VARIABLES}}}{rules}</style>")
     entrance.admit()
     page = st.navigation(
         {
@@ -70,20 +76,29 @@ def run() -> None:
     access.attach()
     with st.container(key="cookie"):
         st.html(sessions.cookie_script(), unsafe_allow_javascript=True)
-    token = _is_framed.set(True)
+        token = _frame.set((page.url_path or "data", st.empty()))
     try:
         page.run()
     finally:
-        _is_framed.reset(token)
+        _frame.reset(token)
         _import_ahead()
 
 
 def enter(view: Callable[[Workspace], None]) -> None:
     """Show a page. A deep link on a cold server arrives here without having passed `run`."""
-    if not _is_framed.get():
+    if (frame := _frame.get()) is None:
         run()
         return
+    page, out_of_sight = frame
     workspace = sessions.current_workspace()
+    # One container for all of this, so that a message coming or going moves nothing in the page.
+    with st.container(key="ahead"):
+        address.follow(workspace, page)
+        address.write(workspace, page, out_of_sight)
+        if page != "meeting":
+            pinning.button(workspace, page, TITLES[page])
+    messages.drop_outdated(workspace, page)
+    saving.offer(workspace)
     sessions.keep_for_refresh()
     try:
         view(workspace)
@@ -96,11 +111,18 @@ def enter(view: Callable[[Workspace], None]) -> None:
             "This machine ran out of memory. Close other programs, or choose fewer columns.",
             "problem",
         )
+    address.write(workspace, page, out_of_sight)
     sessions.keep_for_refresh()
 
 
 def need_population(workspace: Workspace, purpose: str, *, bare: bool = False) -> Population:
     """The people being audited. Without any, the page says what it needs and stops."""
+    if workspace.draft.source is None and workspace.saved_audit is not None:
+        text.say(
+            f"This audit came without its rows. Add its data, and this page {purpose}.", "lead"
+        )
+        link("data", "Add the data")
+        st.stop()
     if workspace.draft.source is None:
         text.say(f"Open a file or a sample first. Then this page {purpose}.", "lead")
         link("data", "Open a file or a sample")
@@ -127,6 +149,11 @@ def offer_checks(workspace: Workspace) -> None:
 
 def go_to(page: str) -> NoReturn:
     st.switch_page(_path(page))
+
+
+def open_view(workspace: Workspace, view: View) -> NoReturn:
+    address.look_at(workspace, view)
+    go_to(view.page)
 
 
 def explain(workspace: Workspace, metric: str, target: Target) -> NoReturn:

@@ -11,7 +11,7 @@ def open_sample(page: Page, server: str, name: str) -> None:
     """Open "hiring", "adult" or "berkeley", and land on its findings."""
     page.goto(server)
     page.locator(f".st-key-sample-{name} button").click()
-    page.wait_for_url("**/findings")
+    page.wait_for_url("**/findings*")
     wait_until_idle(page)
 
 
@@ -32,7 +32,7 @@ def upload(page: Page, server: str, path: Path) -> None:
 
 def show_findings(page: Page) -> None:
     page.get_by_role("button", name="Show the findings").click()
-    page.wait_for_url("**/findings")
+    page.wait_for_url("**/findings*")
     wait_until_idle(page)
 
 

@@ -63,7 +63,7 @@ def test_it_opens_on_the_worst_gap_and_explains_any_other(page, server):
 
     wait_until_idle(page)
     page.get_by_role("button", name="See this group in Explore").click()
-    page.wait_for_url("**/explore")
+    page.wait_for_url("**/explore*")
 
 
 @pytest.mark.slow

@@ -42,7 +42,7 @@ def test_hover_links_the_views_and_a_pin_outlasts_a_refresh_and_is_explained(pag
     assert pd.read_csv(download.value.path())[["Count", "Out of"]].sum().tolist() == [1755, 4526]
 
     page.locator(".compare .pinned .explain").click()
-    page.wait_for_url("**/explain")
+    page.wait_for_url("**/explain*")
     expect(page.get_by_text("557 of 1,835").first).to_be_visible()
 
 

@@ -59,7 +59,7 @@ def test_a_swap_test_is_stopped_resumed_read_and_used_as_evidence(page, server, 
 
         page.reload()
         steps.press(page, "Open in Findings")
-        page.wait_for_url("**/findings")
+        page.wait_for_url("**/findings*")
         page.get_by_text("Lakisha").first.wait_for()
 
 

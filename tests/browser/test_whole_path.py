@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from fairvis.tables.samples import SAMPLES
 from tests.browser.harness import open_page, wait_until_idle
-from tests.browser.steps import choose, drop, go_to, open_sample, show_findings, unfold
+from tests.browser.steps import choose, drop, go_to, show_findings, unfold, upload
 
 AWKWARD = "![x](/y) <b>z</b> $a$ :smile: http://a.example"
 
@@ -79,11 +80,11 @@ def test_a_column_and_a_group_named_in_markup_appear_as_typed_all_the_way(page, 
 
 
 def test_another_browser_sees_none_of_the_data_even_at_the_same_address(page, browser, server):
-    open_sample(page, server, "berkeley")
+    upload(page, server, SAMPLES["berkeley"].path)
     with open_page(browser) as stranger:
         stranger.goto(page.url)
         expect(stranger.get_by_text("Open a file or a sample first")).to_be_visible()
-        expect(stranger.get_by_text("Berkeley")).to_have_count(0)
+        expect(stranger.get_by_text("berkeley")).to_have_count(0)
     page.reload()
     expect(page.locator(".st-key-groups")).to_contain_text("557 of 1,835")
 

@@ -81,10 +81,11 @@ def grouping_slide(audits: Sequence[MetricAudit], grouping: Grouping) -> Slide:
 
     worst = max(audits, key=concern)
     judged = [finding for audit in audits for finding in audit.groupings[grouping]]
-    metric = worst.metric
+    metric, said = worst.metric, headline.headline(judged)
+    alone = " alone" * (len(grouping) == 1)
     return Slide(
         topic=f"By {grouping_label(grouping)}: {metric.phrase}",
-        sentence=headline.headline(judged),
+        sentence=f"By {grouping_label(grouping)}{alone}, {said[0].lower()}{said[1:]}",
         view=view_of("findings", metric.name),
         sure=f"{metric.meaning} {headline.rule_note(worst.rule, metric.name)}",
         chart=pictures.groups_chart(metric, worst.groupings[grouping]),

@@ -13,7 +13,8 @@ from fairvis.governance.kinds.data import givens_in
 from fairvis.reports.checks.blocks import headline
 from fairvis.reports.checks.pictures import pictures_of, remarks_on
 from fairvis.reports.checks.result import checks_frame, notes_on
-from fairvis.views import jobs, shell, text, widgets
+from fairvis.reports.meeting import results as slides
+from fairvis.views import jobs, pinning, shell, text, widgets
 from fairvis.views.data_checks import givens
 from fairvis.views.figures import Figure
 from fairvis.views.workspace import Workspace
@@ -37,6 +38,7 @@ def show(workspace: Workspace) -> None:
             st.button("Run the checks again", type="primary", on_click=_forget, args=(workspace,))
         return
 
+    pinning.offer(partial(slides.of_checks, items))
     text.say(headline(items), "lead")
     text.warnings([str(change) for change in population.changes if change.is_warning])
     first = next((item for item in items if item.status is Status.FOUND), None)

@@ -17,8 +17,9 @@ from fairvis.explanations.doubts import is_beyond_chance
 from fairvis.explanations.gap import explain_gap
 from fairvis.explanations.individuals import Individual, explain_individuals
 from fairvis.explanations.sentences import gap_sentence
+from fairvis.reports.meeting import results as slides
 from fairvis.subgroups.sentences import sureness_sentence
-from fairvis.views import shell, text, widgets
+from fairvis.views import pinning, shell, text, widgets
 from fairvis.views.explain import own_model
 from fairvis.views.explain.choice import choose_target, current_target
 from fairvis.views.explain.figures import numbers
@@ -56,6 +57,7 @@ def show(workspace: Workspace) -> None:
         except InputError as error:
             text.problem(error)
             return
+    pinning.offer(partial(slides.of_explanation, explanation))
     _answer(explanation)
     _waterfall(explanation)
     if st.button("See this group in Explore", icon=":material/arrow_forward:"):

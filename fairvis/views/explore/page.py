@@ -1,16 +1,17 @@
 """The page's outline: the answer in a sentence, the linked views, then the tables."""
 
 from contextlib import nullcontext
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import streamlit as st
 
 from fairvis.core.settings import Settings
 from fairvis.metrics.catalogue import find_metric
+from fairvis.reports.meeting import results as slides
 from fairvis.subgroups.overview import Selection, first_selection, headline, overview_of, pin_of
 from fairvis.tables.features import features_of
 from fairvis.tables.population import Population
-from fairvis.views import shell, text, widgets
+from fairvis.views import pinning, shell, text, widgets
 from fairvis.views.explore import component, tables
 from fairvis.views.explore.payload import Scene, scene_of
 from fairvis.views.workspace import Workspace
@@ -41,6 +42,7 @@ def show(workspace: Workspace) -> None:
             overview, pinned = scene.overview, focus.pinned
             pin = None if pinned is None else pin_of(population, pinned, overview, settings)
         text.say(headline(overview, focus.min_size), "lead")
+    pinning.offer(partial(slides.of_explore, overview, pin, focus.min_size))
     component.linked_views(workspace, scene, pin, selection)
 
     tables.show(overview, pin, focus.min_size)

@@ -13,9 +13,10 @@ from fairvis.reports import headline
 from fairvis.reports.digests import rows_sentence
 from fairvis.reports.gate.answer import as_ruled
 from fairvis.reports.gate.words import outcome_sentence
+from fairvis.reports.meeting import results as slides
 from fairvis.subgroups.groups import MetricAudit, audit_metric, leading_audits
 from fairvis.tables.population import Population
-from fairvis.views import hidden_groups, shell, text
+from fairvis.views import hidden_groups, pinning, shell, text
 from fairvis.views.figures import Figure
 from fairvis.views.findings import (
     controls,
@@ -27,7 +28,7 @@ from fairvis.views.findings import (
     suggestions,
     top_places,
 )
-from fairvis.views.policy.running import released
+from fairvis.views.whole_study import released, whole_study
 from fairvis.views.workspace import Workspace
 
 
@@ -42,7 +43,9 @@ def show(workspace: Workspace) -> None:
 
     text.heading("Group by group")
     metric = controls.show(workspace, population)
-    groups.show(workspace, population, audit_metric(population, metric, workspace.settings))
+    audit = audit_metric(population, metric, workspace.settings)
+    groups.show(workspace, population, audit)
+    pinning.offer(lambda: slides.of_findings(whole_study(workspace), audit))
 
     top_places.show(workspace, population)
     scores.show(workspace, population)

@@ -12,12 +12,14 @@ from fairvis.governance.policy_file import finished, load_policy
 from fairvis.governance.revisions import changed_policy_note
 from fairvis.language.runs import Run
 from fairvis.reports.documents.kinds import AUDIT, build_report
+from fairvis.reports.documents.sections.meeting import with_agenda
 from fairvis.reports.gate.result import rulings_frame, saved_result
 from fairvis.reports.gate.words import in_order, outcome_sentence
 from fairvis.reports.render import FORMATS, render
 from fairvis.views import shell, text, widgets
 from fairvis.views.data import forms
 from fairvis.views.language import state
+from fairvis.views.meeting.current import basis_in
 from fairvis.views.policy import editing
 from fairvis.views.policy.running import evidence_button
 from fairvis.views.workspace import Workspace
@@ -38,9 +40,12 @@ def _report(workspace: Workspace, run: Run) -> None:
     gate, particulars = workspace.language.gate, workspace.particulars
     study = gate.study if gate is not None and gate.study.language == (run,) else runs_study((run,))
 
+    agenda = workspace.meeting.agenda
+    now = basis_in(workspace) if agenda.items else None
+
     def content(form: str) -> bytes:
         document, _ = build_report(AUDIT, study, replace(particulars, public=False))
-        return render(document, form).content
+        return render(with_agenda(document, agenda, now), form).content
 
     text.say("The findings, the method and a place to sign, without the transcripts.")
     with st.container(horizontal=True):

@@ -11,11 +11,13 @@ from fairvis.language.files import dump_run
 from fairvis.language.outcome import Outcome
 from fairvis.reports.frames import findings_frame
 from fairvis.reports.language import calls_frame, run_sentence
-from fairvis.views import text, widgets
+from fairvis.reports.meeting import results as slides
+from fairvis.views import pinning, text, widgets
 from fairvis.views.figures import Figure
 
 
 def answer(outcome: Outcome) -> None:
+    pinning.offer(partial(slides.of_language, outcome), needs_data=False)
     text.say(outcome.answer[0], "lead")
     text.say(" ".join(outcome.answer[1:]))
     text.say(run_sentence(outcome.run), "muted")

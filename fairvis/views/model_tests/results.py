@@ -11,8 +11,10 @@ from fairvis.probes.outcome import Cases, Outcome
 from fairvis.probes.search.running import SearchOutcome
 from fairvis.probes.simulatability import tree_of
 from fairvis.reports.frames import findings_frame
+from fairvis.reports.meeting import results as slides
+from fairvis.reports.meeting.basis import of_test
 from fairvis.reports.probing import reading_note
-from fairvis.views import shell, text, widgets
+from fairvis.views import pinning, shell, text, widgets
 from fairvis.views.figures import Figure
 from fairvis.views.model_tests import search
 from fairvis.views.workspace import Workspace
@@ -21,6 +23,7 @@ _PAIRS_SHOWN = 2
 
 
 def show(workspace: Workspace, outcome: Outcome) -> None:
+    pinning.offer(partial(slides.of_model_test, outcome), of_test(outcome))
     if isinstance(outcome, SearchOutcome):
         search.show(outcome)
     if (tree := tree_of(outcome)) is not None:

@@ -21,8 +21,9 @@ from fairvis.governance.policy import Policy
 from fairvis.governance.presets import policy_from
 from fairvis.governance.revisions import changed_policy_note
 from fairvis.governance.study import Study
+from fairvis.reports.meeting import results as slides
 from fairvis.reports.monitoring import tables
-from fairvis.views import shell, text, widgets
+from fairvis.views import pinning, shell, text, widgets
 from fairvis.views.figures import Chart, plot
 from fairvis.views.monitoring import controls
 from fairvis.views.work.draft import Draft
@@ -68,6 +69,7 @@ def show(workspace: Workspace) -> None:
         shell.link("policy", "Write a policy, to monitor on a schedule")
 
     trends = workspace.once("trends", trends_of, seen)
+    pinning.offer(partial(slides.of_watch, seen, trends))
     _trends(workspace, seen, trends)
     changed = changed_policy_note(workspace.study())
     text.warnings([*filter(None, [changed]), *sentences.warnings(seen)])

@@ -8,21 +8,22 @@ import streamlit as st
 
 from fairvis.charts import verdicts
 from fairvis.charts.rulings import rulings_chart
-from fairvis.core.errors import InputError
 from fairvis.core.findings import Verdict
 from fairvis.core.text import listed, quoted
 from fairvis.governance.gate import GateRun, run_gate
 from fairvis.governance.revisions import changed_policy_note
 from fairvis.governance.rulings import Ruling
-from fairvis.governance.study import Study
 from fairvis.reports.gate import words
 from fairvis.reports.gate.files import gate_files
 from fairvis.reports.gate.result import gate_result, rulings_frame, saved_result
+from fairvis.reports.meeting import results as slides
+from fairvis.reports.meeting.basis import of_release
 from fairvis.tables.reading import Upload
-from fairvis.views import shell, text, widgets
+from fairvis.views import pinning, shell, text, widgets
 from fairvis.views.data import forms
 from fairvis.views.figures import Figure
 from fairvis.views.policy import editing
+from fairvis.views.whole_study import current_run
 from fairvis.views.work.focus import Target
 from fairvis.views.workspace import Workspace
 
@@ -69,24 +70,6 @@ def show(workspace: Workspace) -> None:
         _result(workspace, run)
 
 
-def current_run(workspace: Workspace) -> GateRun | None:
-    """The last run, unless the data, the policy or the version has changed since."""
-    run, work = workspace.policy_work.run, workspace.policy_work
-    if run is None or workspace.draft.policy is None or run.model_version != work.model_version:
-        return None
-    try:
-        return run if run.study is workspace.gated_study() else None
-    except InputError:
-        return None
-
-
-def released(workspace: Workspace, study: Study, use: str) -> Study:
-    """The study with the current run's version and justifications, so that other pages agree."""
-    if (run := current_run(workspace)) is None:
-        return study
-    return workspace.once(f"released for {use}", Study.with_release, study, run.release)
-
-
 def run_again(workspace: Workspace) -> None:
     work, study = workspace.policy_work, workspace.gated_study()
     with st.spinner("Judging every group…"):
@@ -104,6 +87,7 @@ def attach(workspace: Workspace, file: Upload) -> None:
 
 def _result(workspace: Workspace, run: GateRun) -> None:
     judgement = run.judgement
+    pinning.offer(partial(slides.of_gate, run), of_release(run.release))
     data_warnings = [str(each) for each in run.study.population.changes if each.is_warning]
     text.warnings([*run.warnings, *data_warnings])
 

@@ -1,0 +1,114 @@
+"""The agenda as a list: read, edit, reorder and remove its items."""
+
+from datetime import date
+from functools import partial
+
+import streamlit as st
+
+from fairvis.reports.meeting.agenda import LONGEST_NAME, LONGEST_NOTE, Agenda, Decision, Item
+from fairvis.reports.meeting.basis import outdated
+from fairvis.reports.meeting.showing import decisions_sentence
+from fairvis.reports.meeting.slides import Basis, Slide
+from fairvis.views import shell, text
+from fairvis.views.workspace import Workspace
+
+_BEFORE_REMOVAL = "agenda-before-removal"
+
+
+def show(workspace: Workspace, now: Basis | None) -> None:
+    items = workspace.meeting.agenda.items
+    text.heading("Agenda")
+    _offer_undo(workspace)
+    if not items:
+        text.say(
+            "Nothing is on it yet. While presenting, choose “Note and decision”. On any other "
+            "page, choose “Add to agenda”, at the top right.",
+            "muted",
+        )
+        return
+    text.say(decisions_sentence(items), "muted")
+    for at, item in enumerate(items):
+        with st.container(border=True, key=f"agenda-item-{at}", gap="xsmall"):
+            st.markdown(f"**{at + 1}\\. {text.plain(item.slide.topic)}**")
+            if caution := outdated(item.basis, now):
+                text.say(caution, "warning")
+            text.say(item.slide.sentence, "muted")
+            owner = f" · {item.owner}" * bool(item.owner)
+            text.say(f"Decision: {item.decision.words}{owner}")
+            if item.note:
+                text.say(f"Note: {item.note}")
+            _buttons(workspace, item, at)
+    shell.link("reports", "These are now in the audit report")
+
+
+def ask(workspace: Workspace, slide: Slide, basis: Basis, label: str) -> bool:
+    """The form for one item. True once it has been saved."""
+    earlier = workspace.meeting.agenda.find(slide, basis)
+    item = earlier or Item(slide=slide, basis=basis, day=date.today())
+    note = st.text_area("Note", item.note, max_chars=LONGEST_NOTE)
+    left, right = st.columns(2)
+    options = list(Decision)
+    decision = left.selectbox(
+        "Decision", options, options.index(item.decision), format_func=lambda each: each.words
+    )
+    owner = right.text_input("Who follows up", item.owner, max_chars=LONGEST_NAME)
+    if is_saved := st.form_submit_button(label, type="primary"):
+        record(workspace, slide, basis, note=note, decision=decision, owner=owner)
+    return is_saved
+
+
+def record(
+    workspace: Workspace, slide: Slide, basis: Basis, *, note: str, decision: Decision, owner: str
+) -> None:
+    item = Item(
+        slide=slide,
+        basis=basis,
+        day=date.today(),
+        note=note.strip(),
+        decision=decision,
+        owner=owner.strip(),
+    )
+    workspace.meeting.agenda = workspace.meeting.agenda.with_item(item)
+
+
+def _buttons(workspace: Workspace, item: Item, at: int) -> None:
+    meeting = workspace.meeting
+
+    def move(by: int) -> None:
+        meeting.agenda = meeting.agenda.moved(item, by)
+
+    def remove() -> None:
+        before, meeting.agenda = meeting.agenda, meeting.agenda.without(item)
+        st.session_state[_BEFORE_REMOVAL] = before, meeting.agenda
+
+    def button(label: str, icon: str, **more: object) -> bool:
+        key = f"agenda-{icon}-{at}"
+        return st.button(label, key, icon=f":material/{icon}:", type="tertiary", **more)  # type: ignore[arg-type]
+
+    with st.container(horizontal=True, gap="medium"):
+        if button("Edit", "edit"):
+            _edit(workspace, item)
+        button("Up", "arrow_upward", on_click=partial(move, -1), disabled=at == 0)
+        is_last = at == len(meeting.agenda.items) - 1
+        button("Down", "arrow_downward", on_click=partial(move, 1), disabled=is_last)
+        button("Remove", "delete", on_click=remove)
+
+
+@st.dialog("Note and decision", width="medium")
+def _edit(workspace: Workspace, item: Item) -> None:
+    text.say(item.slide.sentence)
+    with st.form("agenda-edit", border=False):
+        if ask(workspace, item.slide, item.basis, "Save"):
+            st.rerun()
+
+
+def _offer_undo(workspace: Workspace) -> None:
+    """Only until the agenda next changes."""
+    before: Agenda
+    before, after = st.session_state.get(_BEFORE_REMOVAL, (None, None))
+    if after is workspace.meeting.agenda:
+        st.button(
+            "Put the removed item back",
+            icon=":material/undo:",
+            on_click=partial(setattr, workspace.meeting, "agenda", before),
+        )

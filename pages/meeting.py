@@ -1,0 +1,3 @@
+from fairvis.views import meeting, shell
+
+shell.enter(meeting.show)
