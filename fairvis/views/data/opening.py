@@ -18,6 +18,8 @@ from fairvis.views.team import seat
 from fairvis.views.work.draft import Draft, Place
 from fairvis.views.workspace import Workspace
 
+DROP = "Drop a spreadsheet here, or a saved audit"
+
 
 def welcome(workspace: Workspace) -> None:
     text.say(
@@ -26,11 +28,11 @@ def welcome(workspace: Workspace) -> None:
     )
     text.say(
         "Bring a table with a row for each person, or counts for each group, just as it was "
-        "exported: Excel, CSV, Parquet, JSON, SPSS, Stata or SAS. An audit that a "
-        f"colleague saved opens here too. {seat.where_files_stay()}",
+        "exported: Excel, CSV, Parquet, JSON, SPSS, Stata or SAS. If sex and race are in "
+        f"another file, start with the decisions. {seat.where_files_stay()}",
         "muted",
     )
-    forms.uploader("Drop a spreadsheet here", "file", lambda upload: _open(workspace, upload))
+    forms.uploader(DROP, "file", lambda upload: _open(workspace, upload))
     with st.expander("Or paste cells from a spreadsheet"):
         _paste(workspace)
     if connecting.is_offered():
@@ -44,7 +46,7 @@ def another(workspace: Workspace, *, with_places: bool = True) -> None:
     # A panel of its own for each file, so that it closes once one has been opened.
     key = f"another-{id(workspace.draft.source)}"
     with st.expander("Open another file or a sample", forms.has_refusal("file"), key=key):
-        forms.uploader("Drop a spreadsheet here", "file", lambda upload: _open(workspace, upload))
+        forms.uploader(DROP, "file", lambda upload: _open(workspace, upload))
         _paste(workspace)
         if with_places and connecting.is_offered():
             connecting.form(lambda place: _open(workspace, place))
@@ -79,7 +81,7 @@ def _open(workspace: Workspace, upload: Upload | Place) -> None:
     except InputError as error:
         if error.option in (None, "table"):
             # No answer could save this file, so the work so far stays as it was.
-            workspace.draft, workspace.history = before.draft, before.history
+            vars(workspace).update(vars(before))
             raise
         return
     suggest_answers(workspace)
