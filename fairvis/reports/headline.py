@@ -92,19 +92,19 @@ def verdict_counts(judged: Iterable[Judged]) -> dict[Verdict, int]:
     return {verdict: counts[verdict] for verdict in Verdict}
 
 
-def headline(judged: Sequence[Finding[Any]]) -> str:
+def headline(judged: Sequence[Finding[Any]], *, named: bool = True) -> str:
     """One sentence on the findings that a rule applies to. It never says that all is fair."""
     if is_unruled(judged):
-        return _without_limits(judged)
+        return _without_limits(judged, named)
     failing, open_, _, few = verdict_counts(ruled_among(judged)).values()
     passing = any(finding.verdict is Verdict.PASS for finding in judged)
     confirmed = len({f.slice for f in judged if f.flagged and f.verdict is not None})
-    unlimited = _gaps_sentence([finding for finding in judged if finding.verdict is None])
+    unlimited = _gaps_sentence([finding for finding in judged if finding.verdict is None], named)
     unlimited = f" {unlimited} No limit is set for that." if unlimited else ""
     if failing:
         worst = (f.slice.label for f in most_worrying(judged) if f.verdict is Verdict.FAIL)
-        names = listed(dict.fromkeys(worst), most=3)
-        return f"{_groups(failing, 'is', 'are')} treated worse than the limits allow: {names}."
+        names = f": {listed(dict.fromkeys(worst), most=3)}" * named
+        return f"{_groups(failing, 'is', 'are')} treated worse than the limits allow{names}."
     if confirmed:
         return (
             f"{_groups(confirmed, 'is', 'are')} surely treated worse, but it is too early to tell "
@@ -130,8 +130,8 @@ def is_unruled(judged: Sequence[Finding[Any]]) -> bool:
     return bool(compared) and all(finding.verdict is None for finding in compared)
 
 
-def _without_limits(judged: Sequence[Finding[Any]]) -> str:
-    if gaps := _gaps_sentence(judged):
+def _without_limits(judged: Sequence[Finding[Any]], named: bool) -> str:
+    if gaps := _gaps_sentence(judged, named):
         return gaps
     _, compared, few = gap_counts(judged)
     unjudged = f", and {_groups(few, 'has', 'have')} too few people to judge" if few else ""
@@ -141,7 +141,7 @@ def _without_limits(judged: Sequence[Finding[Any]]) -> str:
     )
 
 
-def _gaps_sentence(findings: Sequence[Finding[Any]]) -> str:
+def _gaps_sentence(findings: Sequence[Finding[Any]], named: bool) -> str:
     """The confirmed gaps. Those in a class's rate may be no harm, so they are differences."""
     if not (flagged := most_worrying(findings)):
         return ""
@@ -152,7 +152,7 @@ def _gaps_sentence(findings: Sequence[Finding[Any]]) -> str:
     how = (
         _groups(len(names), "is", "are") + f" surely treated {'worse' if harmed else 'differently'}"
     )
-    return f"{how}, by the {what}: {listed(names, most=3)}."
+    return f"{how}, by the {what}" + f": {listed(names, most=3)}" * named + "."
 
 
 def gap_counts(judged: Sequence[Finding[Any]]) -> tuple[int, int, int]:

@@ -85,5 +85,6 @@ def _dialog(
             sentence = said or f"A point about the {title} page."
             slide = replace(slide, topic=f"{title}: raised for discussion", sentence=sentence)
         if agenda.ask(workspace, slide, basis, "Add"):
+            agenda.explain(workspace, slide, basis)
             st.session_state[f"{_KEY}-done"] = True
             st.rerun()

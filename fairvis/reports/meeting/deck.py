@@ -1,10 +1,11 @@
 """An audit as slides: the answer, each finding, and what is still not known."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
 
 from fairvis.core.findings import Verdict
 from fairvis.core.slices import Slice
-from fairvis.core.text import counted, joined, listed, people
+from fairvis.core.text import counted, joined, people
 from fairvis.governance.study import Study
 from fairvis.metrics.catalogue import find_metric
 from fairvis.reports import headline
@@ -16,12 +17,20 @@ from fairvis.reports.documents.sections.subject import Subject
 from fairvis.reports.gate.words import outcome_sentence
 from fairvis.reports.meeting.basis import basis_of
 from fairvis.reports.meeting.choosing import worth_a_slide
-from fairvis.reports.meeting.findings import gap_slide, grouping_slide, hidden_slide, with_why
+from fairvis.reports.meeting.findings import (
+    answer_of,
+    further_slides,
+    gap_slide,
+    grouping_slide,
+    hidden_slide,
+    with_why,
+)
 from fairvis.reports.meeting.slides import Deck, Slide, View
 from fairvis.subgroups.groups import audit_metric
 from fairvis.subgroups.search.details import SearchDetails
 
-MOST_GAPS, MOST_HIDDEN, MOST_NAMED = 6, 2, 5
+MOST_GAPS, MOST_FURTHER, MOST_HIDDEN = 6, 7, 2
+_ROOM_FOR_NAMES = 130
 
 
 def deck_of(study: Study) -> Deck:
@@ -47,7 +56,7 @@ def opening_slide(subject: Subject) -> Slide:
     who = f"{people(rows.analysed)}{left_out}, by {answer.attributes_phrase(subject)}"
     return Slide(
         topic=f"Fairness audit of {subject.study.origin.name}",
-        sentence=headline.headline(judged),
+        sentence=answer_of(judged),
         view=View(page="findings"),
         sure=" ".join(said),
         tiles=tiles,
@@ -71,6 +80,8 @@ def _gaps(subject: Subject) -> Iterator[Slide]:
         else:
             audit = audit_metric(subject.population, metric, subject.settings)
             yield gap_slide(audit, finding, subject.judged)
+            if len(finding.slice) == 1:
+                yield from islice(further_slides(audit, finding), MOST_FURTHER)
 
 
 def _hidden(subject: Subject, gaps: list[Slide]) -> list[Slide]:
@@ -109,8 +120,7 @@ def _what_is_left(subject: Subject, shown: list[Slide]) -> Iterator[Slide]:
         told.update(groups)
         counts.append(len(groups))
         if groups:
-            names = listed((group.label for group in groups), most=MOST_NAMED)
-            facts.append((f"{kind} ({len(groups):,})", names))
+            facts.append((f"{kind} ({len(groups):,})", _names([group.label for group in groups])))
     flagged, unsettled = sum(counts[:2]), sum(counts[2:])
     clauses = [
         *[counted(flagged, "more group is", "more groups are") + " flagged"] * bool(flagged),
@@ -118,9 +128,16 @@ def _what_is_left(subject: Subject, shown: list[Slide]) -> Iterator[Slide]:
     ]
     if clauses:
         yield Slide(
-            topic="The other groups",
+            topic="Groups with no slide of their own",
             sentence=f"{joined(clauses)}.",
             view=View(page="findings"),
             sure="No clear result is not a pass: it takes more data." * bool(unsettled),
             facts=Facts(tuple(facts)),
         )
+
+
+def _names(names: Sequence[str]) -> str:
+    """As many as there is room for, each in full."""
+    most = max(1, sum(length <= _ROOM_FOR_NAMES for length in accumulate(map(len, names))))
+    more = [f"{len(names) - most:,} more"] * (len(names) > most)
+    return joined([*(f"“{name}”" for name in names[:most]), *more])

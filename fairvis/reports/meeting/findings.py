@@ -1,6 +1,6 @@
 """A slide for one gap, or for one attribute, and what goes with the gap."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -53,6 +53,26 @@ def gap_slide(
     )
 
 
+def further_slides(audit: MetricAudit, finding: GroupFinding) -> Iterator[Slide]:
+    """The flagged groups for which the finding's own chart had no room."""
+    grouping, metric = tuple(finding.slice), audit.metric
+    cells = audit.groupings[grouping]
+    reference = [each for each in cells if each.details.is_reference]
+    flagged = [each for each in headline.worst_first(cells) if each.flagged and each is not finding]
+    room = pictures.MOST_ROWS - len(reference)
+    for start in range(room - 1, len(flagged), room):
+        part = flagged[start : start + room]
+        first, last = start + 2, start + 1 + len(part)
+        places = f"numbers {first} to {last}" if part[1:] else f"number {first}"
+        yield Slide(
+            topic=f"By {grouping_label(grouping)}, continued: {metric.phrase}",
+            sentence=f"{len(flagged) + 1} groups are flagged. This slide has {places}.",
+            view=view_of("findings", metric.name),
+            sure=metric.meaning,
+            chart=pictures.groups_chart(metric, [*part, *reference]),
+        )
+
+
 def hidden_slide(metric: Metric, finding: HiddenGroup) -> Slide:
     sure = f"{labels.mark(finding)[1]}. " if finding.verdict else ""
     sure += f"Found by a search. {sureness_sentence(finding)}"
@@ -81,7 +101,7 @@ def grouping_slide(audits: Sequence[MetricAudit], grouping: Grouping) -> Slide:
 
     worst = max(audits, key=concern)
     judged = [finding for audit in audits for finding in audit.groupings[grouping]]
-    metric, said = worst.metric, headline.headline(judged)
+    metric, said = worst.metric, answer_of(judged)
     alone = " alone" * (len(grouping) == 1)
     return Slide(
         topic=f"By {grouping_label(grouping)}: {metric.phrase}",
@@ -90,6 +110,12 @@ def grouping_slide(audits: Sequence[MetricAudit], grouping: Grouping) -> Slide:
         sure=f"{metric.meaning} {headline.rule_note(worst.rule, metric.name)}",
         chart=pictures.groups_chart(metric, worst.groupings[grouping]),
     )
+
+
+def answer_of(judged: Sequence[Finding[Any]]) -> str:
+    """The headline, without its names if it would have to cut one short."""
+    said = headline.headline(judged)
+    return headline.headline(judged, named=False) if "…”" in said else said
 
 
 def lacks_why(slide: Slide) -> bool:
@@ -102,7 +128,7 @@ def with_why(slide: Slide, population: Population, settings: Settings) -> Slide:
         return slide
     if set(features_of(population).names) <= set(population.roles.protected):
         reason = "The data has no usable columns besides those that define the groups"
-        return replace(slide, points=(f"{reason}, so the gap cannot be explained.",))
+        return replace(slide, points_title="", footnote=f"{reason}, so no explanation is given.")
     try:
         metric = find_metric(population, slide.view.metric)
         group, reference = groups_in(slide.view, population)
@@ -112,7 +138,7 @@ def with_why(slide: Slide, population: Population, settings: Settings) -> Slide:
             population, metric, group, settings, reference=reference, clicked=clicked
         )
     except InputError as refusal:
-        return replace(slide, points=(f"This gap could not be explained. {refusal}",))
+        return replace(slide, points_title="", footnote=f"The gap was not explained. {refusal}")
     return told_why(slide, explanation)
 
 

@@ -1,12 +1,15 @@
 """The agenda as a list: read, edit, reorder and remove its items."""
 
+from dataclasses import replace
 from datetime import date
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from fairvis.reports.meeting.agenda import LONGEST_NAME, LONGEST_NOTE, Agenda, Decision, Item
 from fairvis.reports.meeting.basis import outdated
+from fairvis.reports.meeting.findings import lacks_why, with_why
 from fairvis.reports.meeting.showing import decisions_sentence
 from fairvis.reports.meeting.slides import Basis, Slide
 from fairvis.views import shell, text
@@ -71,6 +74,16 @@ def record(
     workspace.meeting.agenda = workspace.meeting.agenda.with_item(item)
 
 
+def explain(workspace: Workspace, slide: Slide, basis: Basis) -> None:
+    """A gap gets its explanation only once its note is safe, because that takes a while."""
+    if lacks_why(slide):
+        with st.spinner("Explaining the gap…"):
+            explained = with_why(slide, workspace.population(), workspace.settings)
+            meeting = workspace.meeting
+            if (item := meeting.agenda.find(slide, basis)) is not None:
+                meeting.agenda = meeting.agenda.with_item(replace(item, slide=explained))
+
+
 def _buttons(workspace: Workspace, item: Item, at: int) -> None:
     meeting = workspace.meeting
 
@@ -81,9 +94,9 @@ def _buttons(workspace: Workspace, item: Item, at: int) -> None:
         before, meeting.agenda = meeting.agenda, meeting.agenda.without(item)
         st.session_state[_BEFORE_REMOVAL] = before, meeting.agenda
 
-    def button(label: str, icon: str, **more: object) -> bool:
+    def button(label: str, icon: str, **more: Any) -> bool:
         key = f"agenda-{icon}-{at}"
-        return st.button(label, key, icon=f":material/{icon}:", type="tertiary", **more)  # type: ignore[arg-type]
+        return st.button(label, key, icon=f":material/{icon}:", type="tertiary", **more)
 
     with st.container(horizontal=True, gap="medium"):
         if button("Edit", "edit"):
