@@ -11,6 +11,9 @@ import threading
 import time
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner_utils.script_run_context import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from fairvis.views.work.language import LanguageWork
 from fairvis.views.work.policy import PolicyWork
@@ -45,15 +48,26 @@ def keep_for_refresh() -> None:
     with _lock:
         _kept.pop(browser, None)
         is_begun = workspace.policy_work != PolicyWork() or workspace.language != LanguageWork()
-        if workspace.draft.source is not None or is_begun:
+        if workspace.draft.source is not None or workspace.received is not None or is_begun:
             _kept[browser] = time.monotonic(), workspace
         _forget_old()
+    _drop_spent_uploads()
 
 
 def cookie_script() -> str:
     current_workspace()
     cookie = f"{_COOKIE}={st.session_state.browser}; path=/; SameSite=Strict"
     return f"<script>document.cookie = '{cookie}'</script>"
+
+
+def _drop_spent_uploads() -> None:
+    """Streamlit would keep every file until its tab is closed, long after its drop zone is gone."""
+    state, context = st.session_state, get_script_run_ctx()
+    held = {each.file_id for each in state.to_dict().values() if isinstance(each, UploadedFile)}
+    if context is not None and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+        for file_id in state.get("held_uploads", set()) - held:
+            context.uploaded_file_mgr.remove_file(context.session_id, file_id)
+    state.held_uploads = held
 
 
 def _forget_old() -> None:

@@ -61,10 +61,8 @@ def ask_scorers(workspace: Workspace) -> None:
     lists, none = reach.allowed(), "None: use the built-in word list"
     with st.expander("Score the answers with a classifier from Hugging Face, or a folder"):
         for metric, scale in REPLACEABLE.items():
-            label, field = (
-                f"{scale.title} classifier",
-                state.field(workspace, f"scorer-{metric}", ""),
-            )
+            label = f"{scale.title} classifier"
+            field = state.field(workspace, f"scorer-{metric}", "")
             if lists is None:
                 st.text_input(label, placeholder=none, width=640, **field)
             else:

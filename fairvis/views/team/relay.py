@@ -24,6 +24,7 @@ STREAM = "/_stcore/stream"
 _HEADERS = ("content-length", "content-type", "range", "user-agent", "x-xsrftoken")
 _COOKIES = ("_streamlit_xsrf", "fairvis_browser")
 _NOT_RETURNED = ("connection", "date", "server", "transfer-encoding", "cache-control")
+_USUAL_MESSAGES = ("app_heartbeat", "file_urls_request", "rerun_script", "stop_script")
 _GONE = (OSError, RuntimeError, WebSocketException, WebSocketDisconnect)
 # Long enough for the next sweep to find that a room has crashed.
 _LAST_WORD_SECONDS = 3
@@ -57,9 +58,11 @@ async def pass_stream(tab: WebSocket, room: Room, until: float) -> None:
     async def inward(inner: ClientConnection) -> None:
         with suppress(*_GONE, KeyError, DecodeError):
             while True:
-                if _is_use(message := await tab.receive_bytes()):
-                    room.touch()
-                await inner.send(message)
+                parsed = BackMsg.FromString(message := await tab.receive_bytes())
+                if is_passed_on(parsed):
+                    if _is_use(parsed):
+                        room.touch()
+                    await inner.send(message)
 
     async def outward(inner: ClientConnection) -> None:
         nonlocal is_leaving
@@ -116,10 +119,17 @@ async def send_away(tab: WebSocket, onward: str = "") -> None:
         await tab.close()
 
 
-def _is_use(message: bytes) -> bool:
+def is_passed_on(message: BackMsg) -> bool:
+    """Streamlit also has messages for an app's developer, and some write to the server's disk."""
+    if message.HasField("backend_operation_request"):
+        asked = message.backend_operation_request
+        return asked.HasField("deferred_file") or asked.HasField("dataframe_chunk")
+    return message.WhichOneof("type") in _USUAL_MESSAGES
+
+
+def _is_use(message: BackMsg) -> bool:
     """What a page sends by itself does not keep anybody's files."""
-    parsed = BackMsg.FromString(message)
-    return not (parsed.HasField("app_heartbeat") or parsed.rerun_script.is_auto_rerun)
+    return not (message.HasField("app_heartbeat") or message.rerun_script.is_auto_rerun)
 
 
 def _headers(request: HTTPConnection) -> dict[str, str]:
