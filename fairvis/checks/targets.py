@@ -21,14 +21,13 @@ LABELLED = frozenset(each for each in Outcome if each >= Outcome.TRUE_NEGATIVE)
 
 @dataclass(frozen=True)
 class Target:
-    """The outcomes that are `good` for a person, `among` those that say. They complete "who …"."""
+    """The outcomes that are `good` for a person, `among` those that say. Its words end "who …"."""
 
     name: str
     metric: str
     good: frozenset[Outcome]
     among: frozenset[Outcome]
     good_words: str
-    bad_words: str
 
     def rates(self, tally: Tally) -> Rates:
         return rates_from(tally.moments(self.good), tally.moments(self.among))
@@ -45,8 +44,8 @@ def decisions(population: Population) -> Target:
     if roles.decision is None:
         raise CannotRunError("It needs the decisions. Say which column holds them.")
     good = frozenset(each for each in Outcome if each % 2 != roles.adverse)
-    both = (words.no, words.yes) if roles.adverse else (words.yes, words.no)
-    return Target("decision", "selection_rate", good, frozenset(Outcome), *both)
+    good_words = words.no if roles.adverse else words.yes
+    return Target("decision", "selection_rate", good, frozenset(Outcome), good_words)
 
 
 def labels(population: Population) -> Target:
@@ -54,8 +53,8 @@ def labels(population: Population) -> Target:
     if roles.label is None:
         raise CannotRunError("It needs labels. Say which column holds what really happened.")
     good = frozenset(e for e in LABELLED if (e >= Outcome.FALSE_NEGATIVE) != roles.adverse)
-    both = (words.false, words.true) if roles.adverse else (words.true, words.false)
-    return Target("label", "favourable_label_rate", good, LABELLED, *both)
+    good_words = words.false if roles.adverse else words.true
+    return Target("label", "favourable_label_rate", good, LABELLED, good_words)
 
 
 def either(population: Population, *, first: str) -> Target:

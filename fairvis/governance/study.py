@@ -114,8 +114,3 @@ class Study:
         study = replace(self, release=release)
         vars(study).update({k: v for k, v in vars(self).items() if k not in vars(study)})
         return study
-
-    def with_roles(self, **roles: object) -> "Study":
-        """The same data, with other answers about its columns."""
-        changed = replace(self.recipe.roles, **roles)  # type: ignore[arg-type]
-        return replace(self, recipe=replace(self.recipe, roles=changed))

@@ -1,8 +1,7 @@
-"""From files and choices to the table that roles are applied to."""
+"""What a run is given beside its data: saved choices, and a second table to join."""
 
 from fairvis.core.errors import InputError
 from fairvis.tables.choices import Choices, Inputs, apply_choices
-from fairvis.tables.cleaning import combine, rename_values
 from fairvis.tables.reading import ReadOptions, Source, read_table
 from fairvis.tables.reading.source import load
 from fairvis.tables.recipe import Recipe
@@ -16,13 +15,6 @@ def recipe_from(inputs: Inputs) -> Recipe:
     recipe = Recipe() if saved is None else load_recipe(load(saved).content)
     unsaved = Inputs.__annotations__.keys() - Choices.__annotations__.keys()
     return apply_choices(recipe, {k: v for k, v in inputs.items() if k not in unsaved})
-
-
-def load_table(source: Source, second: Source | None, recipe: Recipe) -> Table:
-    cleaning = recipe.cleaning
-    table = read_table(source, recipe.reading)
-    other = read_second(source, second, cleaning.join_sheet)
-    return rename_values(combine(table, other, cleaning, recipe.roles.id), cleaning)
 
 
 def read_second(source: Source, second: Source | None, sheet: str | None) -> Table | None:

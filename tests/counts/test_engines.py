@@ -9,7 +9,7 @@ import pytest
 
 import fairvis
 from fairvis.counts.counting import count
-from fairvis.counts.engines.choosing import load_people
+from fairvis.counts.engines.choosing import open_data
 from fairvis.metrics.catalogue import find_metric
 from fairvis.metrics.tasks.score import SCORE
 from fairvis.subgroups.overview import Selection, Tick, overview_of, pin_of
@@ -120,7 +120,9 @@ def assert_same(ours: fairvis.Result, memory: fairvis.Result, *, in_engine=True)
 
 
 def people_of(data, **choices):
-    return load_people(data, choices, recipe_from(choices))
+    recipe = recipe_from(choices)
+    opened = open_data(data, recipe.reading, choices.get("table"), choices.get("engine"))
+    return opened.people(recipe, choices.get("join"))
 
 
 @everywhere

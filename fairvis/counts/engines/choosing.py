@@ -109,11 +109,6 @@ class Opened:
         return replace(table, changes=(*self.changes, *table.changes))
 
 
-def load_people(data: Data, inputs: Inputs, recipe: Recipe) -> Population:
-    opened = open_data(data, recipe.reading, inputs.get("table"), inputs.get("engine"))
-    return opened.people(recipe, inputs.get("join"))
-
-
 def load_rows(data: Data, inputs: Inputs, recipe: Recipe) -> Table:
     opened = open_data(data, recipe.reading, inputs.get("table"), inputs.get("engine"))
     return opened.tidied(opened.first_look(), recipe, inputs.get("join"))
