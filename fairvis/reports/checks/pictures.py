@@ -9,6 +9,7 @@ from fairvis.checks.amplification import AMPLIFICATION
 from fairvis.checks.balance import MISSING_VALUES, OUTCOME_BALANCE
 from fairvis.checks.checklist import worst_first
 from fairvis.checks.flipsets import FLIPSET, Difference
+from fairvis.checks.gaps import LABEL_BIAS, LEGITIMATE_GAP
 from fairvis.checks.items import Item, Status
 from fairvis.checks.neighbours import NEIGHBOURS, SITUATION_TESTING
 from fairvis.checks.proxies import PROXY, WEAKEST, Proxy
@@ -35,7 +36,7 @@ def pictures_of(item: Item) -> list[Picture]:
     if item.code == MISSING_VALUES and not findings[0].details.column:
         return []
     rows = [_gap_row(finding) for finding in findings[:MOST_ROWS]]
-    columns, note = _COLUMNS.get(item.code, _COLUMNS[""])
+    columns, note = _COLUMNS.get(item.code, (("Gap",), ""))
     picture = Picture(
         title=item.title + _cut(findings),
         measure="gap in points · worse →" if item.code == MISSING_VALUES else _GAP,
@@ -60,9 +61,14 @@ def remarks_on(item: Item) -> list[str]:
     ]
 
 
-_ALIKE = "“Have a match” is the share of the group with anyone like them in the other."
+_ALIKE = (
+    ("Like for like", "Raw gap", "Have a match"),
+    "“Have a match” is the share of the group with anyone like them in the other.",
+)
+# The columns and the note beside a check's gaps. A check that is not here shows only the gap.
 _COLUMNS = {
-    "": (("Like for like", "Raw gap", "Have a match"), _ALIKE),
+    LABEL_BIAS: _ALIKE,
+    LEGITIMATE_GAP: _ALIKE,
     OUTCOME_BALANCE: (("Gap", "Good outcome", "Bad outcome", "Everyone else"), ""),
     MISSING_VALUES: (("Gap", "Missing", "Everyone else"), ""),
     AMPLIFICATION: (("Added gap", "In the labels", "In the decisions"), ""),
@@ -90,6 +96,8 @@ def _gap_row(finding: Finding[Any]) -> Row:
 
 def _cells(finding: Finding[Any]) -> list[tuple[str, str]]:
     details, k, n = finding.details, finding.k or 0, finding.n or 0
+    if finding.check not in _COLUMNS:
+        return []
     if finding.check in (OUTCOME_BALANCE, MISSING_VALUES):
         own, rest = (labels.rate(finding), labels.counts(finding)), _share(details.reference_value)
         bad = _share(None if finding.value is None else 1 - finding.value, people(n - k))
