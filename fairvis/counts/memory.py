@@ -16,7 +16,9 @@ from fairvis.tables.quantities import Binned, Summand
 
 # Up to this many combinations are counted in a dense table; beyond, only those that occur.
 _DENSE = 1 << 19
-_MOST_SUMS = 18 * _DENSE
+_FEWEST_SUMS, _MOST_SUMS = 1 << 14, 18 * _DENSE
+# With few rows, a dense table is nearly empty, and clearing and reading it is most of the work.
+_SUMS_FOR_A_ROW = 8
 
 
 def count_in_memory(
@@ -121,7 +123,8 @@ def count_encoded(
     """The combinations that occur, sorted, and their sums. A column is (numbers, radix)."""
     keys, known, radices = combine(columns, len(outcome), room=outcomes)
     width = outcomes * sum(each.bins if isinstance(each, Binned) else 1 for each in moments)
-    if len(known) * math.prod(radices) * width > _MOST_SUMS:
+    room = min(_MOST_SUMS, max(_SUMS_FOR_A_ROW * len(outcome), _FEWEST_SUMS))
+    if len(known) * math.prod(radices) * width > room:
         keys, occurring = pd.factorize(keys, sort=True)
         known, radices = _digits(occurring, known, radices), []
     keys *= keys.dtype.type(outcomes)

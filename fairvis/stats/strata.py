@@ -32,24 +32,34 @@ def stratified_z(groups: Harms, strata: Harms) -> Floats:
     This is the Mantel-Haenszel comparison as a signed root of the likelihood ratio, which holds
     up in the tails. With one stratum it is the G-test of the two-by-two table.
     """
-    harmed, people, squares = groups
-    bad, size, all_squares = (each[:, np.newaxis] for each in strata)
-    rate = bad / np.maximum(size, _TINY)
+    bad, size, all_squares = strata
+    rate, each = bad / np.maximum(size, _TINY), 1 / np.maximum(size, _TINY)
     # A stratum that a group fills, or misses, says nothing about it.
-    is_telling = np.minimum(people, size - people) > _TINY * np.maximum(size, 1)
-    observed, expected = [], []
-    for own_harmed, own in ((harmed, people), (bad - harmed, size - people)):
-        observed += [own_harmed, own - own_harmed]
-        expected += [own * rate, own * (1 - rate)]
-    seen, due = (
-        np.maximum((np.array(cells) * is_telling).sum(axis=1), _TINY)
-        for cells in (observed, expected)
+    least = _TINY * np.maximum(size, 1)
+    is_telling = (groups.people > least[:, np.newaxis]) & (
+        groups.people < (size - least)[:, np.newaxis]
     )
-    share = people / np.maximum(size, _TINY)
-    spread = (1 - share) ** 2 * squares + share**2 * (all_squares - squares)
-    variance = spread * rate * (1 - rate) * is_telling
+    harmed, people, squares = (sums * is_telling for sums in groups)
+    # Every sum over the strata is a product of matrices: a search needs millions of them.
+    margins = np.array([bad, size - bad]) @ is_telling
+    own = harmed.sum(axis=0)
+    seen, due = (
+        np.maximum(np.vstack([inside, margins - inside]), _TINY)
+        for inside in (
+            np.array([own, people.sum(axis=0) - own]),
+            np.array([rate, 1 - rate]) @ people,
+        )
+    )
+    # With s for the group's share of a stratum, its own squared weights count (1 - s)² and the
+    # others' count s².
+    spread = rate * (1 - rate)
+    variance = (
+        spread @ squares
+        - 2 * (spread * each) @ (squares * people)
+        + (spread * each**2 * all_squares) @ people**2
+    )
     pooled = 1 / (1 / due).sum(axis=0)
-    ratio = 2 * rel_entr(seen, due).sum(axis=0) * pooled / np.maximum(variance.sum(axis=0), _TINY)
+    ratio = 2 * rel_entr(seen, due).sum(axis=0) * pooled / np.maximum(variance, _TINY)
     z: Floats = np.sign(seen[0] - due[0]) * np.sqrt(np.maximum(ratio, 0))
     return z
 

@@ -59,11 +59,11 @@ def fold_echoes(population: Population, metric: Metric, scan: Scan) -> Folded:
         if cause == best and len(causes) == MOST_CAUSES:
             break
         chosen.append(best)
-        strata, inside = _stratify(population, metric, scan, chosen, alive)
+        strata, inside = _split(population, metric, scan, chosen, alive, strata, inside)
         z = _excess(metric, inside, strata) * scan.signs[alive]
         stands_out = (z > critical_value(scan.tried)) & (alive != best)
         cause_of[alive[~stands_out]] = cause
-        alive, z = alive[stands_out], z[stands_out]
+        alive, z, inside = alive[stands_out], z[stands_out], inside.compress(stands_out, axis=2)
 
     members = (np.array(strata.patterns)[:, np.newaxis] >> np.arange(len(chosen))) & 1
     bits = [bit for bit, each in enumerate(chosen) if cause_of[each] == each]
@@ -106,28 +106,43 @@ def _fit(scan: Scan, slices: Ints, z: Floats) -> Floats:
     return fit.round(9)
 
 
-def _stratify(
-    population: Population, metric: Metric, scan: Scan, chosen: Sequence[int], alive: Ints
+def _split(
+    population: Population,
+    metric: Metric,
+    scan: Scan,
+    chosen: Sequence[int],
+    alive: Ints,
+    before: _Strata,
+    inside: Floats,
 ) -> tuple[_Strata, Floats]:
-    """The strata, and the sums of each of the `alive` slices in each."""
-    marks = [scan.conditions(index) for index in chosen]
+    """The strata with the last chosen slice too, and the sums of each `alive` slice in each.
+
+    `inside` holds those sums in the strata of `before`. Only the last slice's people change their
+    stratum, so only they are counted again.
+    """
+    *earlier, last = marks = [scan.conditions(index) for index in chosen]
     (counted,) = count(population, [()], marks)
-    patterns, marked = counted.marks.tolist(), metric_sums(metric, Tally(counted.sums))
+    marked, bit = metric_sums(metric, Tally(counted.sums)), 1 << len(earlier)
+    unmarked = scan.total - marked.sum(axis=1, keepdims=True)
+    strata = _Strata([0, *counted.marks.tolist()], np.hstack([unmarked, marked]))
+    kept = [each for each in strata.patterns if each < bit]
+    entered = strata.patterns[len(kept) :]
+
     combinations, of_alive = np.unique(scan.combination[alive], return_inverse=True)
     members = np.split(np.argsort(of_alive, kind="stable"), np.bincount(of_alive).cumsum()[:-1])
     wanted = {
         scan.plan.combinations[index]: scan.place[alive[own]]
         for index, own in zip(combinations, members, strict=True)
     }
-    inside = np.zeros((*marked.shape, len(alive)))
-    for index, sums in some_slices(population, metric, wanted, marks, patterns):
-        inside[:, :, members[index]] = sums
-
-    def with_unmarked(parts: Floats, whole: Floats) -> Floats:
-        return np.concatenate([whole - parts.sum(axis=1, keepdims=True), parts], axis=1)
-
-    strata = _Strata([0, *patterns], with_unmarked(marked, scan.total))
-    return strata, with_unmarked(inside, scan.sums[:, np.newaxis, alive])
+    within = [*([*each, *last] for each in earlier), last]
+    after = np.empty((len(inside), len(strata.patterns), len(alive)))
+    for index, sums in some_slices(population, metric, wanted, within, entered):
+        after[:, len(kept) :, members[index]] = sums
+    for place, pattern in enumerate(kept):
+        after[:, place] = inside[:, before.patterns.index(pattern)]
+        if pattern + bit in entered:
+            after[:, place] -= after[:, strata.patterns.index(pattern + bit)]
+    return strata, after
 
 
 def _are_kin(scan: Scan, cause: int, other: int) -> bool:
