@@ -8,18 +8,37 @@ The names in `__all__` and in `fairvis.llm` are public: later releases keep them
 other module is internal, and may change or vanish in any release.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 import fairvis.core.address_space  # noqa: F401
-from fairvis import llm
-from fairvis.api.alternatives import alternatives
-from fairvis.api.analyses import audit, explain, preview, search, suggest
-from fairvis.api.checking import check
-from fairvis.api.gating import gate
-from fairvis.api.monitoring import monitor
-from fairvis.api.probing import probe
-from fairvis.api.reporting import report
-from fairvis.core.errors import InputError
-from fairvis.core.findings import Estimate, Finding, Verdict
-from fairvis.reports.result import Result
+
+if TYPE_CHECKING:
+    from fairvis import llm
+    from fairvis.api.alternatives import alternatives
+    from fairvis.api.analyses import audit, explain, preview, search, suggest
+    from fairvis.api.checking import check
+    from fairvis.api.gating import gate
+    from fairvis.api.monitoring import monitor
+    from fairvis.api.probing import probe
+    from fairvis.api.reporting import report
+    from fairvis.core.errors import InputError
+    from fairvis.core.findings import Estimate, Finding, Verdict
+    from fairvis.reports.result import Result
+
+# Each is imported when it is first used: all of them together take seconds.
+_HOMES = {
+    "api.alternatives": ("alternatives",),
+    "api.analyses": ("audit", "explain", "preview", "search", "suggest"),
+    "api.checking": ("check",),
+    "api.gating": ("gate",),
+    "api.monitoring": ("monitor",),
+    "api.probing": ("probe",),
+    "api.reporting": ("report",),
+    "core.errors": ("InputError",),
+    "core.findings": ("Estimate", "Finding", "Verdict"),
+    "reports.result": ("Result",),
+}
 
 __all__ = [
     "Estimate",
@@ -40,6 +59,15 @@ __all__ = [
     "search",
     "suggest",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name == "llm":
+        return import_module("fairvis.llm")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"fairvis.{home}"), name)
+    raise AttributeError(f"module 'fairvis' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
