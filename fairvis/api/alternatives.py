@@ -1,11 +1,13 @@
 """What could be done instead."""
 
+from collections.abc import Mapping
 from typing import Unpack
 
 from fairvis.api.studies import PolicyFile, open_study
 from fairvis.checks.items import CannotRunError
 from fairvis.core.errors import InputError
 from fairvis.core.progress import Progress, unwatched
+from fairvis.core.text import quoted
 from fairvis.counts.engines.choosing import Data
 from fairvis.governance.study import Study
 from fairvis.metrics.catalogue import SELECTION_RATE
@@ -13,7 +15,8 @@ from fairvis.remedies import retraining
 from fairvis.remedies.cut_offs import curve_of, why_no_curve
 from fairvis.remedies.question import MAX_LOSS, Question
 from fairvis.reports.alternatives.result import AlternativesResult, alternatives_result
-from fairvis.tables.choices import Inputs
+from fairvis.tables.choices import Inputs, Value, as_slice
+from fairvis.tables.loading import recipe_from
 
 
 def alternatives(
@@ -21,6 +24,7 @@ def alternatives(
     *,
     metric: str | None = None,
     attribute: str | None = None,
+    slice: Mapping[str, Value] | None = None,
     max_loss: float = MAX_LOSS,
     retrain: bool | None = None,
     pipeline: object | None = None,
@@ -31,9 +35,10 @@ def alternatives(
 ) -> AlternativesResult:
     """Other cut-offs, given a score, and other models, given features and labels.
 
-    `attribute` narrows the question to one protected column, and `max_loss` is the accuracy that
-    may be given up. Unless `retrain` is False, copies of the scikit-learn `pipeline`, or of a
-    built-in model, are trained in several ways, with so many `trials` of other settings.
+    `attribute` narrows the question to one protected column, and `slice` to one group, such as a
+    search finds, against everyone else. `max_loss` is the accuracy that may be given up. Unless
+    `retrain` is False, copies of the scikit-learn `pipeline`, or of a built-in model, are trained
+    in several ways, with so many `trials` of other settings.
 
     >>> import pandas as pd
     >>> scores = {"sex": [*"FFFMMM"], "score": [1, 2, 3] * 2, "n": [40, 40, 20, 20, 30, 50]}
@@ -46,11 +51,23 @@ def alternatives(
         raise InputError(f"trials must be at least 1; it is {trials}.", option="trials")
     if pipeline is not None and retrain is False:
         raise InputError("A pipeline is only used for retraining. Leave one out.", option="retrain")
+    roles = recipe_from(choices).roles
+    if policy is None and roles.score is not None and roles.threshold is None and not roles.task:
+        raise InputError(
+            f"Give the cut-off of {quoted(roles.score)} that is in use today, as the one to "
+            "compare the others with.",
+            option="threshold",
+        )
     study = open_study(data, choices, policy).bare()
     progress(0, "Reading the data")
     population, settings = study.population, study.recipe.settings
-    asked = Question(metric=metric or SELECTION_RATE, attribute=attribute, max_loss=max_loss)
-    question, no_curve = asked.about(population), why_no_curve(population)
+    question = Question(
+        metric=metric or SELECTION_RATE,
+        attribute=attribute,
+        slice=as_slice(slice) if slice else None,
+        max_loss=max_loss,
+    ).about(population)
+    no_curve = why_no_curve(population, question)
     curve = None if no_curve else curve_of(population, settings, question)
     untried, found = [no_curve] if no_curve else [], None
     try:
@@ -63,7 +80,8 @@ def alternatives(
         if retrain or pipeline is not None:
             raise InputError(untried[-1], option="retrain") from None
     if curve is None and found is None:
-        raise InputError(f"There is nothing to try. {' '.join(untried)}", option="score")
+        lacking = "score" if question.slice is None and not population.roles.score else None
+        raise InputError(f"There is nothing to try. {' '.join(untried)}", option=lacking)
     return alternatives_result(study, curve, found, untried)
 
 

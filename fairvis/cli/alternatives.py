@@ -13,7 +13,7 @@ from fairvis.core.files import write_atomically
 from fairvis.remedies.question import CHANGEABLE, MAX_LOSS
 from fairvis.remedies.retraining import TRIALS
 from fairvis.reports.spreadsheet import to_csv
-from fairvis.tables.choices import Inputs
+from fairvis.tables.choices import Inputs, slice_from_pairs
 
 
 @with_choices
@@ -25,6 +25,10 @@ def alternatives(
     ] = None,
     attribute: Annotated[
         str | None, typer.Option(metavar="COL", help="Look at this protected column only.")
+    ] = None,
+    pairs: Annotated[
+        list[str] | None,
+        typer.Option("--slice", metavar="COL=VALUE", help="Or at this group only. Repeats."),
     ] = None,
     max_loss: Annotated[
         float, typer.Option(metavar="X", help="The accuracy that may be given up.")
@@ -58,6 +62,7 @@ def alternatives(
             source_of(data),
             metric=metric,
             attribute=attribute,
+            slice=slice_from_pairs(pairs or (), "slice"),
             max_loss=max_loss,
             retrain=retrain,
             trials=trials,

@@ -180,8 +180,8 @@ class Roles:
             )
         if self.score is not None and (self.threshold is None or not math.isfinite(self.threshold)):
             raise InputError(
-                f"Give the cut-off from which {quoted(self.score)} means yes or, if there is none, "
-                "choose the task score.",
+                f"Give the cut-off from which {quoted(self.score)} means yes. A score that has "
+                "none can still be audited, as the task “score”.",
                 option="threshold",
             )
         if self.score is None and self.threshold is not None:

@@ -38,6 +38,7 @@ class Trained:
 class Bench:
     """The gap to close is that of `group` to `reference`, under the `current` decisions.
 
+    The strategies even out the groups of `attribute`: a protected column, or membership of a slice.
     `plain` holds the scores of the learner trained as it is. Call `tick` before slow work: it
     raises if the user has asked to stop.
     """
@@ -46,6 +47,7 @@ class Bench:
     learner: Learner
     settings: Settings
     metric: Share
+    attribute: str
     group: Slice
     reference: Reference
     current: Flags
@@ -53,10 +55,6 @@ class Bench:
     max_loss: float
     trials: int
     tick: Callable[[], None]
-
-    @property
-    def attribute(self) -> str:
-        return next(iter(self.group))
 
     @cached_property
     def sides(self) -> Sides:

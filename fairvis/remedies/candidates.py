@@ -11,6 +11,7 @@ from fairvis.core.text import joined, listed, points, quoted
 from fairvis.counts.cells import Cells
 from fairvis.counts.tally import tally_rows
 from fairvis.metrics.catalogue import shares_of
+from fairvis.metrics.metric import Share
 from fairvis.metrics.rules import rules_in_force
 from fairvis.remedies.bench import Bench, Strategy, Trained
 from fairvis.remedies.fairea import Region, yardstick
@@ -26,6 +27,7 @@ from fairvis.remedies.measuring import (
 from fairvis.remedies.parts import Part
 from fairvis.subgroups import sentences
 from fairvis.subgroups.compare import compare_pair
+from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.groups import audit_metric
 
 RETRAINED, CURRENT = "retrained", "current"
@@ -127,6 +129,14 @@ def candidate_of(
     return _candidate(bench, key, trained.title, yes, use, strategy, how, trained.scores, current)
 
 
+def gap_of(bench: Bench, part: Part, metric: Share) -> GroupFinding:
+    """The group against its reference, on the reporting `part` under some decisions."""
+    sides = bench.sides[bench.split.report]
+    both = tally_rows(part, sides.group, sides.reference)
+    pair = compare_pair(Cells((bench.group,), both[:1], both[1:]), metric, bench.settings.min_cell)
+    return replace(pair, reference=bench.reference)
+
+
 def _candidate(
     bench: Bench,
     key: str,
@@ -139,17 +149,9 @@ def _candidate(
     current: Candidate | None,
 ) -> Candidate:
     people = bench.split.report
-    part, trade, sides = (
-        bench.split.part(people, yes),
-        trade_on(bench, people, yes),
-        bench.sides[people],
-    )
-    metric, both = (
-        shares_of(part)[bench.metric.name],
-        tally_rows(part, sides.group, sides.reference),
-    )
-    pair = compare_pair(Cells((bench.group,), both[:1], both[1:]), metric, bench.settings.min_cell)
-    pair = replace(pair, reference=bench.reference)
+    part, trade = bench.split.part(people, yes), trade_on(bench, people, yes)
+    metric = shares_of(part)[bench.metric.name]
+    pair = gap_of(bench, part, metric)
     details = CandidateDetails(
         candidate=key,
         name=title,

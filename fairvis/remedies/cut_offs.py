@@ -106,9 +106,11 @@ class Curve:
         return min(others, key=lambda point: badness(point, self.metric), default=None)
 
 
-def why_no_curve(population: Population) -> str | None:
+def why_no_curve(population: Population, question: Question | None = None) -> str | None:
     if population.roles.score is None:
-        return "Other cut-offs need a score, and this data has none."
+        return "Other cut-offs need a score, and none was named."
+    if question is not None and question.slice is not None:
+        return "Other cut-offs are compared for the groups of a protected column, not for a slice."
     if population.roles.estimated:
         return "Other cut-offs are not tried where group membership is only estimated."
     return None

@@ -79,16 +79,16 @@ class Learner:
 
 def built_in(split: Split, also: Sequence[str] = ()) -> Learner:
     """It reads a protected attribute only if that was named as a feature, or is in `also`."""
-    from fairvis.remedies.baseline import DESCRIPTION, baseline_for
+    from fairvis.remedies.baseline import baseline_for, shape_for
 
     population = split.population
     named = [n for n in population.roles.protected if n in (*population.roles.feature, *also)]
     columns = [*needed_columns(population), *map(population.attribute, named)]
     values = values_of(columns, split.row)
     inputs = pd.DataFrame(values, columns=[each.name for each in columns])
-    return Learner(
-        baseline_for(encoding_of(columns, values[split.train])), inputs, DESCRIPTION, False
-    )
+    encoding = encoding_of(columns, values[split.train])
+    shape = shape_for(encoding, inputs.iloc[split.train], split.truth[split.train])
+    return Learner(baseline_for(encoding, shape), inputs, shape.description, False)
 
 
 def own(split: Split, estimator: Any) -> Learner:

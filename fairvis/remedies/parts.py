@@ -8,6 +8,7 @@ import pandas as pd
 from fairvis.checks.items import CannotRunError
 from fairvis.core.arrays import Flags, Ints
 from fairvis.core.roles import Roles
+from fairvis.core.slices import Slice
 from fairvis.counts.scores import is_labelled, is_true
 from fairvis.remedies.copies import is_copy
 from fairvis.tables.attributes import Attribute
@@ -18,6 +19,8 @@ from fairvis.tables.population import Population, RowCounts
 from fairvis.tables.sampling import SEED
 
 MOST_PEOPLE, FEWEST_PEOPLE, FEWEST_OF_A_LABEL = 60_000, 400, 40
+# For a small slice the sample grows, until it has so many of them or can grow no more.
+_WANTED_IN_A_SLICE, _MOST_FOR_A_SLICE = 4_000, 400_000
 
 _GOOD, _BAD = "would get the favourable outcome", "would get the unfavourable outcome"
 
@@ -87,16 +90,17 @@ class Split:
         )
 
 
-def split_of(population: Population, seed: int = SEED) -> Split:
+def split_of(population: Population, seed: int = SEED, *, group: Slice | None = None) -> Split:
     """Half of the labelled people train. The others are halved again."""
     random = np.random.default_rng(seed)
+    most = MOST_PEOPLE if group is None else _enough_for(population, group)
     rows: Ints = np.flatnonzero(is_labelled(population.outcome))
     if population.count is None:
-        rows = _once_each(population, random.permutation(rows))[:MOST_PEOPLE]
+        rows = _once_each(population, random.permutation(rows))[:most]
     else:
         ends = np.cumsum(population.count[rows])
         total = int(ends[-1]) if len(ends) else 0
-        drawn = random.choice(total, min(total, MOST_PEOPLE), replace=False)
+        drawn = random.choice(total, min(total, most), replace=False)
         rows = rows[np.searchsorted(ends, drawn, side="right")]
     truth = is_true(population.outcome[rows])
     is_extra = is_copy(population, rows, truth)
@@ -113,6 +117,11 @@ def split_of(population: Population, seed: int = SEED) -> Split:
     parts = (np.flatnonzero(each) for each in (turn % 2 == 0, turn == 1, turn == 3))
     train, choose, report = parts
     return Split(population, rows, truth, train, choose, report, copies)
+
+
+def _enough_for(population: Population, group: Slice) -> int:
+    share = max(population.people_in(population.inside(group)), 1) / population.at_hand
+    return int(np.clip(_WANTED_IN_A_SLICE / share, MOST_PEOPLE, _MOST_FOR_A_SLICE))
 
 
 def _once_each(population: Population, rows: Ints) -> Ints:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from fairvis.core.errors import InputError
 from fairvis.core.settings import Settings
+from fairvis.core.slices import Slice
 from fairvis.core.text import joined, listed, quoted
 from fairvis.metrics.catalogue import METRIC_NAMES, SELECTION_RATE, pick_metric, shares_of
 from fairvis.metrics.metric import Share
@@ -24,10 +25,14 @@ LEGAL_REVIEW = (
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
-    """With no `attribute`, every group counts. `max_loss` is the accuracy that may be given up."""
+    """For the groups of an `attribute`, for one `slice` against everyone else, or for all groups.
+
+    `max_loss` is the accuracy that may be given up.
+    """
 
     metric: str = SELECTION_RATE
     attribute: str | None = None
+    slice: Slice | None = None
     max_loss: float = MAX_LOSS
 
     def about(self, population: Population) -> "Question":
@@ -45,6 +50,10 @@ class Question:
                 f"{self.max_loss}.",
                 option="max_loss",
             )
+        if self.slice is not None and self.attribute is not None:
+            raise InputError("Name one slice or one attribute, not both.", option="slice")
+        if self.slice is not None:
+            return replace(self, slice=population.find_slice(self.slice, "slice"))
         if self.attribute is None:
             return self
         name = find_column(list(population.frame.columns), self.attribute, "attribute")

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from fairvis.checks.columns import needed_columns
 from fairvis.checks.items import CannotRunError
 from fairvis.checks.learning import one_thread
@@ -12,12 +14,15 @@ from fairvis.core.arrays import Flags
 from fairvis.core.errors import InputError
 from fairvis.core.progress import Progress, unwatched
 from fairvis.core.settings import Settings
+from fairvis.core.slices import REST, Reference, Slice
 from fairvis.core.text import quoted
 from fairvis.remedies.bench import Bench
 from fairvis.remedies.candidates import Candidate, candidate_of, current_of
 from fairvis.remedies.choosing import Conclusion, choose, conclude, on_frontier
 from fairvis.remedies.fairea import Yardstick, yardstick
 from fairvis.remedies.learner import Learner, built_in, own
+from fairvis.remedies.measuring import sides_of
+from fairvis.remedies.membership import with_membership
 from fairvis.remedies.parts import Split, split_of
 from fairvis.remedies.question import Question, settings_for
 from fairvis.remedies.steps import Step, steps_of
@@ -83,7 +88,7 @@ def retrain(
         raise CannotRunError(reason)
     progress(0, "Training the model as it is")
     with one_thread():
-        split = split_of(population)
+        split = split_of(population, group=question.slice)
         learner = built_in(split) if pipeline is None else own(split, pipeline)
         bench = _bench(split, learner, settings_for(population, settings), question, trials)
         return _run(bench, question, progress)
@@ -106,21 +111,44 @@ def _bench(
         current = model.predict(learner.inputs) == 1
     else:
         current = (population.outcome[split.row] & 1) == 1
-    target = _target(split, current, settings, question)
-    assert target.reference is not None
+    reference: Reference
+    if question.slice is None:
+        target = _target(split, current, settings, question)
+        assert target.reference is not None
+        group, reference, attribute = target.slice, target.reference, next(iter(target.slice))
+    else:
+        _check_size(split, current, settings, question, question.slice)
+        marked, attribute = with_membership(population, question.slice)
+        split, group, reference = replace(split, population=marked), question.slice, REST
     return Bench(
         split=split,
         learner=learner,
         settings=settings,
         metric=question.metric_of(population),
-        group=target.slice,
-        reference=target.reference,
+        attribute=attribute,
+        group=group,
+        reference=reference,
         current=current,
         plain=plain,
         max_loss=question.max_loss,
         trials=trials,
         tick=lambda: None,
     )
+
+
+def _check_size(
+    split: Split, current: Flags, settings: Settings, question: Question, group: Slice
+) -> None:
+    metric, sides = question.metric_of(split.population), sides_of(split.population, group, REST)
+    people = split.row[split.choose]
+    counted = np.isin(split.outcomes(current)[split.choose], list(metric.among))
+    for who, side in ((quoted(group.label), sides.group), ("everyone else", sides.reference)):
+        if (size := int((counted & side[people]).sum())) < settings.min_cell:
+            raise CannotRunError(
+                f"Of the {len(people):,} people set aside to choose on, {who} has {size:,} for "
+                f"this metric, and {settings.min_cell} are needed. Take a wider slice, or keep "
+                "only the rows among which it is a larger share."
+            )
 
 
 def _target(split: Split, current: Flags, settings: Settings, question: Question) -> GroupFinding:

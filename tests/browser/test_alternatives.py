@@ -50,6 +50,6 @@ def test_models_are_trained_stopped_opened_and_downloaded(page, server):
     go_to(page, "Findings")
     go_to(page, "Alternatives")
     expect(opened.locator(".fv-body")).to_contain_text("Combine two models")
-    choose(page, "alternatives-groups", "race")
+    choose(page, "alternatives-groups", "The groups of race")
     expect(train).to_be_visible()
     expect(opened).to_have_count(0)

@@ -58,6 +58,8 @@ def mask(bench: Bench) -> Iterator[Trained]:
     from sklearn.tree import DecisionTreeClassifier
 
     split, name, learner = bench.split, bench.attribute, bench.learner
+    if name not in split.population.roles.protected:
+        raise CannotRunError("It masks a protected column, and a slice is none.")
     if name not in learner.columns and learner.is_own:
         raise CannotRunError(f"Your model does not read {quoted(name)}, so it has none to mask.")
     learner = learner if name in learner.columns else built_in(split, also=[name])

@@ -2,10 +2,10 @@
 
 from fairvis.charts import labels
 from fairvis.core.findings import Estimate, Verdict
-from fairvis.core.slices import reference_label
+from fairvis.core.slices import REST, reference_label
 from fairvis.core.text import counted, joined, people, points, quoted
 from fairvis.metrics.catalogue import shares_of
-from fairvis.remedies.candidates import Candidate
+from fairvis.remedies.candidates import Candidate, gap_of
 from fairvis.remedies.choosing import Conclusion
 from fairvis.remedies.measuring import is_above_zero
 from fairvis.remedies.retraining import Retraining
@@ -32,7 +32,7 @@ def _conclusion(found: Retraining) -> list[str]:
     bench, now, chosen = found.bench, found.current, found.chosen
     gap = (
         f"the gap in the {bench.metric.phrase} between {quoted(bench.group.label)} and "
-        f"{quoted(reference_label(bench.reference))}"
+        f"{_against(found)}"
     )
     tried = counted(len(found.candidates), "other model")
     allowed = f"for at most {points(bench.max_loss)} points of accuracy"
@@ -148,7 +148,7 @@ def chart(found: Retraining, *, with_keys: bool = False) -> IntervalChart:
         unit=100,
         note=f"The gap is by how many points the {bench.metric.phrase} of "
         f"{quoted(bench.group.label)} is worse than that of "
-        f"{quoted(reference_label(bench.reference))}. Changes have paired 95% intervals, each for "
+        f"{_against(found)}. Changes have paired 95% intervals, each for "
         "that model alone.",
     )
 
@@ -206,6 +206,12 @@ def side_by_side(found: Retraining, candidate: Candidate, metric: str) -> Table:
         for each in (found.current, candidate)
     ]
     pairs = list(zip(*([audit.overall, *audit.cells] for audit in audits), strict=True))
+    if found.question.slice is not None:
+        own = (
+            gap_of(found.bench, each.part, shares_of(each.part)[metric])
+            for each in (found.current, candidate)
+        )
+        pairs.insert(0, tuple(own))
     shown = [(now, new) for now, new in pairs if not (now.too_few and new.too_few)]
     columns = (
         Column(f"{side}: {what}", is_number=what != "result")
@@ -225,11 +231,19 @@ def _verdict(found: Retraining, candidate: Candidate) -> str:
     """A narrower gap must not be mistaken for one that is within the limit."""
     bench, part = found.bench, candidate.part
     audit = audit_metric(part, shares_of(part)[bench.metric.name], bench.settings)
-    verdicts = [finding.verdict for finding in audit.groupings[bench.attribute,]]
+    # A slice has no verdict of its own.
+    if found.question.slice is not None and candidate.finding.confirmed:
+        return " A confirmed gap would remain."
+    verdicts = [each.verdict for each in audit.groupings.get((bench.attribute,), audit.cells)]
     if failing := verdicts.count(Verdict.FAIL):
         return f" {counted(failing, 'group')} would still be outside the limit."
     is_open = Verdict.INCONCLUSIVE in verdicts
     return " It is not shown that every group would be within the limit." * is_open
+
+
+def _against(found: Retraining) -> str:
+    label = reference_label(found.bench.reference)
+    return label if found.bench.reference == REST else quoted(label)
 
 
 def _ranged(estimate: Estimate) -> str:

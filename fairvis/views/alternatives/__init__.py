@@ -1,5 +1,6 @@
 """The Alternatives page: another cut-off, another model, and whether the trade is worth it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,13 +8,16 @@ from typing import Any
 import streamlit as st
 
 from fairvis.charts.alternatives import curve_chart
-from fairvis.metrics.catalogue import SELECTION_RATE, shares_of
+from fairvis.core.errors import InputError
+from fairvis.core.slices import Slice
+from fairvis.metrics.catalogue import SELECTION_RATE, Metric, shares_of
 from fairvis.remedies.cut_offs import Curve, curve_of, why_no_curve
 from fairvis.remedies.question import CHANGEABLE, LEGAL_REVIEW, Question
 from fairvis.remedies.retraining import why_no_retraining
 from fairvis.reports.alternatives import cut_offs
 from fairvis.reports.alternatives import models as words
 from fairvis.reports.frames import findings_frame
+from fairvis.subgroups.search.hidden import beyond_the_audit, search_hidden
 from fairvis.tables.population import Population
 from fairvis.views import shell, text, widgets
 from fairvis.views.alternatives import models, tables
@@ -33,7 +37,8 @@ def show(workspace: Workspace) -> None:
         return
 
     answer = st.container()
-    question = _ask(workspace, population)
+    question = _ask(workspace, population, can_train=not no_models)
+    no_curve = why_no_curve(population, question)
     curve = None if no_curve else curve_of(population, workspace.settings, question)
     text.say(LEGAL_REVIEW, "info")
     text.heading("Another model")
@@ -55,20 +60,30 @@ def show(workspace: Workspace) -> None:
         text.warnings([str(change) for change in population.changes if change.is_warning])
 
 
-def _ask(workspace: Workspace, population: Population) -> Question:
+def _ask(workspace: Workspace, population: Population, *, can_train: bool) -> Question:
     """What was asked of other data is kept only as far as it fits this."""
     shares, protected = shares_of(population), population.roles.protected
     kept = workspace.remedying.question
-    question = replace(
-        kept,
-        metric=kept.metric if kept.metric in shares else SELECTION_RATE,
-        attribute=kept.attribute if kept.attribute in protected else protected[0],
-    )
+    name = kept.metric if kept.metric in shares else SELECTION_RATE
+    slices = _slices(workspace, population, shares[name], kept.slice) if can_train else []
+    whom: dict[str, str | Slice] = {f"The groups of {each}": each for each in protected}
+    whom |= {each.label: each for each in slices}
+    target = workspace.focus.target
+    wanted = (kept.slice, kept.attribute, target and target.subgroup, protected[0])
+    chosen = next(label for each in wanted for label in whom if whom[label] == each)
+
+    def aimed(label: str) -> dict[str, Any]:
+        is_slice = isinstance(whom[label], Slice)
+        return {"attribute": None, "slice": None} | {
+            "slice" if is_slice else "attribute": whom[label]
+        }
+
+    question = replace(kept, metric=name, **aimed(chosen))
 
     def store(**parts: Any) -> None:
         workspace.remedying = replace(workspace.remedying, question=replace(question, **parts))
 
-    metric, groups, loss = st.columns(3)
+    metric, groups, loss = st.columns([3, 4, 3])
     metric.selectbox(
         "Gap to narrow",
         [name for name in CHANGEABLE if name in shares],
@@ -76,9 +91,10 @@ def _ask(workspace: Workspace, population: Population) -> Question:
         **widgets.bound("alternatives-metric", question.metric, lambda x: store(metric=x)),
     )
     groups.selectbox(
-        "Between groups of",
-        protected,
-        **widgets.bound("alternatives-groups", question.attribute, lambda x: store(attribute=x)),
+        "For whom",
+        list(whom),
+        help="A hidden group is compared with everyone else." if slices else None,
+        **widgets.bound("alternatives-groups", chosen, lambda x: store(**aimed(x))),
     )
     if population.has_truth:
         allowed = round(question.max_loss * 100, 6)
@@ -91,6 +107,21 @@ def _ask(workspace: Workspace, population: Population) -> Question:
             **widgets.bound("alternatives-loss", allowed, lambda x: store(max_loss=x / 100)),
         )
     return question
+
+
+def _slices(
+    workspace: Workspace, population: Population, metric: Metric, kept: Slice | None
+) -> list[Slice]:
+    """The crossed groups worth a remedy: the one last explained, and those that a search finds."""
+    target, found = workspace.focus.target, []
+    if target and isinstance(target.subgroup, Slice) and len(target.subgroup) > 1:
+        found.append(target.subgroup)
+    with suppress(InputError):
+        search = search_hidden(population, metric, workspace.settings.min_cell)
+        found += [each.slice for each in beyond_the_audit(search, population, depth=1)]
+    with suppress(InputError):
+        found += [population.find_slice(kept, "slice")] if kept else []
+    return found
 
 
 def _cut_offs(population: Population, curve: Curve, *, is_lead: bool) -> None:

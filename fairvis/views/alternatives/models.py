@@ -66,7 +66,8 @@ def _start(workspace: Workspace, population: Population, question: Question) -> 
             raise InputError(f"No other model can be trained. {reason}") from None
 
     job, made_of = jobs.Job(work).start(), (population, settings)
-    _keep(workspace, job=job, made_of=made_of, asked=question, opened=None, audited_metric=None)
+    _keep(workspace, question=question, asked=question, opened=None, audited_metric=None)
+    _keep(workspace, job=job, made_of=made_of)
 
 
 def _keep(workspace: Workspace, **values: Any) -> None:
