@@ -11,16 +11,26 @@ from fairvis.subgroups.sentences import size_phrase
 
 MISSING = "–"
 
+_NARROW = 0.005
+
 
 def rate(finding: Finding[Any]) -> str:
-    return MISSING if finding.value is None else unit_of(finding.metric).value(finding.value)
+    return MISSING if finding.value is None else _rounded(finding, finding.value)
 
 
 def rate_range(finding: Finding[Any]) -> str:
     if finding.low is None or finding.high is None:
         return ""
-    unit = unit_of(finding.metric)
-    return f"{unit.value(finding.low)} to {unit.value(finding.high)}"
+    return f"{_rounded(finding, finding.low)} to {_rounded(finding, finding.high)}"
+
+
+def _rounded(finding: Finding[Any], value: float) -> str:
+    """Among very many people, whole percents would give “13% (13% to 13%)”."""
+    unit, low, high = unit_of(finding.metric), finding.low, finding.high
+    is_narrow = low is not None and high is not None and 0 < high - low < _NARROW
+    return (
+        f"{value:.1%}" if unit.is_share and is_narrow and 0.01 < value < 0.99 else unit.value(value)
+    )
 
 
 def value_heading(metrics: Iterable[str]) -> str:

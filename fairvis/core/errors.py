@@ -17,3 +17,7 @@ class InputError(ValueError):
         super().__init__(message)
         self.option = option
         self.choices = tuple(choices)
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback: the fault is not in those lines."""
+        return [f"InputError: {self}" + (f" (See {self.option}=.)" if self.option else "")]

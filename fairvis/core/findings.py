@@ -100,6 +100,10 @@ class Finding(Generic[Details_co]):
     def too_few(self) -> bool:
         return self.verdict is Verdict.INSUFFICIENT_DATA
 
+    def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
+        """For IPython, in which the fields of `details` would fill the screen."""
+        printer.text(f"<Finding: {self.summary}>")
+
     def restated(self, *, check: str, summary: str, details: Other) -> "Finding[Other]":
         """The same numbers, as the finding of another check."""
         same = cast(Finding[Any], self)

@@ -11,13 +11,28 @@ import pandas as pd
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _UNBROKEN_WIDTH = 160
+_FIGURE = re.compile(r"([-+−<>]?\d[\d,.]*%?(?: of [\d,]+)?)(?: \((.*)\))?")
+# No colours, so that the notebook's own theme holds.
+_STYLE = """<style>
+div.fairvis p { white-space: pre-wrap; margin: 0 0 0.6em; }
+div.fairvis summary { display: list-item; cursor: pointer; margin: 0.1em 0; }
+div.fairvis details { margin: 0; }
+div.fairvis details[open]:has(table) > summary { font-weight: bold; }
+div.fairvis details table { table-layout: auto; margin: 0.4em 0; }
+div.fairvis details :is(th, td) { text-align: left !important; vertical-align: top; }
+div.fairvis details table td.figure { white-space: nowrap; }
+div.fairvis small { font-size: 0.9em; }
+</style>"""
 
 
 @dataclass(frozen=True)
 class Section:
+    """A notebook shows only the title of one that `is_aside`, until it is clicked."""
+
     title: str
     frame: pd.DataFrame
     caption: str = ""
+    is_aside: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,15 +81,38 @@ class Digest:
         return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
 
     def to_html(self) -> str:
+        """The answer and the tables that matter. The others, and the notes, open with a click."""
         parts = [f"<p><b>Take care:</b> {escape(warning)}</p>" for warning in self.warnings]
         parts += [f"<p><b>{escape(self.answer[0])}</b></p>"]
-        parts += [f"<p>{escape(line)}</p>" for line in self.answer[1:]]
-        for section in self.sections:
-            parts += [f"<h4>{escape(section.title)}</h4><p>{escape(section.caption)}</p>"]
-            parts += [section.frame.to_html(index=False, border=0, justify="left")]
-        parts += ["<ul>", *(f"<li>{escape(note)}</li>" for note in self.notes), "</ul>"]
-        # These classes keep Jupyter from typesetting dollar signs in the data as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+        parts += [f"<p>{escape(line)}</p>" for line in self.answer[1:] if line]
+        parts += map(_section_html, self.sections)
+        if self.notes:
+            # The first says who was left out, which must be seen without a click.
+            first, *others = self.notes
+            items = "".join(f"<li>{escape(note)}</li>" for note in others)
+            title = f"Notes ({len(self.notes)}): {first}"
+            parts += [_fold(title, f"<ul>{items}</ul>", is_open=False)]
+        # The other classes keep Jupyter from typesetting dollar signs in the data as mathematics.
+        return f'<div class="fairvis tex2jax_ignore mathjax_ignore">{_STYLE}{"".join(parts)}</div>'
+
+
+def _section_html(section: Section) -> str:
+    def cell(value: object) -> str:
+        # A figure's interval goes under it, so that no line breaks inside either.
+        if found := _FIGURE.fullmatch(str(value)):
+            under = f"<br><small>{escape(found[2])}</small>" if found[2] else ""
+            return f'<td class="figure">{escape(found[1])}{under}</td>'
+        return f"<td>{escape(str(value))}</td>"
+
+    head = "".join(f"<th>{escape(str(name))}</th>" for name in section.frame)
+    rows = (f"<tr>{''.join(map(cell, row))}</tr>" for row in section.frame.itertuples(index=False))
+    table = f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
+    caption = f"<p><small>{escape(section.caption)}</small></p>" if section.caption else ""
+    return _fold(section.title, table + caption, is_open=not section.is_aside)
+
+
+def _fold(title: str, content: str, *, is_open: bool) -> str:
+    return f"<details{' open' * is_open}><summary>{escape(title)}</summary>{content}</details>"
 
 
 def printable(text: object) -> str:

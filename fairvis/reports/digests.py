@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from fairvis.core.findings import Verdict
 from fairvis.explanations.details import Explanation
 from fairvis.explanations.frames import parts_frame
 from fairvis.explanations.story import ASSOCIATIONS, fidelity_sentence
@@ -21,7 +22,7 @@ from fairvis.reports.headline import (
     ruled_among,
     verdict_counts,
 )
-from fairvis.subgroups.details import RankedFinding
+from fairvis.subgroups.details import GroupFinding, RankedFinding
 from fairvis.subgroups.groups import MetricAudit, grouping_label, worth_listing, worth_showing
 from fairvis.subgroups.search.hidden import Search
 from fairvis.tables.population import RowCounts
@@ -60,9 +61,11 @@ def read_audit(audits: Sequence[MetricAudit], ruled: Sequence[MetricAudit]) -> R
                     f"{audit.metric.title} by {grouping_label(grouping)}{_cut(shown, findings)}",
                     frames.groups_for_reading(shown),
                     "\n".join(caption),
+                    is_aside=audit.rule is not None and not any(map(_needs_a_look, findings)),
                 )
             )
-    sections.append(Section("Everyone", frames.overall_for_reading(worth_listing(audits))))
+    overall = frames.overall_for_reading(worth_listing(audits))
+    sections.append(Section("Everyone", overall, is_aside=bool(sections)))
     return tuple(answer), tuple(sections)
 
 
@@ -79,10 +82,13 @@ def read_ranking(findings: Sequence[RankedFinding], metric: Metric) -> Reading:
 
 def read_search(search: Search) -> Reading:
     answer = (search.headline, *(finding.summary for finding in search.findings[:3]))
+    if not search.findings and search.reach_sentence:
+        answer += (f"That does not show that there is none. {search.reach_sentence}",)
     section = Section(
         f"Hidden groups by {search.metric.phrase}, the surest gap first",
         frames.hidden_for_reading(search.findings),
-        search.metric.meaning,
+        f"{search.metric.meaning} Affected: how many more are harmed than at everyone else's "
+        "rate. Echoes: overlapping slices that look bad only because of this one.",
     )
     return answer, (section,) if search.findings else ()
 
@@ -106,6 +112,10 @@ def rows_sentence(rows: RowCounts) -> str:
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in rows.excluded.items())
     left_out = f"{rows.read - rows.analysed:,} left out" + (f" ({reasons})" if reasons else "")
     return f"{rows.read:,} {rows.noun} read = {rows.analysed:,} analysed + {left_out}."
+
+
+def _needs_a_look(finding: GroupFinding) -> bool:
+    return finding.flagged or finding.verdict is Verdict.INCONCLUSIVE
 
 
 def _cut(shown: Sequence[object], every: Sequence[object]) -> str:
