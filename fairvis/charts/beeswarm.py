@@ -42,7 +42,7 @@ def beeswarm(explanation: Explanation, individuals: Sequence[Individual]) -> Any
                 row + way * y for row, xs in enumerate(values) for y in _stacked(xs / span).tolist()
             ],
             mode="markers",
-            marker={"color": colour(tone), "symbol": symbol, "size": 6, "opacity": 0.7},
+            marker={"color": colour(tone), "symbol": symbol, "size": 6, "opacity": 0.8},
             hovertext=[
                 label(f"{name}: {each.values[name]}")
                 + f"<br>{unit.size(each.parts[name], signed=True)}"

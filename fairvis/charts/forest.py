@@ -15,7 +15,6 @@ from fairvis.subgroups.sentences import verdict_sentence
 
 # A lucky small group's ratio can run to many times the reference, and would flatten the rest.
 _GREATEST_RATIO = 2.0
-_INTERVAL_HELP = "The group against the reference. The true figure is very likely in the interval."
 _SCREEN_HELP = "The bare ratio to the highest rate, as regulators screen. It ignores chance."
 
 
@@ -32,14 +31,13 @@ def forest(
     has_screen = any(finding.details.four_fifths for finding in findings)
     head = [
         tag("th", "Group", scope="col"),
-        tag("th", metric.unit.noun, scope="col", class_="number", title=metric.meaning),
+        tag("th", metric.unit.noun, scope="col", class_="number", data_meaning=metric.meaning),
         tag("th", tag("small", scale.hint), axis.header(), scope="col", class_="figure"),
         tag(
             "th",
             two_lines((scale.heading(scale.name), "95% interval")),
             scope="col",
             class_="number",
-            title=_INTERVAL_HELP,
         ),
         tag("th", "Result", scope="col"),
         tag(
@@ -47,7 +45,7 @@ def forest(
             two_lines(("Four-fifths", "screen")),
             scope="col",
             class_="number",
-            title=_SCREEN_HELP,
+            data_meaning=_SCREEN_HELP,
         )
         if has_screen
         else None,

@@ -21,6 +21,8 @@ COLOURS = {
     "comparison": Colour("#00756B", "#52D1C1"),
     "ink": Colour("#1C2230", "#ECEEF3"),
     "muted": Colour("#586072", "#AEB4C2"),
+    # Not for text: the edge of a control, at 3 to 1.
+    "edge": Colour("#848A99", "#737B8E"),
     "line": Colour("#DFE2E8", "#343A48"),
     "panel": Colour("#F5F6F9", "#1D222D"),
     "paper": Colour("#FFFFFF", "#12161E"),

@@ -27,14 +27,15 @@ def rows_figure(
 ) -> Any:
     """An empty chart with a row for each label, from the top down, at 0, 1, 2…"""
     lines = max(text.count("<br>") + 1 for text in labels)
-    height = len(labels) * max(row_height, lines * LINE_HEIGHT + 4) + 60
+    height = len(labels) * max(row_height, lines * LINE_HEIGHT + 8) + 60
     figure = go.Figure()
     figure.update_layout(
         height=height + 50 * legend,
         margin={"l": 8, "r": 16, "t": 8 + 50 * legend, "b": 52},
         font={"size": 14, "color": colour("ink")},
         showlegend=legend,
-        legend={"orientation": "h", "x": 0, "xref": "container", "y": 1, "yanchor": "bottom"},
+        # Placed against the container instead, a legend with long names squeezes the plot away.
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
         hovermode="closest",
         dragmode=False,
     )

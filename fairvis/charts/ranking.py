@@ -27,7 +27,7 @@ def ranking(findings: Sequence[RankedFinding], explore: Action, explain: Action)
             two_lines(("Score", "95% interval")),
             scope="col",
             class_="number",
-            title="The harmful gap, times how well the name fits the subgroup (0 to 1).",
+            data_meaning="The harmful gap, times how well the name fits the subgroup (0 to 1).",
         ),
         tag("th", "Result", scope="col"),
         tag("td"),

@@ -9,13 +9,6 @@ from fairvis.metrics.catalogue import Metric
 from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.sentences import rate_sentence, verdict_sentence
 
-_MEANINGS = {
-    Verdict.FAIL: "Even allowing for chance, the gap is beyond the limit.",
-    Verdict.INCONCLUSIVE: "Allowing for chance, the gap could be on either side of the limit.",
-    Verdict.PASS: "Even allowing for chance, the gap is inside the limit.",
-    Verdict.INSUFFICIENT_DATA: "Too few people to say anything. This is not a pass.",
-}
-
 
 def statement(finding: GroupFinding, metric: Metric, explain: str) -> Html:
     """One flagged finding, in words, with the way to its explanation."""
@@ -39,7 +32,6 @@ def tiles(counts: Mapping[Verdict, int]) -> Html:
             tag("b", f"{count:,}"),
             verdict.words.lower(),
             class_=f"{verdict.value}{'' if count else ' none'}",
-            title=_MEANINGS[verdict],
         )
         for verdict, count in counts.items()
     )

@@ -65,8 +65,8 @@ def people(count: float) -> str:
     return counted(count, "person", "people")
 
 
-def quoted(text: object, *, most: int = 60) -> str:
-    """A user's own words, set apart from ours."""
+def quoted(text: object, *, most: int = 160) -> str:
+    """A user's own words, set apart from ours. Two long group names, crossed, still fit."""
     words = str(text)
     return f"“{words if len(words) <= most else words[: most - 1] + '…'}”"
 

@@ -171,7 +171,7 @@ def headline(overview: Overview, min_size: int = 1) -> str:
     which = "Furthest apart" if metric.is_neutral else "Worst"
     counts = "" if metric.is_f1 else f" ({size_phrase(worst.k, worst.n or 0)})"
     return (
-        f"{start} {which} with a confirmed gap: {quoted(worst.slice.label, most=90)} at "
+        f"{start} {which} with a confirmed gap: {quoted(worst.slice.label)} at "
         f"{metric.unit.value(worst.value)}{counts}, against {rest} for everyone else."
     )
 

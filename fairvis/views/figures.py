@@ -13,6 +13,8 @@ from fairvis.views import text
 
 T = TypeVar("T")
 
+_SEE_THROUGH = {"paper_bgcolor": "rgba(0,0,0,0)", "plot_bgcolor": "rgba(0,0,0,0)"}
+
 _SCRIPT = """
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".figures");
@@ -53,7 +55,7 @@ def plot(*charts: Chart, told: str | Callable[[], object]) -> None:
                     st.markdown(f"**{text.plain(chart.name)}**")
                 st.plotly_chart(
                     # The page's script makes this the chart's accessible name.
-                    chart.figure.update_layout(meta=chart.name),
+                    chart.figure.update_layout(meta=chart.name, **_SEE_THROUGH),
                     key=chart.key,
                     on_select=chart.on_click or "ignore",
                     selection_mode="points",

@@ -10,6 +10,7 @@ from fairvis.metrics.catalogue import Metric, find_metric, metrics_of
 from fairvis.metrics.rules import rules_in_force
 from fairvis.reports.spreadsheet import to_csv
 from fairvis.tables.population import Population
+from fairvis.views.sheet import show_sheet
 from fairvis.views.text import plain
 from fairvis.views.workspace import Workspace
 
@@ -79,7 +80,13 @@ def download(
     )
 
 
-def table(frame: pd.DataFrame, name: str, columns: Mapping[str, Any] | None = None) -> None:
+def table(
+    frame: pd.DataFrame,
+    name: str,
+    decimals: Mapping[str, int] | None = None,
+    *,
+    is_verbatim: bool = False,
+) -> None:
     """A table with its download."""
-    st.dataframe(frame, hide_index=True, column_config=columns, placeholder="–")
+    show_sheet(frame, name, decimals, is_verbatim=is_verbatim)
     download(frame, name)

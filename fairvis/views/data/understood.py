@@ -38,9 +38,9 @@ def show(workspace: Workspace, table: Table) -> None:
         if unused.open:
             _left_out(workspace)
     with by_column:
-        widgets.table(columns, "columns")
+        widgets.table(columns, "columns", is_verbatim=True)
     with by_row:
-        widgets.table(first_rows(table.frame, columns), "first-rows")
+        widgets.table(first_rows(table.frame, columns), "first-rows", is_verbatim=True)
 
 
 def _left_out(workspace: Workspace) -> None:

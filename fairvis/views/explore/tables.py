@@ -29,9 +29,8 @@ def show(overview: Overview, pin: Pin | None, min_size: int) -> None:
                 if frame.empty:
                     text.say("Tick a feature, or pin a subgroup, to fill this table.", "muted")
                     continue
-                one_decimal = st.column_config.NumberColumn(format="%.1f")
-                columns = {c: one_decimal for c in frame.columns if c.endswith(("%", "points"))}
-                widgets.table(frame, f"explore-{name.lower()}", columns)
+                decimals = {c: 1 for c in frame.columns if c.endswith(("%", "points"))}
+                widgets.table(frame, f"explore-{name.lower()}", decimals)
 
 
 def _subgroups(portraits: Sequence[Portrait], metrics: Sequence[Metric]) -> pd.DataFrame:

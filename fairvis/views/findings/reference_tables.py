@@ -9,6 +9,7 @@ from fairvis.subgroups.groups import audit_groups, worth_listing
 from fairvis.tables.population import Population
 from fairvis.views import text, widgets
 from fairvis.views.figures import Figure
+from fairvis.views.sheet import show_sheet
 from fairvis.views.workspace import Workspace
 
 
@@ -35,7 +36,7 @@ def _criteria(workspace: Workspace, population: Population) -> None:
         text.say(
             "Four of the six need to know what really happened, which this file lacks.", "muted"
         )
-    st.dataframe(frames.criteria_for_reading(found), hide_index=True)
+    show_sheet(frames.criteria_for_reading(found), "criteria")
     widgets.download(lambda: frames.findings_frame(found), "criteria")
     Figure("criteria-help").show(data_table(frames.criteria_help()))
     text.say(WHY_NOT_ALL)

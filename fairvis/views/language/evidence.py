@@ -22,6 +22,7 @@ from fairvis.views.language import state
 from fairvis.views.meeting.current import basis_in
 from fairvis.views.policy import editing
 from fairvis.views.policy.running import evidence_button
+from fairvis.views.sheet import show_sheet
 from fairvis.views.workspace import Workspace
 
 
@@ -105,7 +106,7 @@ def _gate(workspace: Workspace, run: Run) -> None:
         text.say(outcome_sentence(gate.judgement), "lead")
         text.warnings(list(gate.warnings))
         if rulings := in_order(gate.judgement.rulings):
-            st.dataframe(rulings_frame(rulings), hide_index=True)
+            show_sheet(rulings_frame(rulings), "llm-rulings")
         evidence_button(gate)
 
 

@@ -1,21 +1,21 @@
 // Finding the glossary's terms on the page. They are underlined as highlights, which leave the
 // elements alone: those belong to React and to Plotly.
 
-const NOT_PROSE = `script, style, textarea, code, pre, .fv-tip, .reply, [aria-hidden="true"],
-  [role="status"], [data-testid="stIconMaterial"], [data-testid="stSidebarNav"], canvas td`;
+const NOT_PROSE = `script, style, textarea, code, pre, .fv-tip, .reply, .pair td, .verbatim, [data-tag],
+  [aria-hidden="true"], [role="status"], [data-testid="stSidebarNav"], canvas td`;
 const CONTROL = 'a[href], button, summary, canvas, [role="tab"], [role="option"]';
 const PASSAGE = ".js-plotly-plot, p, li, th, td, h1, h2, h3, small, .hint";
 const PART = '[data-testid="stElementContainer"], summary, [role="tab"], body';
-const UNDERLINE = "::highlight(fv-term){text-decoration:underline dotted 1.5px}";
+const UNDERLINE = "::highlight(fv-term){text-decoration:underline dotted 1px;text-underline-offset:.22em}";
 
 function createTerms({ pattern, terms }) {
   const finder = new RegExp(pattern, "gi");
   const spelled = terms.map((term) => [new RegExp(`^${term.pattern}$`, "i"), term]);
-  const known = new WeakMap();
-  let [uses, stops] = [[], new Set()];
+  let [uses, stops, known, ownWords] = [[], new Set(), new WeakMap(), []];
 
   function find(text) {
-    return [...text.matchAll(finder)].flatMap(({ 1: words, index: start }) => {
+    const blank = (rest, words) => rest.replaceAll(words, "_".repeat(words.length));
+    return [...ownWords.reduce(blank, text).matchAll(finder)].flatMap(({ 1: words, index: start }) => {
       const term = words && spelled.find(([spelling]) => spelling.test(words))[1];
       return term ? [{ term, start, end: start + words.length }] : [];
     });
@@ -39,6 +39,9 @@ function createTerms({ pattern, terms }) {
 
   /** To keep the page calm, a term is underlined once in a part, and is one stop for Tab in all. */
   function mark(nodes) {
+    const own = [...document.querySelectorAll(".fv-own")].map((node) => node.textContent);
+    own.sort((a, b) => b.length - a.length);
+    if (own.join() !== ownWords.join()) [ownWords, known] = [own, new WeakMap()];
     uses = nodes.filter((node) => node instanceof Text).flatMap(usesOf);
     const shown = uses.filter(({ node }) => node.parentElement.checkVisibility());
     const [parts, reached, wanted] = [new Map(), new Set(), new Set()];
@@ -86,7 +89,7 @@ function createTerms({ pattern, terms }) {
   function at(target, x, y) {
     const scope = around(target, ".js-plotly-plot") ?? target;
     for (const use of uses) {
-      if (!scope.contains(use.node) || known.get(use.node).text !== use.node.data) continue;
+      if (!scope.contains(use.node) || known.get(use.node)?.text !== use.node.data) continue;
       const box = [...rangeOf(use).getClientRects()].find((each) => isInside(each, x, y));
       if (box && use.node.parentElement.checkVisibility()) return { entries: [use.term], box };
     }

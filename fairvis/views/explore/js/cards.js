@@ -30,7 +30,7 @@ function cardsView(app) {
     drawn = wanted;
     const hadFocus = deck.matches(":focus-within");
     const [words, cards] = showsSimilar ? similarCards(app) : suggestedCards(app);
-    fill(about, words).title = words;
+    fill(about, words);
     fill(deck, cards).scrollLeft = 0;
     startRoving();
     if (hadFocus) deck.querySelector(".name")?.focus();
@@ -70,8 +70,8 @@ function similarCards(app) {
   const cards = app.pinData.similar.map(({ key, distance, differsIn, isSibling }) => {
     const how = isSibling ? "Changed: " : "Differs most: ";
     const line = [
-      el("span.differs", { title: how + differsIn }, how, el("b", {}, differsIn)),
-      el("span.distance", { title: "From 0 (alike) to 1" }, `distance ${fixed(distance, 2)}`),
+      el("span.differs", {}, how, el("b", {}, differsIn)),
+      el("span.distance", {}, `distance ${fixed(distance, 2)}`),
     ];
     return card(app, app.groups.get(key), null, line);
   });
@@ -91,10 +91,10 @@ function card(app, group, rank, line) {
   const size = [people(group.people), group.cluster !== null && ` · cluster ${group.cluster}`];
   return el(
     "article.card",
-    standsFor(app, group.key),
+    { ...standsFor(app, group.key), style: `--letters:${group.name.length}` },
     el(
       "button.name",
-      { title: group.name, "aria-label": spoken(group, metric) },
+      { "aria-label": spoken(group, metric) },
       rank && el("span.rank", {}, rank),
       group.name,
     ),

@@ -39,7 +39,7 @@ function identity(role, group) {
     `div.side.${role}`,
     {},
     el("span.role", {}, `${ROLE_SYMBOLS[role]} ${role}`),
-    group ? el("b.name", { title: group.name }, group.name) : el("span.hint", {}, advice[role]),
+    group ? el(group.name.length > 80 ? "b.name.long" : "b.name", {}, group.name) : el("span.hint", {}, advice[role]),
     group && el("span.hint", {}, people(group.people), cluster),
   );
 }
@@ -56,7 +56,7 @@ function overallReadings({ metrics, overall, people: count }) {
 
 function readingCell(reading, metric) {
   if (reading.value === null) {
-    return el("span.hint.why", { title: reading.why }, `No value: ${reading.why}.`);
+    return el("span.hint.why", {}, `No value: ${reading.why}.`);
   }
   const { value, low, high, rest, mark } = reading;
   const range = `${figure(low, metric)} to ${figure(high, metric)}`;

@@ -43,7 +43,7 @@ function featureRow(app, { feature, values, forms_subgroup, counts, entropy }, p
     el("input", { type: "checkbox", disabled: !forms_subgroup[code], onchange: tickValues }),
   );
   const shares = values.map(() => el("div.shares"));
-  const entropies = el("p.entropy", { title: "0: everyone has one value. 1: evenly mixed." });
+  const entropies = el("p.entropy");
   const detail = el(
     "div.values",
     { hidden: true },
@@ -88,7 +88,7 @@ function featureRow(app, { feature, values, forms_subgroup, counts, entropy }, p
     shares.forEach((node, code) => fill(node, series.map((each) => shareBar(each, code))));
   }
 
-  const label = el("label", { title: feature }, box, el("span", {}, feature));
+  const label = el("label", {}, box, el("span", {}, feature));
   const node = el("div.feature", {}, el("div.head", {}, label, opener), bars, detail);
   return { node, update, light };
 }

@@ -188,7 +188,7 @@ function strip(app, metric, groups) {
       missing > 0 && el("span.hint", {}, `${WHOLE.format(missing)} with no value, not drawn`),
       el("span.hint.worse", {}, metric.hint),
     ),
-    el("p.hint.meaning", { title: metric.meaning }, metric.meaning),
+    el("p.hint.meaning", {}, metric.meaning),
     plot,
   );
   return { node, measure: () => [plot.clientWidth, plot.clientHeight], draw, light };
