@@ -154,6 +154,7 @@ def _saved_audit(study: Study, kind: str, particulars: Particulars, caution: str
 
 def _separated(choices: dict[str, Any]) -> tuple[Particulars, Inputs]:
     defaults = {each.name: getattr(Particulars(), each.name) for each in fields(Particulars)}
+    del defaults["signatures"]
     given = {
         name: _like(defaults[name], value)
         for name, value in choices.items()

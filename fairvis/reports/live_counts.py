@@ -5,7 +5,7 @@ import pandas as pd
 from fairvis.core.arrays import Floats
 from fairvis.core.outcomes import Outcome
 from fairvis.core.roles import Roles
-from fairvis.core.text import people, percent
+from fairvis.core.text import counted, people, percent
 from fairvis.counts.cells import count_cells
 from fairvis.metrics.catalogue import find_metric
 from fairvis.subgroups.compare import measure
@@ -18,7 +18,7 @@ from fairvis.tables.population import Population
 from fairvis.tables.prepare import read_decision, read_truth, with_table_spelling
 from fairvis.tables.table import Table
 
-_MOST_GROUPS = 8
+_MOST_GROUPS = 12
 
 
 def decision_counts(table: Table, roles: Roles) -> str:
@@ -52,7 +52,7 @@ def group_counts(attribute: Attribute) -> str:
     sizes = list(zip(attribute.values, attribute.sizes, strict=True))
     parts = [f"{value} ({size:,.0f})" for value, size in sizes[:_MOST_GROUPS]]
     if hidden := len(sizes[_MOST_GROUPS:]):
-        parts.append(f"{hidden:,} more groups")
+        parts.append(counted(hidden, "more group"))
     if unknown := attribute.unknown:
         parts.append(f"unknown ({unknown:,})")
     return f"{attribute.name}: {' · '.join(parts)}"
@@ -66,9 +66,9 @@ def _people(table: Table, roles: Roles) -> tuple[pd.DataFrame, Roles, Floats | N
 
 
 def _sentence(answers: Answers, count: Floats | None) -> str:
-    counted = remaining(answers.left_out, len(answers.is_yes))
-    yes, no = (people_in(counted & side, count) for side in (answers.is_yes, ~answers.is_yes))
-    left_out = people_in(~counted, count)
+    kept = remaining(answers.left_out, len(answers.is_yes))
+    yes, no = (people_in(kept & side, count) for side in (answers.is_yes, ~answers.is_yes))
+    left_out = people_in(~kept, count)
     return (
         f"In the whole file, {people(yes)} ({percent(yes / max(yes + no, 1))}) "
         f"{answers.phrases.yes}, and {no:,} {answers.phrases.no}."

@@ -79,7 +79,7 @@ def _described(column: pd.Series) -> tuple[str, str]:
         return "id", f"{distinct:,} different; not shown"
     if dates.is_date(column):
         years = pd.Series(dates.years(column))
-        return "dates", f"{years.min():.0f} to {years.max():.0f}"
+        return "dates", " to ".join(dict.fromkeys(f"{x:.0f}" for x in (years.min(), years.max())))
     if is_numeric(column) and distinct > 12:
         numbers = pd.Series(as_numbers(column))
         return "numbers", f"{number(numbers.min())} to {number(numbers.max())}"

@@ -80,6 +80,10 @@ def repeated_people(frame: pd.DataFrame, roles: Roles, kept: Flags) -> tuple[Rea
     return {}, [repeats_warning(name, int(is_extra.sum()), int(kept.sum()), frame.index[is_extra])]
 
 
+def warns_of_repeats(name: str, changes: Iterable[Change]) -> bool:
+    return any(change.text.startswith(f"{quoted(name)} repeats: ") for change in changes)
+
+
 def repeats_warning(name: str, extra: int, rows: int, examples: Iterable[int] = ()) -> Change:
     text = (
         f"{quoted(name)} repeats: {counted(extra, 'row')} "

@@ -95,6 +95,10 @@ def id_texts(column: pd.Series) -> pd.Series:
     return texts.mask(texts == "")
 
 
+def without_leading_zeros(ids: pd.Series) -> pd.Series:
+    return ids.str.replace(r"^0+(\d+)$", r"\1", regex=True)
+
+
 def _title(table: Table) -> str:
     sheet = f"sheet {quoted(table.sheet)} of " if len(table.sheets) > 1 else ""
     return f"{sheet}{quoted(table.name)}"
@@ -103,7 +107,7 @@ def _title(table: Table) -> str:
 def _matching_codes(own: pd.Series, theirs: pd.Series) -> tuple[Ints, Ints]:
     sides = [id_texts(own), id_texts(theirs)]
     # Spreadsheets drop leading zeros, so they are ignored, unless they tell two ids apart.
-    bare = [side.str.replace(r"^0+(\d+)$", r"\1", regex=True) for side in sides]
+    bare = [without_leading_zeros(side) for side in sides]
     if all(a.nunique() == b.nunique() for a, b in zip(sides, bare, strict=True)):
         sides = bare
     codes, _ = pd.factorize(pd.concat(sides))

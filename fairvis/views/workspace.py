@@ -63,6 +63,7 @@ class Workspace:
     baseline_run: int = 0
     opened_run: int = 0
     compared_run: int = 0
+    _earlier_particulars: Particulars = field(default_factory=Particulars)
     _worked_out: Mapping[str, tuple[object, Any]] = field(default_factory=dict)
 
     @property
@@ -86,6 +87,9 @@ class Workspace:
             if draft.source is not self.draft.source:
                 self.history = tuple(each for each in self.history if each.source in files)
                 self.schedule = replace(self.schedule, date_order=None)
+                self._earlier_particulars = self.particulars
+                if self.draft.source is not None:
+                    self.particulars = self.particulars.for_other_data(same_system=False)
             self.history = (*self.history, self.draft)[-MOST_UNDONE:]
             self.draft = draft
 
@@ -103,6 +107,8 @@ class Workspace:
 
     def undo(self) -> None:
         if self.history:
+            if self.history[-1].source is not self.draft.source:
+                self.particulars = self._earlier_particulars
             self.history, self.draft = self.history[:-1], self.history[-1]
 
     def file(self) -> Table:

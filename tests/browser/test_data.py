@@ -68,7 +68,6 @@ def answer_for_the_workbook(page, server, path):
     page.goto(server)
     drop(page, path)
     choose(page, "reading-question", "Decisions")
-    unfold(page, "Add a second file")
     choose(page, "join-sheet", "People")
     expect(summary(page)).to_contain_text("whether the day or the month comes first")
     choose(page, "date-order", "Day first: 03/04 is 3 April")
@@ -98,12 +97,12 @@ def test_an_untidy_workbook_is_answered_once_and_serves_next_quarter(page, serve
 def test_a_second_file_is_joined_and_can_be_taken_away_again(page, opened, tmp_path):
     demographics().to_csv(tmp_path / "people.csv", index=False)
     opened(decisions())
-    unfold(page, "Add a second file")
     drop(page, tmp_path / "people.csv", "second")
     choose(page, "date-order", "Month first: 03/04 is March 4")
     expect(question(page, 4)).to_contain_text("Male (78)")
 
     press(page, "Merge them")
+    unfold(page, "Matched by id")
     press(page, "Remove it")
     expect(summary(page)).to_contain_text("“Gender” and “Date of birth”, which this table does not")
     press(page, "Drop those answers")
@@ -193,7 +192,7 @@ def test_ticks_are_folded_and_probabilities_are_marked_as_estimated(page, opened
             sex_female=women, sex_male=1 - women, prob_white=chance, prob_black=1 - chance
         )
     )
-    press(page, "Fold them")
+    press(page, "Combine them")
     expect(question(page, 4)).to_contain_text("sex: female (80) · male (80)")
     press(page, "Use them")
     show_findings(page)

@@ -33,7 +33,8 @@ def run(monkeypatch, capsys, tmp_path):
 
 def test_every_particular_is_a_documented_flag():
     # These stand for --score with no threshold, --prediction with no yes, and --label.
-    asked_on_the_page = {"scores", "tiers", "ground_truth"}
+    # Only a person signs.
+    asked_on_the_page = {"scores", "tiers", "ground_truth", "signatures"}
     assert {each.name for each in fields(Particulars)} - asked_on_the_page == set(PARTICULARS)
     pages = (Path(__file__).parents[2] / "docs").glob("*.md")
     text = "".join(page.read_text(encoding="utf-8") for page in pages)

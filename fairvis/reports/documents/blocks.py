@@ -118,11 +118,24 @@ class IntervalChart:
 
 
 @dataclass(frozen=True)
-class SignOff:
-    """A statement, and for each (capacity, name) a place for a name, a signature and a date."""
+class Signer:
+    """A line is left for each of the name, the signature and the date that is empty."""
 
+    capacity: str
+    name: str = ""
+    signature: str = ""
+    date: str = ""
+    conclusion: str = ""
+
+    @property
+    def lines(self) -> tuple[str, str, str]:
+        return self.name, self.signature, self.date
+
+
+@dataclass(frozen=True)
+class SignOff:
     statement: str
-    signers: tuple[tuple[str, str], ...]
+    signers: tuple[Signer, ...]
 
 
 Block = Heading | Paragraph | Bullets | Statement | Facts | Tiles | Table | IntervalChart | SignOff

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 
 from fairvis.core.errors import InputError
+from fairvis.core.progress import Progress, unwatched
 from fairvis.core.text import joined, quoted
 from fairvis.governance.revisions import changed_policy_note
 from fairvis.governance.study import Study
 from fairvis.reports.documents.blocks import Document, Paragraph
 from fairvis.reports.documents.particulars import Particulars
+from fairvis.reports.documents.signing import signed
 from fairvis.reports.result import Result
 from fairvis.reports.results import audit_result
 from fairvis.tables.spelling import did_you_mean
@@ -100,13 +103,17 @@ def caution_for(study: Study, history: str | None = None) -> str | None:
 
 
 def build_report(
-    kind: Kind, study: Study, particulars: Particulars, caution: str | None = None
+    kind: Kind,
+    study: Study,
+    particulars: Particulars,
+    caution: str | None = None,
+    progress: Progress = unwatched,
 ) -> tuple[Document, Result]:
     """A `caution`, such as that the policy was changed, stands above everything else."""
     check_public(kind, particulars)
     if study.release is not None and not particulars.system:
         particulars = replace(particulars, system=study.release.model_version)
-    document, result = _builder(kind, study, particulars)(study, particulars)
+    document, result = _builder(kind, study, particulars, progress)(study, particulars)
     if caution:
         # How an earlier run ended says something of the counts, so the public gets the bare fact.
         said = (
@@ -115,7 +122,7 @@ def build_report(
             else caution
         )
         document = replace(document, blocks=(Paragraph(said, "warning"), *document.blocks))
-    return document, _stamped(result, study, caution)
+    return signed(document, particulars.signatures), _stamped(result, study, caution)
 
 
 def report_result(
@@ -132,11 +139,15 @@ def _is_data_card(kind: Kind, study: Study) -> bool:
     return kind is MODEL_CARD and study.has_table and is_undecided
 
 
-def _builder(kind: Kind, study: Study, particulars: Particulars) -> Build:
+def _builder(kind: Kind, study: Study, particulars: Particulars, progress: Progress) -> Build:
     if _is_data_card(kind, study):
         from fairvis.reports.documents.model_card import build_bare
 
         return build_bare
+    if study.has_table and kind is AUDIT:
+        from fairvis.reports.documents import audit
+
+        return partial(audit.build, progress=progress)
     if study.has_table:
         return kind.build
     if kind is not AUDIT or particulars.public:

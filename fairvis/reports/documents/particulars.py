@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from fairvis.reports.documents.signing import Signature
+
 
 @dataclass(frozen=True, kw_only=True)
 class Particulars:
@@ -37,3 +39,12 @@ class Particulars:
     # here. These have no flags: a command leaves out the cut-off, or the values that mean yes.
     scores: str | None = None
     tiers: str | None = None
+    # Nor have these: a person signs what she has read, on the page.
+    signatures: tuple[Signature, ...] = ()
+
+    def for_other_data(self, *, same_system: bool) -> "Particulars":
+        """What still holds when another file is opened. Nothing that was said of the data does."""
+        kept = ["organisation", "author"]
+        if same_system:
+            kept += ["title", "system", "purpose", "first_used", "by", "stages", "scores", "tiers"]
+        return Particulars(**{name: getattr(self, name) for name in kept})

@@ -73,19 +73,24 @@
 
 #let sign-off(data) = block(
   width: 100%,
-  breakable: data.statement.len() > 1500 or data.signers.len() > 5,
+  breakable: data.signers.len() > 5 or data.signers.fold(data.statement.len(), (length, signer) => (
+    length + signer.conclusion.len() + 90 * signer.conclusion.matches("\n").len()
+  )) > 1500,
   above: 14pt,
   inset: 15pt,
   stroke: (top: 2pt + ink, rest: hairline),
   {
     par(prose(data.statement))
-    for (capacity, name) in data.signers {
-      block(breakable: false, above: 18pt, {
-        block(below: 0pt, text(weight: "semibold", prose(capacity)))
+    for (capacity, name, signature, date, conclusion) in data.signers {
+      block(above: 18pt, below: 0pt, sticky: true, text(weight: "semibold", prose(capacity)))
+      if conclusion != "" {
+        block(above: 8pt, below: 0pt, paragraph((text: conclusion, style: "quote")))
+      }
+      block(breakable: false, above: 0pt, {
         grid(
           columns: (5fr, 5fr, 3fr),
           column-gutter: 16pt,
-          ..(name, "", "").map(value => grid.cell(
+          ..(name, signature, date).map(value => grid.cell(
             align: bottom,
             inset: (top: 18pt, bottom: 4pt),
             stroke: (bottom: 0.5pt + ink),

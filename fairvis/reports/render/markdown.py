@@ -80,8 +80,14 @@ def _block(block: Block) -> str:
             return _titled(block.title, _chart(block), block.note)
         case blocks.SignOff():
             columns = [Column(title) for title in ("Signed as", *SIGNATURE_FIELDS)]
-            signers = _table(columns, block.signers) if block.signers else ""
-            return f"{escape(block.statement)}\n\n{signers}".strip()
+            rows = [(signer.capacity, *signer.lines) for signer in block.signers]
+            conclusions = (
+                f"{_strong(signer.capacity)}\n\n{_block(blocks.Paragraph(said, 'quote'))}"
+                for signer in block.signers
+                if (said := signer.conclusion)
+            )
+            parts = (escape(block.statement), *conclusions, _table(columns, rows) if rows else "")
+            return "\n\n".join(parts).strip()
         case _:
             assert_never(block)
 

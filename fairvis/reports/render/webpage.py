@@ -85,7 +85,7 @@ def html_of(block: Block) -> Html:
         case blocks.IntervalChart():
             return _chart(block)
         case blocks.SignOff():
-            signers = (_signer(*signer) for signer in block.signers)
+            signers = map(_signer, block.signers)
             return tag("div", tag("p", block.statement), *signers, class_="sign-off")
         case _:
             assert_never(block)
@@ -114,12 +114,13 @@ def _tile(mark: Mark, count: int) -> Html:
     return tag("li", tag("b", f"{count:,}"), " ", words, class_=mark.tone if count else "muted")
 
 
-def _signer(capacity: str, name: str) -> Html:
+def _signer(signer: blocks.Signer) -> Html:
     fields = (
         tag("div", tag("span", value), tag("small", field))
-        for field, value in zip(SIGNATURE_FIELDS, (name, "", ""), strict=True)
+        for field, value in zip(SIGNATURE_FIELDS, signer.lines, strict=True)
     )
-    return tag("div", tag("b", capacity), *fields, class_="signer")
+    conclusion = _if_any("blockquote", signer.conclusion)
+    return tag("div", tag("b", signer.capacity), conclusion, *fields, class_="signer")
 
 
 def _titles(columns: Iterable[Column]) -> list[Html]:

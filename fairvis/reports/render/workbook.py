@@ -182,9 +182,11 @@ def _block(page: _Page, block: Block) -> None:
             page.pair(f"Sheet “{name}”", Cell(table.title or name), link=name)
         case blocks.SignOff():
             page.say(block.statement)
-            for capacity, name in block.signers:
-                page.say(capacity, bold=True)
-                for label, value in zip(SIGNATURE_FIELDS, (name, "", ""), strict=True):
+            for signer in block.signers:
+                page.say(signer.capacity, bold=True)
+                if signer.conclusion:
+                    page.pair("Conclusion", Cell(signer.conclusion))
+                for label, value in zip(SIGNATURE_FIELDS, signer.lines, strict=True):
                     page.pair(label, Cell(value))
         case _:
             assert_never(block)

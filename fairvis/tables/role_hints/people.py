@@ -6,7 +6,7 @@ import pandas as pd
 
 from fairvis.tables import kinds
 from fairvis.tables.folding import one_hot_offers
-from fairvis.tables.joining import id_texts
+from fairvis.tables.joining import id_texts, without_leading_zeros
 from fairvis.tables.role_hints.glances import Glance, first_of, glances_at
 from fairvis.tables.role_hints.vocabulary import PROTECTED_WORDS
 from fairvis.tables.spelling import key
@@ -22,7 +22,7 @@ def suggest_ids(first: pd.DataFrame, second: pd.DataFrame) -> tuple[str, str] | 
     """The id column of each table: the two that share the most ids, if that is at least half."""
     own, theirs = (
         {
-            name: set(id_texts(frame[name]).dropna())
+            name: set(without_leading_zeros(id_texts(frame[name])).dropna())
             for name in frame.columns
             if kinds.is_id(frame[name])
         }

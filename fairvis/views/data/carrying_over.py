@@ -21,6 +21,7 @@ def keep_answers(workspace: Workspace, before: Workspace) -> bool:
         recipe = replace(before.recipe, reading=reading)
         workspace.draft = replace(before.draft, source=fresh.source, recipe=recipe)
         if _columns(workspace) == columns:
+            workspace.particulars = before.particulars.for_other_data(same_system=True)
             forms.notify(_notice(workspace))
             return True
     workspace.draft = fresh
@@ -30,7 +31,7 @@ def keep_answers(workspace: Workspace, before: Workspace) -> bool:
 def _notice(workspace: Workspace) -> str:
     notice = "This file has the same columns as the last, so your answers were kept."
     if (second := workspace.draft.second) is not None:
-        notice += f" It is still matched with {quoted(second.name)}: replace that under Tidy up."
+        notice += f" It is still matched with {quoted(second.name)}: replace that under question 4."
     if (day := workspace.recipe.roles.as_of) is not None:
         notice += f" Ages are still worked out for {day}."
     return notice

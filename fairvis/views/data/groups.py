@@ -15,8 +15,11 @@ from fairvis.tables import dates, kinds, synonyms
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.bands import parse_edges
 from fairvis.tables.columns import is_numeric
+from fairvis.tables.exclusions import person_id, warns_of_repeats
+from fairvis.tables.table import Change
 from fairvis.views import text
-from fairvis.views.data import forms, values
+from fairvis.views.data import forms, second_file, values
+from fairvis.views.data.offers import offer
 from fairvis.views.widgets import bound
 from fairvis.views.workspace import Workspace
 
@@ -37,12 +40,16 @@ def choose(workspace: Workspace, frame: pd.DataFrame) -> None:
         none="Such as sex, race or age",
         hide_label=True,
     )
-    if not roles.protected and not roles.estimated:
-        text.say("If they are kept in another file, add it below, under Tidy up.", "muted")
+    second_file.panel(workspace)
     attributes: Mapping[str, Attribute] = {}
-    with suppress(InputError):
+    changes: tuple[Change, ...] = ()
+    is_order_open = False
+    try:
         population = workspace.bare_population()
         attributes = {attribute.name: attribute for attribute in population.protected}
+        changes = population.changes
+    except InputError as error:
+        is_order_open = error.option == "date_order"
     for name, attribute in attributes.items():
         text.say(live_counts.group_counts(attribute), "muted")
         if name in frame:
@@ -51,12 +58,20 @@ def choose(workspace: Workspace, frame: pd.DataFrame) -> None:
     present = [name for name in roles.protected if name in frame]
     births = [name for name in present if dates.is_date(frame[name])]
     if births:
-        _birth_dates(workspace)
+        _birth_dates(workspace, asks_order=is_order_open or roles.date_order is not None)
     for name in present:
         edges = attributes[name].edges if name in attributes else ()
         is_amount = is_numeric(frame[name]) and not kinds.is_code(name)
         if edges or name in roles.bands or (is_amount and frame[name].nunique() > 7):
-            _bands(workspace, name, edges)
+            _bands(workspace, name, edges, "Age bands" if name in births else None)
+    if (id := person_id(frame.columns, roles)) is not None and warns_of_repeats(id, changes):
+        keep = partial(workspace.change, "roles")
+        offer(
+            "repeats",
+            f"Some people have several rows, going by {quoted(id)}. Unless each row is a decision "
+            "of its own, keep one row for each person.",
+            {f"Keep the {end}": partial(keep, one_row_each=end) for end in ("first", "last")},
+        )
 
 
 def _offers(workspace: Workspace, attribute: Attribute, sizes: list[float]) -> None:
@@ -72,26 +87,24 @@ def _offers(workspace: Workspace, attribute: Attribute, sizes: list[float]) -> N
 def _offer(
     workspace: Workspace, column: str, sentence: str, action: str, names: dict[str, str]
 ) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        text.say(sentence, "info")
-        st.button(
-            action, key=f"offer-{column}", on_click=values.rename, args=(workspace, column, names)
-        )
+    offer(column, sentence, {action: partial(values.rename, workspace, column, names)})
 
 
-def _birth_dates(workspace: Workspace) -> None:
+def _birth_dates(workspace: Workspace, *, asks_order: bool) -> None:
     roles = workspace.recipe.roles
     on = date.today()
     with suppress(InputError):
         on = dates.parse_day(roles.as_of or "", "as_of")
     day, order = st.columns(2)
     day.date_input(
-        "Ages as they were on",
+        "Date of the decisions, for ages",
         min_value=date(1900, 1, 1),
         max_value=date(2100, 1, 1),
         format="YYYY-MM-DD",
         **bound("as-of", on, lambda on: workspace.change("roles", as_of=on and on.isoformat())),
     )
+    if not asks_order:
+        return
     with order:
         forms.pick_one(
             "Does the day or the month come first?",
@@ -99,12 +112,11 @@ def _birth_dates(workspace: Workspace) -> None:
             _ORDERS,
             roles.date_order,
             lambda order: workspace.change("roles", date_order=order),
-            none="Tell from the dates",
             names=_ORDERS,
         )
 
 
-def _bands(workspace: Workspace, name: str, edges: tuple[float, ...]) -> None:
+def _bands(workspace: Workspace, name: str, edges: tuple[float, ...], title: str | None) -> None:
     key, bands = f"bands-{name}", workspace.recipe.roles.bands
 
     def store(typed: str) -> None:
@@ -112,7 +124,7 @@ def _bands(workspace: Workspace, name: str, edges: tuple[float, ...]) -> None:
         workspace.change("roles", bands={**bands, name: chosen})
 
     st.text_input(
-        f"Bands of {text.plain(name)} begin at",
+        f"{title or f'Bands of {text.plain(name)}'} begin at",
         placeholder="No bands: each number is a group",
         help="For example 25, 40, 60. Leave it empty if the numbers are codes.",
         **bound(

@@ -6,6 +6,8 @@ from functools import partial
 import streamlit as st
 
 from fairvis.core.errors import InputError
+from fairvis.tables.reading import Upload
+from fairvis.tables.reading.formats import workbook
 from fairvis.views import text
 from fairvis.views.data import forms, opening
 from fairvis.views.widgets import bound
@@ -63,7 +65,11 @@ def options(workspace: Workspace) -> None:
         help="Count from 1. Enter 0 if the columns have no names.",
         **bound("reading-header", chosen.header_row, partial(_store, workspace, "header_row")),
     )
-    for column, option in ((right, "separator"), (left, "decimal"), (right, "encoding")):
+    places = [(right, "decimal")]
+    # A workbook has no separator or encoding, but saved choices may have brought one along.
+    if not _is_workbook(workspace) or chosen.separator or chosen.encoding:
+        places += [(left, "separator"), (right, "encoding")]
+    for column, option in places:
         question, names = _OPTIONS[option]
         with column:
             store = partial(_store, workspace, option)
@@ -76,6 +82,11 @@ def options(workspace: Workspace) -> None:
                 none=_AUTOMATIC,
                 names=names,
             )
+
+
+def _is_workbook(workspace: Workspace) -> bool:
+    source = workspace.draft.source
+    return isinstance(source, Upload) and workbook.recognises(source.content)
 
 
 def _store(workspace: Workspace, option: str, value: str | int | None) -> None:

@@ -16,11 +16,33 @@ from fairvis.views.data import forms
 from fairvis.views.workspace import Workspace
 
 
-def show(workspace: Workspace, _: Table) -> None:
+def panel(workspace: Workspace) -> None:
+    """It is open while nothing describes the people, or the two files are not yet matched."""
+    roles, draft = workspace.recipe.roles, workspace.draft
+    title, is_open = "In another file or sheet? Add a second file", False
+    if name := draft.second.name if draft.second else workspace.recipe.cleaning.join_sheet:
+        title = f"Matched by id with {text.plain(quoted(name))}"
+        try:
+            workspace.table()
+        except InputError:
+            title, is_open = "Match the second file by id", True
+    is_open = is_open or not (roles.protected or roles.estimated)
+    box = st.expander(
+        title,
+        expanded=is_open,
+        key=f"panel-second-{id(draft.source)}-{is_open}",
+        on_change="rerun",
+    )
+    if box.open:
+        with box:
+            _ask(workspace)
+
+
+def _ask(workspace: Workspace) -> None:
     first, second_file = workspace.file(), workspace.draft.second
     if second_file is None:
         forms.uploader(
-            "The file with each person's sex, race or age",
+            "The file with each person's id, and their sex, race or age",
             "second",
             lambda upload: _use(workspace, upload),
         )

@@ -1,6 +1,7 @@
 """One attribute that is spread over several columns, as ticks or as probabilities."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -9,6 +10,7 @@ from fairvis.tables.folding import one_hot_offers, probability_offers
 from fairvis.tables.table import Table
 from fairvis.views import text
 from fairvis.views.data import forms
+from fairvis.views.data.offers import offer
 from fairvis.views.workspace import Workspace
 
 
@@ -20,19 +22,16 @@ def offers(workspace: Workspace, table: Table) -> None:
     )
     in_use = {column for columns in workspace.recipe.roles.estimated.values() for column in columns}
     for found, sentence, action, accept in (
-        (ticked, "look like one attribute", "Fold them", _fold),
+        (ticked, "look like ticks for one attribute,", "Combine them", _fold),
         (chances, "look like estimated chances of", "Use them", _estimate),
     ):
         for name, columns in list(found.items())[:5]:
             if in_use.isdisjoint(columns):
-                with st.container(horizontal=True, vertical_alignment="center"):
-                    text.say(f"{listed(columns, most=4)} {sentence} {quoted(name)}.", "info")
-                    st.button(
-                        action,
-                        key=f"{action}-{name}",
-                        on_click=accept,
-                        args=(workspace, name, columns),
-                    )
+                offer(
+                    f"{action}-{name}",
+                    f"{listed(columns, most=4)} {sentence} {quoted(name)}.",
+                    {action: partial(accept, workspace, name, columns)},
+                )
 
 
 def _fold(workspace: Workspace, name: str, columns: tuple[str, ...]) -> None:

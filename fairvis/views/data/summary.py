@@ -70,14 +70,27 @@ def _status(workspace: Workspace) -> Population | None:
     except InputError as error:
         if _offer_to_forget(workspace):
             return None
-        if error.option == "prediction" and workspace.recipe.roles.decision is None:
-            text.say(str(error), "info")
+        if question := _unanswered(workspace, error):
+            text.say(f"Question {question} is still open. {error}", "info")
         else:
             text.problem(error)
         return None
     text.say(rows_sentence(population.rows))
     text.say(direction_note(population))
     return population
+
+
+def _unanswered(workspace: Workspace, error: InputError) -> int | None:
+    """The number of the question that is in the way, if she has not yet answered it."""
+    roles = workspace.recipe.roles
+    questions: dict[str | None, tuple[int, object]] = {
+        "prediction": (1, roles.decision),
+        "positive": (2, roles.positive),
+        "protected": (4, roles.protected),
+        "date_order": (4, roles.date_order),
+    }
+    number, answer = questions.get(error.option, (None, None))
+    return None if answer else number
 
 
 def _offer_to_forget(workspace: Workspace) -> bool:
@@ -92,7 +105,7 @@ def _offer_to_forget(workspace: Workspace) -> bool:
         return False
     if not missing:
         return False
-    elsewhere = "" if is_joined else " If there is a second file, add it under Tidy up."
+    elsewhere = "" if is_joined else " If there is a second file, add it under question 4."
     text.say(
         f"Your answers mention {listed(missing)}, which this table does not have.{elsewhere}",
         "problem",

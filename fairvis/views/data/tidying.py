@@ -13,7 +13,7 @@ from fairvis.tables.exclusions import filter_values
 from fairvis.tables.limits import MAX_GROUPS
 from fairvis.tables.table import Table
 from fairvis.views import text
-from fairvis.views.data import forms, reading, second_file, spread, values
+from fairvis.views.data import forms, reading, spread, values
 from fairvis.views.widgets import bound
 from fairvis.views.workspace import Workspace
 
@@ -31,13 +31,10 @@ def show(workspace: Workspace, table: Table) -> None:
     tools: dict[str, Callable[[Workspace, Table], None]] = {
         "Merge, rename or label groups": values.show,
         "Keep only some rows, such as one job or one year": _filters,
-        "Add a second file, matched by id": second_file.show,
         "Counts, survey weights and repeated people": _people,
         "One attribute that is spread over several columns": spread.show,
         "Use your own words in the findings": _words,
-        "The sheet, the heading row and how the file is read": lambda *_: reading.options(
-            workspace
-        ),
+        "The sheet, heading row, separator or encoding": lambda *_: reading.options(workspace),
     }
     with st.container(gap="xsmall"):
         for number, (title, tool) in enumerate(tools.items()):

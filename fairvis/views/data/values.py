@@ -14,11 +14,12 @@ from fairvis.tables.columns import as_categories
 from fairvis.tables.limits import MAX_GROUPS
 from fairvis.tables.spelling import key, tidy
 from fairvis.tables.table import Table
-from fairvis.views import text, widgets
+from fairvis.views import text
 from fairvis.views.data import forms
 from fairvis.views.workspace import Workspace
 
 _SHOWN, _UNKNOWN = "Show as", "Unknown"
+_MOST_IN_SIGHT = 20
 
 
 def show(workspace: Workspace, table: Table) -> None:
@@ -37,8 +38,8 @@ def show(workspace: Workspace, table: Table) -> None:
         text.say("This column has too many different values to rename one by one.", "muted")
         return
     text.say(
-        "Type a new name to label a code. Give two values the same name to merge them. People who "
-        "are unknown count overall, and form no group.",
+        "Type a new name under “Show as”: double-click it first. Values with the same name merge. "
+        "People who are unknown count overall, and form no group.",
         "muted",
     )
     listing = _listing(workspace, column, typed)
@@ -47,13 +48,13 @@ def show(workspace: Workspace, table: Table) -> None:
     st.data_editor(
         listing,
         hide_index=True,
+        height="content" if len(listing) <= _MOST_IN_SIGHT else "auto",
         disabled=["In the file", "Rows"],
         key=editor,
         on_change=lambda: _apply(
             workspace, column, listing, st.session_state[editor]["edited_rows"]
         ),
     )
-    widgets.download(listing, "values")
 
 
 def rename(workspace: Workspace, column: str, names: Mapping[str, str]) -> None:

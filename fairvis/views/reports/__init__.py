@@ -24,19 +24,27 @@ def show(workspace: Workspace) -> None:
         if workspace.language.run is not None:
             shell.link("language_models", "The language model's report is under its findings")
         shell.need_population(workspace, "writes a report that you can sign")
-    answer = st.container()
-    questions, paper = st.columns([2, 5], gap="large")
-    with questions:
+    answer = st.empty()
+    # The line keeps its room while the report is written, so that the fields below do not move.
+    with answer:
+        text.say("Writing the report…", "lead")
+    with st.container(gap="xxsmall"):
         kind = _choose_kind(workspace)
+    questions, paper = st.columns([2, 5], gap="medium")
+    with questions:
+        particulars.ask(workspace, kind)
         if kind in _WITH_FORMS:
             import_module(f"{__name__}.{kind.module}_form").ask(workspace)
-        particulars.ask(workspace, kind)
+        particulars.ask_notes(workspace, kind)
+        signing = st.container()
         if received is not None:
             saved.beside(workspace, received)
-    with paper:
+    with paper, st.container(key="paper"):
         try:
-            preview.show(workspace, kind, answer)
+            preview.show(workspace, kind, answer, signing)
         except InputError as refusal:
+            with answer:
+                text.say("This report cannot be written yet.", "lead")
             text.problem(refusal)
             if kind is not LL144 and _has_no_yes(workspace):
                 text.say(f"The {LL144.title} can be made from scores or tiers as they are.")
@@ -52,9 +60,10 @@ def _choose_kind(workspace: Workspace) -> Kind:
         "Which report do you need?",
         list(KINDS),
         format_func=lambda name: KINDS[name].title,
-        captions=[kind.about for kind in KINDS.values()],
+        horizontal=True,
         **bound("report-kind", name, lambda name: setattr(workspace, "report_kind", name)),
     )
+    text.say(KINDS[name].about, "muted")
     return KINDS[name]
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 
 from fairvis.core.errors import InputError
 from fairvis.subgroups.impact.tool_output import output_columns
+from fairvis.views.reports.particulars import kept
 from fairvis.views.widgets import bound
 from fairvis.views.workspace import Workspace
 
@@ -21,19 +22,13 @@ _COLUMN_LABELS = {_SCORES: "Which column holds the score?", _TIERS: "Which colum
 
 def ask(workspace: Workspace) -> None:
     _ask_output(workspace)
-    st.text_input("Date of the bias audit", **_kept(workspace, "audit_date"))
-    st.text_input("Distribution date (first use)", **_kept(workspace, "first_used"))
-    st.text_area(
-        "Source and explanation of the data",
-        help="Whose records, and which period. If this is test data, say why historical data was "
-        "not used, and how the test data was made.",
-        **_kept(workspace, "data_source"),
-    )
     st.text_area(
         "To leave out categories under 2%, say why",
+        height=68,
+        placeholder="Empty: every category gets a ratio",
         help="The auditor may leave them out of the impact ratios, with a justification. Their "
         "counts and rates are still shown.",
-        **_kept(workspace, "exclude_small"),
+        **kept(workspace, "exclude_small"),
     )
 
 
@@ -67,10 +62,3 @@ def _ask_output(workspace: Workspace) -> None:
             columns[output],
             **bound(f"ll144-{output}", given[output], lambda name: choose(output, name)),
         )
-
-
-def _kept(workspace: Workspace, name: str) -> dict[str, Any]:
-    def store(value: Any) -> None:
-        workspace.particulars = replace(workspace.particulars, **{name: value})
-
-    return bound(f"report-{name}", getattr(workspace.particulars, name), store)

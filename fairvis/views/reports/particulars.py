@@ -14,16 +14,17 @@ _LINES = {
     "system": "The system, and its version",
     "organisation": "Organisation",
     "author": "Prepared by",
-    "title": "Title, if not the system's name",
 }
-# A field has the name that its report gives it, so that a blank is easy to find.
+# A field has the name and the place that its report gives it, so that a blank is easy to find.
 _OWN_LINES = {
     LL144.name: {
-        "system": "Tool",
         "organisation": "Employer or agency",
+        "system": "Tool",
         "author": "Independent auditor",
+        "audit_date": "Date of the bias audit",
+        "first_used": "Distribution date (first use)",
     },
-    MODEL_CARD.name: {"organisation": "Owner"},
+    MODEL_CARD.name: _LINES | {"organisation": "Owner"},
 }
 _CONTEXT = {
     "purpose": "Intended use",
@@ -38,20 +39,33 @@ def ask(workspace: Workspace, kind: Kind) -> None:
         st.toggle(
             "Public version",
             help="Hides small counts, and whatever would let a reader work them out.",
-            **_kept(workspace, "public"),
+            **kept(workspace, "public"),
         )
-    for name, label in (_LINES | _OWN_LINES.get(kind.name, {})).items():
-        st.text_input(label, **_kept(workspace, name))
-    st.text_area("Your notes", height=130, **_kept(workspace, "notes"))
-    if workspace.particulars.public and workspace.particulars.notes and not kind.why_not_public:
-        text.say("Your notes are left out of the public version: they may quote counts.", "muted")
+    for name, label in _OWN_LINES.get(kind.name, _LINES).items():
+        st.text_input(label, **kept(workspace, name))
+    if kind is LL144:
+        st.text_area(
+            "Source and explanation of the data",
+            help="Whose records, and which period. If this is test data, say why historical data "
+            "was not used, and how the test data was made.",
+            **kept(workspace, "data_source"),
+        )
     if kind in (AUDIT, MODEL_CARD):
         with st.expander("Purpose, source and dates", expanded=kind is MODEL_CARD):
             for name, label in _CONTEXT.items():
-                st.text_input(label, **_kept(workspace, name))
+                st.text_input(label, **kept(workspace, name))
 
 
-def _kept(workspace: Workspace, name: str) -> dict[str, Any]:
+def ask_notes(workspace: Workspace, kind: Kind) -> None:
+    said = workspace.particulars
+    with st.expander("Notes, and another title", expanded=bool(said.notes or said.title)):
+        st.text_area("Your notes", height=130, **kept(workspace, "notes"))
+        if said.public and said.notes and not kind.why_not_public:
+            text.say("They are left out of the public version: they may quote counts.", "muted")
+        st.text_input("Title, if not the system's name", **kept(workspace, "title"))
+
+
+def kept(workspace: Workspace, name: str) -> dict[str, Any]:
     def store(value: Any) -> None:
         workspace.particulars = replace(workspace.particulars, **{name: value})
 

@@ -9,28 +9,43 @@ from streamlit.delta_generator import DeltaGenerator
 from fairvis.core.text import listed
 from fairvis.reports.documents.blocks import Document, Facts
 from fairvis.reports.documents.kinds import AUDIT, MODEL_CARD, Kind, build_report, caution_for
+from fairvis.reports.documents.signing import signed
 from fairvis.reports.render import FORMATS, render
 from fairvis.views import shell, text
+from fairvis.views.reports import signing
 from fairvis.views.whole_study import credited, whole_study
 from fairvis.views.workspace import Workspace
 
-_HEIGHT = 1000
+_HEIGHT = 720
 
 
-def show(workspace: Workspace, kind: Kind, answer: DeltaGenerator) -> None:
-    """`answer` is the place at the top of the page for the sentence that sums it up."""
-    is_public = workspace.particulars.public and not kind.why_not_public
-    particulars = credited(workspace, replace(workspace.particulars, public=is_public))
-    with st.spinner("Writing the report. The first time takes longest…", show_time=True):
+def show(workspace: Workspace, kind: Kind, answer: DeltaGenerator, foot: DeltaGenerator) -> None:
+    """`answer` is the place for the sentence that sums it up, and `foot` that for signing."""
+    said = workspace.particulars
+    is_public = said.public and not kind.why_not_public
+    # Signatures are added afterwards, so that signing does not write the report again.
+    particulars = credited(workspace, replace(said, public=is_public, signatures=()))
+    bar = st.empty()
+
+    def progress(share: float, doing: str) -> None:
+        bar.progress(share, f"{doing}… You can fill in the details meanwhile.")
+
+    build = partial(build_report, progress=progress)
+    try:
         study = whole_study(workspace)
-        document, _ = workspace.once(
-            f"report {kind.name}", build_report, kind, study, particulars, caution_for(study)
+        unsigned, _ = workspace.once(
+            f"report {kind.name}", build, kind, study, particulars, caution_for(study)
         )
+    finally:
+        bar.empty()
+    document, blanks = signed(unsigned, said.signatures), _blanks(unsigned)
     with answer:
-        text.say(_readiness(document), "lead")
+        text.say(_readiness(blanks, is_signed=document is not unsigned), "lead")
+    with foot:
         policy = study.policy if kind in (AUDIT, MODEL_CARD) else None
         if policy is not None and not (policy.jurisdiction and policy.lawful_basis):
             shell.link("policy", "The jurisdiction and the lawful basis are part of the policy")
+        signing.ask(workspace, unsigned, has_blanks=bool(blanks))
     paper(workspace, document, f"fairvis-{kind.name}{'-public' * is_public}")
 
 
@@ -46,12 +61,16 @@ def paper(workspace: Workspace, document: Document, name: str) -> None:
         text.warnings(list(workspace.once("report pdf", render, document, "pdf").warnings))
 
 
-def _readiness(document: Document) -> str:
+def _blanks(document: Document) -> list[str]:
     facts = (block for block in document.blocks if isinstance(block, Facts))
-    blanks = dict.fromkeys(name for block in facts for name, value in block.items if value is None)
+    return list(dict.fromkeys(name for each in facts for name, said in each.items if said is None))
+
+
+def _readiness(blanks: list[str], *, is_signed: bool) -> str:
+    state = "signed off" if is_signed else "ready to read"
     if not blanks:
-        return "The report is ready to read and download."
-    return f"The report is ready to read. Still to be filled in: {listed(blanks, most=4)}."
+        return f"The report is {state}{', and ready to' if is_signed else ' and'} download."
+    return f"The report is {state}. Still to be filled in: {listed(blanks, most=2)}."
 
 
 def download_buttons(document: Document, name: str, key: str) -> None:

@@ -12,6 +12,7 @@ from fairvis.reports.documents.blocks import (
     IntervalChart,
     IntervalRow,
     Paragraph,
+    Signer,
     SignOff,
     Statement,
     Table,
@@ -73,7 +74,9 @@ EVERY_BLOCK = document(
     Paragraph("Pooling the sites reverses the result.", "warning"),
     Paragraph("We changed the form in May.\nIt is shorter now.", "quote"),
     Heading("Sign-off"),
-    SignOff("I have read this report.", (("Approver", "Head of Compliance"), ("Auditor", ""))),
+    SignOff(
+        "I have read this report.", (Signer("Approver", "Head of Compliance"), Signer("Auditor"))
+    ),
 )
 
 
@@ -90,6 +93,6 @@ def saying(text: str) -> Document:
         Facts(((text, text),)),
         Table(text, columns, ((text, cell),), text),
         IntervalChart(text, text, text, columns, (row,), 0, 0.1, as_bars=True, note=text),
-        SignOff(text, ((text, text),)),
+        SignOff(text, (Signer(*[text] * 5),)),
     )
     return Document(kind=text, title=text, byline=text, author=text, footer=text, blocks=blocks)

@@ -15,6 +15,7 @@ from fairvis.reports.documents.blocks import (
     Facts,
     Heading,
     Paragraph,
+    Signer,
     SignOff,
 )
 from fairvis.reports.documents.ll144 import tables, wording
@@ -45,7 +46,7 @@ def build(study: Study, particulars: Particulars) -> tuple[Document, Result]:
     as_read = replace(
         study, load=lambda each: population if each is study.recipe else study.load(each)
     )
-    subject = Subject(as_read, particulars)
+    subject = Subject(as_read, particulars, unused=tuple(wording.unused_columns(audit)))
 
     warnings = (*wording.cautions(audit, recipe.roles), *subject.warnings)
     answer, results = wording.answer(audit), tuple(tables.results(audit, particulars))
@@ -65,7 +66,7 @@ def build(study: Study, particulars: Particulars) -> tuple[Document, Result]:
     notes = (
         *wording.method(audit),
         *(f"{tables.title(table)}: {tables.note(table, audit)}" for table in audit.tables),
-        *(str(change) for change in population.changes if not change.is_warning),
+        *(str(change) for change in subject.changes if not change.is_warning),
     )
     reading = (rows_sentence(population.rows), *wording.method(audit))
     result = Result(
@@ -131,5 +132,5 @@ def _sign_off(particulars: Particulars) -> Iterator[Block]:
         "The law requires an independent auditor, an audit no more than a year old, and this "
         "summary on the employer's website. These calculations meet none of those duties by "
         "themselves. Check them against the city's current rules.",
-        (("Independent auditor", particulars.author), ("For the employer", "")),
+        (Signer("Independent auditor", particulars.author), Signer("For the employer")),
     )

@@ -40,6 +40,8 @@ def note(table: CityTable, audit: CityAudit) -> str:
     parts.append(".")
     if table.highest is None:
         parts.append(f" There are no ratios: nobody who counts {wording.event(audit, table.tier)}.")
+    else:
+        parts.append(f" Ratios are to the highest rate: {wording.name(table.highest)}.")
     return "".join(parts)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fairvis.core.roles import Roles
 from fairvis.core.text import listed, number, people, quoted
 from fairvis.metrics.catalogue import SELECTION_RATE, metrics_of
-from fairvis.subgroups.impact.city import CityAudit, CityTable, Row
+from fairvis.subgroups.impact.city import SMALL, CityAudit, CityTable, Row
 
 KINDS = {
     "sex": "sex",
@@ -65,6 +65,14 @@ def cautions(audit: CityAudit, roles: Roles) -> Iterator[str]:
                 f"by {KINDS[kind]} and the intersectional table, which the law requires, are "
                 "missing."
             )
+    for table in audit.tables:
+        top, everyone = table.highest, audit.output.population.rows.analysed
+        if table.tier is None and top is not None and top.share.n < SMALL * everyone:
+            yield (
+                f"By {KINDS[table.kind]}, every ratio rests on the rate of {people(top.share.n)} "
+                f"({name(top)}), who are under 2% of those assessed. The law lets the auditor "
+                "leave such a category out of the ratios, with a reason."
+            )
     for reading in found.readings:
         if reading.strangers:
             fate = (
@@ -109,6 +117,10 @@ def method(audit: CityAudit) -> Iterator[str]:
         "As in the city's rules (6 RCNY 5-300 to 5-303), there is no minimum size and no test of "
         "chance. The ratio of a small category can move a long way with one person."
     )
-    used = {reading.column.name for reading in audit.demographics.readings}
-    if unused := [c for c in audit.output.population.roles.protected if c not in used]:
+    if unused := unused_columns(audit):
         yield f"The law's tables make no use of {listed(unused)}."
+
+
+def unused_columns(audit: CityAudit) -> list[str]:
+    used = {reading.column.name for reading in audit.demographics.readings}
+    return [name for name in audit.output.population.roles.protected if name not in used]

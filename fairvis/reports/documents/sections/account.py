@@ -21,7 +21,7 @@ def count_cell(count: float) -> Cell:
 def changes(subject: Subject) -> Iterator[Block]:
     """Row numbers are left out: with the file at hand, they point at people."""
     yield from (Paragraph(warning, "warning") for warning in subject.warnings)
-    others = tuple(change.text for change in subject.population.changes if not change.is_warning)
+    others = tuple(change.text for change in subject.changes if not change.is_warning)
     yield Bullets(others) if others else Paragraph("No value was changed in reading the data.")
 
 

@@ -13,6 +13,7 @@ from fairvis.reports.documents.blocks import (
     Facts,
     Heading,
     Paragraph,
+    Signer,
     SignOff,
     Table,
 )
@@ -148,5 +149,5 @@ def sign_off(subject: Subject) -> Iterator[Block]:
     yield SignOff(
         "We have read this report, including what was left out and what could not be judged. "
         "Signing records that; it does not certify the system.",
-        (("Prepared by", subject.particulars.author), ("Approved by", approver)),
+        (Signer("Prepared by", subject.particulars.author), Signer("Approved by", approver)),
     )

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from math import inf
 from typing import Any
 
 from fairvis.core.findings import Finding
 from fairvis.core.settings import Settings
+from fairvis.core.text import quoted
 from fairvis.governance.absences import Absence, absences_in
 from fairvis.governance.gate import judge_study
 from fairvis.governance.judging import Judgement, model_outcomes
@@ -19,12 +21,16 @@ from fairvis.reports.gate.answer import as_ruled
 from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.groups import MetricAudit, leading_audits, worth_showing
 from fairvis.tables.population import Population
+from fairvis.tables.table import Change
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
+    """`unused` are protected columns that this report makes no use of."""
+
     study: Study
     particulars: Particulars
+    unused: tuple[str, ...] = ()
 
     @property
     def population(self) -> Population:
@@ -65,10 +71,24 @@ class Subject:
         return (*ruled, *(each for each in self.study.tested if each.test not in names))
 
     @property
+    def changes(self) -> list[Change]:
+        """What was changed or noticed in the data, unless only in a column that is not used."""
+        used = [name for name in self.population.roles.protected if name not in self.unused]
+
+        def names(change: Change, columns: Iterable[str]) -> bool:
+            return any(quoted(column) in change.text for column in columns)
+
+        return [c for c in self.population.changes if names(c, used) or not names(c, self.unused)]
+
+    @property
     def warnings(self) -> list[str]:
-        """What is wrong with the data, and may change how the answer is read."""
-        changes = (change.text for change in self.population.changes if change.is_warning)
-        return [*map(str, self.absences), *changes]
+        """What is wrong with the data, and may change how the answer is read.
+
+        Those that touch the most rows come first, since page one has room for only one.
+        """
+        changes = [change for change in self.changes if change.is_warning]
+        changes.sort(key=lambda change: -(change.count or inf))
+        return [*map(str, self.absences), *(change.text for change in changes)]
 
     @cached_property
     def absences(self) -> list[Absence]:
