@@ -1,4 +1,4 @@
-"""Two systems side by side: back to back on the same people, or as the arms of an A/B test."""
+"""Two systems side by side: where they disagree about the same people, and who loses."""
 
 from dataclasses import dataclass, replace
 
@@ -8,25 +8,22 @@ from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Verdict
 from fairvis.core.progress import part_of
-from fairvis.core.text import counted, listed, people, quoted
+from fairvis.core.text import counted, people, quoted
 from fairvis.models.model import Answers, Model
 from fairvis.models.scoring import COLUMN as SCORED
+from fairvis.probes.arms import compare_arms
 from fairvis.probes.bench import Bench
 from fairvis.probes.copies import answers_at
-from fairvis.probes.losses import NET_LOSS, Arm, change_words, loss_findings, winners_and_losers
+from fairvis.probes.losses import NET_LOSS, Arm, loss_findings, winners_and_losers
 from fairvis.probes.outcome import Cases, Outcome, Rate, Side
 from fairvis.probes.probe import Option, Probe, limit
-from fairvis.probes.rates import Known, answer_of, limit_words, rate_findings
+from fairvis.probes.rates import answer_of, groups_at, people_by_row, rate_findings
 from fairvis.tables.columns import find_column
 from fairvis.tables.population import Population
 from fairvis.tables.prepare import read_decision
 from fairvis.tables.sampling import Kinds
-from fairvis.tables.spelling import key
 
 DISAGREEMENT = "disagreement"
-
-# Failing these, the old arm is the one that sorts first.
-_OLD_ARMS = ("control", "old", "baseline", "current", "before", "champion")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +54,10 @@ def compare(
         )
     loss = Rate(metric=NET_LOSS, title="Net loss", limit=max_loss, is_change=True)
     if arm is not None:
-        return _arms(bench, loss, arm)
+        return compare_arms(bench, loss, arm)
     population = bench.population
     old, new, places, count, notes = _back_to_back(bench, versus_model, versus_column)
-    groups, adverse = _groups(population, places), population.roles.adverse
+    groups, adverse = groups_at(population, places), population.roles.adverse
     differs = old.answers.is_yes != new.answers.is_yes
     rate = Rate(metric=DISAGREEMENT, title="Get different decisions", limit=limit)
     disagreements = rate_findings(
@@ -111,7 +108,7 @@ def _back_to_back(
     models = [each for each in (bench.connected, other) if each is not None]
     if column is not None and has_own:
         models = []
-    places, count = np.arange(len(bench.inputs)), _count(population)
+    places, count = np.arange(len(bench.inputs)), people_by_row(population)
     notes: tuple[str, ...] = ()
     systems = []
     if len(models) + (column is not None) < 2:
@@ -179,54 +176,6 @@ def _column(population: Population, typed: str) -> tuple[_System, Flags]:
     if is_missing.all():
         raise InputError(f"{quoted(name)} holds no decisions.", option="versus_column")
     return _System(quoted(name), Answers(read.is_yes, None)), ~is_missing
-
-
-def _arms(bench: Bench, loss: Rate, typed: str) -> Outcome:
-    population = bench.population
-    arm = population.attribute(find_column(list(population.frame.columns), typed, "arm"))
-    if population.roles.decision is None:
-        raise InputError("Choose the column with each arm's decisions.", option="prediction")
-    if len(arm.values) != 2:
-        raise InputError(
-            f"A trial has two arms, and {quoted(arm.name)} holds {listed(arm.values)}. Choose "
-            "another column, or keep only the rows of two arms.",
-            option="arm",
-        )
-    order = sorted((0, 1), key=lambda code: key(arm.values[code]) not in _OLD_ARMS)
-    count = _count(population)
-    is_favoured = (population.outcome % 2 == 1) != population.roles.adverse
-    old, new = (Arm(count * (arm.codes == code), is_favoured) for code in order)
-    groups = _groups(population, np.arange(len(count)))
-    losses = loss_findings(loss, groups, bench.settings, old, new)
-    first, second = (quoted(arm.values[code]) for code in order)
-    failing = sum(finding.verdict is Verdict.FAIL for finding in losses if finding.slice)
-    notes = (
-        *bench.notes_on(population.at_hand),
-        *(f"Left out, in neither arm: {people(arm.unknown)}.",) * bool(arm.unknown),
-        "The arms hold different people, so a difference is due to the system only if they were "
-        "assigned at random.",
-    )
-    return Outcome(
-        test="compare",
-        answer=(
-            f"From arm {first} to arm {second}, {change_words(losses[0].details)}. "
-            f"{counted(failing, 'group is', 'groups are')} outside the limit, a loss of "
-            f"{limit_words(loss)}.",
-            winners_and_losers(losses),
-        ),
-        rates=(loss,),
-        findings=tuple(losses),
-        notes=notes,
-        asked_model=False,
-    )
-
-
-def _count(population: Population) -> Floats:
-    return np.ones(len(population.frame)) if population.count is None else population.count
-
-
-def _groups(population: Population, places: Ints) -> list[Known]:
-    return [Known(each.name, each.values, each.codes[places]) for each in population.protected]
 
 
 COMPARE = Probe(

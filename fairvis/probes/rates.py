@@ -19,6 +19,7 @@ from fairvis.probes.space import Column
 from fairvis.stats.exact import clopper_pearson
 from fairvis.stats.intervals import critical_value, wilson
 from fairvis.tables.attributes import UNKNOWN
+from fairvis.tables.population import Population
 from fairvis.tables.sampling import kinds_of_rows
 
 
@@ -53,6 +54,14 @@ class Known:
     name: str
     groups: Sequence[str]
     of_row: Ints
+
+
+def people_by_row(population: Population) -> Floats:
+    return np.ones(len(population.frame)) if population.count is None else population.count
+
+
+def groups_at(population: Population, places: Ints) -> list[Known]:
+    return [Known(each.name, each.values, each.codes[places]) for each in population.protected]
 
 
 def groups_in(rows: pd.DataFrame, columns: Sequence[Column]) -> list[Known]:

@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
 import pandas as pd
-import pyarrow as pa
 
 from fairvis.core.errors import InputError
 from fairvis.core.text import quoted
+from fairvis.counts.engines import paths
 from fairvis.counts.engines.addresses import is_address
 from fairvis.counts.engines.engine import BeyondEngineError, Engine
 from fairvis.tables import limits
@@ -28,11 +28,7 @@ from fairvis.tables.table import Change, Table
 
 ENGINES = ("memory", "duckdb")
 
-_PARQUET, _SQLITE = b"PAR1", b"SQLite format 3"
-_TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".txt")
 _BYTES_PER_CELL = 40
-
-T = TypeVar("T")
 
 
 class SparkFrame(Protocol):
@@ -156,7 +152,7 @@ def _remote(data: Data, table: str | None, options: ReadOptions) -> Callable[[],
         from fairvis.counts.engines.spark import connect_to_spark
 
         return lambda: connect_to_spark(address, table, options)
-    if is_address(address) or _start_of(Path(address)).startswith(_SQLITE):
+    if is_address(address) or paths.is_sqlite(Path(address)):
         from fairvis.counts.engines.database import open_database
 
         return lambda: open_database(address, table, options)
@@ -166,12 +162,12 @@ def _remote(data: Data, table: str | None, options: ReadOptions) -> Callable[[],
 def _open_path(data: str | os.PathLike[str], options: ReadOptions, wanted: str | None) -> Opened:
     path = Path(data)
     if os.fspath(data) and os.path.isdir(path):  # noqa: PTH112 (it never raises)
-        engine = _open_files(path, _parts_in(path), options)
+        engine = _open_files(path, paths.parts_in(path), options)
         return Opened(data, options, engine, is_for_memory=wanted == "memory")
-    is_readable = _is_parquet(path) or (_is_text(path) and bool(_start_of(path)))
-    if wanted == "duckdb" and not is_readable and _start_of(path):
+    is_readable = paths.is_parquet(path) or (paths.is_text(path) and bool(paths.start_of(path)))
+    if wanted == "duckdb" and not is_readable and paths.start_of(path):
         raise _not_for_duckdb()
-    if wanted == "memory" or not is_readable or not (wanted or _is_large(path)):
+    if wanted == "memory" or not is_readable or not (wanted or paths.is_large(path)):
         return Opened(data, options, None)
     try:
         return Opened(data, options, _open_files(path, [path], options), is_file=True)
@@ -183,60 +179,10 @@ def _open_files(path: Path, files: list[Path], options: ReadOptions) -> Engine:
     from fairvis.counts.engines.duck import open_parquet
     from fairvis.counts.engines.text_files import open_text
 
-    engine = (open_parquet if _is_parquet(files[0]) else open_text)(path, files, options)
+    engine = (open_parquet if paths.is_parquet(files[0]) else open_text)(path, files, options)
     # Whatever DuckDB cannot read in the first rows shows now, while memory is still a way out.
     engine.head  # noqa: B018
     return engine
-
-
-def _parts_in(folder: Path) -> list[Path]:
-    """Every file but those that Spark and the like hide, such as _SUCCESS."""
-    files = sorted(
-        file
-        for file in folder.rglob("*")
-        if file.is_file() and not any(p[0] in "._" for p in file.relative_to(folder).parts)
-    )
-    belongs = _is_parquet if any(map(_is_parquet, files[:100])) else _is_text
-    stray = next((file for file in files if not belongs(file)), None)
-    if not files or stray is not None:
-        held = "no files" if stray is None else quoted(stray.name)
-        raise InputError(
-            f"{quoted(folder, most=200)} is a folder with {held} in it. Choose one file, or a "
-            "folder that holds only the Parquet parts, or only the CSV parts, of one table."
-        )
-    return files
-
-
-def _start_of(path: Path) -> bytes:
-    """Nothing if it is no readable file, which the usual reader then explains."""
-    try:
-        if not path.is_file():
-            return b""
-        with path.open("rb") as file:
-            return file.read(len(_SQLITE))
-    except (OSError, ValueError):
-        return b""
-
-
-def _is_parquet(path: Path) -> bool:
-    return _start_of(path).startswith(_PARQUET + b"\x15")
-
-
-def _is_text(path: Path) -> bool:
-    return path.suffix.lower() in _TEXT_SUFFIXES
-
-
-def _is_large(path: Path) -> bool:
-    if path.stat().st_size >= limits.LARGE_BYTES:
-        return True
-    if not _is_parquet(path):
-        return False
-    from pyarrow import parquet
-
-    try:
-        return bool(parquet.read_metadata(path).num_rows >= limits.LARGE_ROWS)
-    except (pa.ArrowException, OSError):
-        return False
 
 
 def _fetched(engine: Engine) -> Table:
