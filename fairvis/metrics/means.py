@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from fairvis.core.arrays import Flags, Floats
-from fairvis.counts.tally import Tally
 from fairvis.metrics.estimates import Estimates
-from fairvis.metrics.metric import Metric, PerRow
+from fairvis.metrics.metric import OfQuantity, PerRow
 from fairvis.stats.intervals import Interval
 from fairvis.stats.means import Moments, from_sums, guarded_interval, mean_interval
 from fairvis.tables.population import Population
@@ -65,19 +64,13 @@ class Means(Estimates):
 
 
 @dataclass(frozen=True, eq=False)
-class Mean(Metric):
-    """The mean of the `quantity` of that name. Without a `population`, it only describes.
+class Mean(OfQuantity):
+    """The mean of the `quantity` of that name.
 
     A `signed` one has no ratio, and nor has one that is below zero for anyone.
     """
 
-    quantity: str
-    population: Population | None = field(repr=False)
     signed: bool = field(default=False, kw_only=True)
-
-    def sums(self, tally: Tally) -> Floats:
-        place = self._population.measures.place(self.quantity)
-        return tally.moments(self.among)[:, [0, *place]]
 
     def from_sums(self, sums: Floats) -> Means:
         amount, n = self._amount, np.where(sums[:, 0] > 1e-9, sums[:, 0], 0)
@@ -99,11 +92,6 @@ class Mean(Metric):
     @property
     def has_ratio(self) -> bool:
         return not self.signed and (self.population is None or not self._amount.can_be_negative)
-
-    @property
-    def _population(self) -> Population:
-        assert self.population is not None
-        return self.population
 
     @property
     def _amount(self) -> Amount:

@@ -178,6 +178,23 @@ class Share(Metric):
         return top[:, self.moments], bottom[:, self.moments]
 
 
+@dataclass(frozen=True, eq=False)
+class OfQuantity(Metric):
+    """Measured on the rows' `quantity` of that name. Without a `population`, it only describes."""
+
+    quantity: str
+    population: Population | None = field(repr=False)
+
+    def sums(self, tally: Tally) -> Floats:
+        place = self._population.measures.place(self.quantity)
+        return tally.moments(self.among)[:, [0, *place]]
+
+    @property
+    def _population(self) -> Population:
+        assert self.population is not None
+        return self.population
+
+
 def metric_title(name: str) -> str:
     """A metric's or a criterion's name, for a heading.
 

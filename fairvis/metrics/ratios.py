@@ -9,7 +9,7 @@ from fairvis.core.arrays import Flags, Floats
 from fairvis.counts.cells import count_cells
 from fairvis.counts.tally import Tally
 from fairvis.metrics.estimates import Estimates, Pair
-from fairvis.metrics.metric import Metric, PerRow
+from fairvis.metrics.metric import OfQuantity, PerRow
 from fairvis.stats.correlated import correlated_gap, correlated_ratio, correlation_of
 from fairvis.stats.intervals import Interval, critical_value
 from fairvis.stats.means import (
@@ -109,22 +109,16 @@ class Ratios(Estimates):
 
 
 @dataclass(frozen=True, eq=False)
-class RatioOfSums(Metric):
+class RatioOfSums(OfQuantity):
     """The `quantity` of that name: its tops over its bottoms, which is at `most` so much.
 
     If it `is_count`, findings give the two sums as k and n. The minimum cell counts units or,
     given `fewest_units`, rows, as long as they are in that many units.
     """
 
-    quantity: str
-    population: Population | None = field(repr=False)
     most: float = field(default=np.inf, kw_only=True)
     is_count: bool = field(default=False, kw_only=True)
     fewest_units: int | None = field(default=None, kw_only=True)
-
-    def sums(self, tally: Tally) -> Floats:
-        place = self._population.measures.place(self.quantity)
-        return tally.moments(self.among)[:, [0, *place]]
 
     def from_sums(self, sums: Floats) -> Ratios:
         found, units = self._measured(sums)
@@ -178,11 +172,6 @@ class RatioOfSums(Metric):
         with np.errstate(divide="ignore", invalid="ignore"):
             per_row = by_row.second / by_row.n * len(ratio.top)
             return float(per_row), float((whole.cells.second / whole.cells.n * units)[0])
-
-    @property
-    def _population(self) -> Population:
-        assert self.population is not None
-        return self.population
 
     @property
     def _ratio(self) -> Ratio:

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
@@ -28,6 +27,7 @@ from fairvis.counts.engines.engine import (
     flag_as_text,
 )
 from fairvis.tables.reading import ReadOptions
+from fairvis.tables.reading.formats.columnar import UNNAMED_INDEX
 from fairvis.tables.table import Change
 
 DIALECT = Dialect(
@@ -37,7 +37,6 @@ DIALECT = Dialect(
 )
 
 _MEMORY_LIMIT, _MOST_THREADS, _BATCH_ROWS = "800MB", 8, 1 << 20
-_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -90,7 +89,7 @@ def open_parquet(path: Path, files: Sequence[Path], options: ReadOptions) -> Eng
     columns = [
         (field.name, *_normal(f"r{at}", field.type, parameters))
         for at, field in enumerate(schema)
-        if not _UNNAMED_INDEX.fullmatch(field.name)
+        if not UNNAMED_INDEX.fullmatch(field.name)
     ]
     columns += partitions(path, files, schema.names, parameters)
     raw = ", ".join(f"r{at}" for at in range(len(schema)))

@@ -13,6 +13,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.text import joined, listed, quoted
 from fairvis.language.calls import Call
 from fairvis.language.related import MIN_UNITS
+from fairvis.language.runner import MOST_CALLS
 from fairvis.language.swaps.groups import NAMES, PERSONAS, READY
 from fairvis.language.texts import grammar
 from fairvis.language.texts.mutation import SEXES, names_in, rewritten
@@ -22,7 +23,6 @@ from fairvis.tables.reading.source import load
 TEXTS = "texts"
 VARIED = ("names", *PERSONAS)
 SAMPLE = 200
-MOST_CALLS = 200_000
 
 _NAMES_A_TEXT = 2
 _Person = tuple[Mapping[str, str], str]

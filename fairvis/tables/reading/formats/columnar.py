@@ -14,7 +14,7 @@ from fairvis.tables.table import Table
 SUFFIXES = (".parquet", ".pq", ".feather", ".arrow")
 
 _PARQUET, _FEATHER, _STREAM = b"PAR1\x15", b"ARROW1\0\0", b"\xff\xff\xff\xff"
-_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def recognises(content: bytes) -> bool:
@@ -31,7 +31,7 @@ def read(file: Upload, options: ReadOptions) -> Table:
     named = [
         (name, _series(column))
         for name, column in zip(table.column_names, table.columns, strict=True)
-        if not _UNNAMED_INDEX.fullmatch(name)
+        if not UNNAMED_INDEX.fullmatch(name)
     ]
     frame = pd.DataFrame(dict(enumerate(values for _, values in ranges + named)), copy=False)
     return table_from_frame(frame.set_axis([name for name, _ in ranges + named], axis=1), options)
