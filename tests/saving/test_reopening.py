@@ -1,5 +1,6 @@
 """From one person's workspace, through the file, to a colleague's."""
 
+import copy
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -15,11 +16,12 @@ from fairvis.governance.gate import run_gate
 from fairvis.governance.policy_file import load_policy
 from fairvis.models.scoring import COLUMN, Scored, decided_by_model
 from fairvis.reports.documents.particulars import Particulars
+from fairvis.reports.documents.signing import sign
 from fairvis.reports.meeting.agenda import Agenda, Decision, Item
 from fairvis.reports.meeting.basis import basis_of, outdated
 from fairvis.reports.render import render
 from fairvis.reports.saved_audit.archive import dump_audit
-from fairvis.reports.saved_audit.reading import report_with_agenda
+from fairvis.reports.saved_audit.reports import report_of
 from fairvis.tables.reading import ReadOptions, Upload
 from fairvis.tables.reading.source import load
 from fairvis.tables.recipe import Recipe
@@ -104,12 +106,29 @@ def test_a_meeting_without_rows_adds_to_the_agenda_and_passes_it_on(two_files):
     decide(colleague, "Ask the vendor")
     third = reopened(colleague, has_rows=False)
     audit = third.saved_audit.audit
-    said = render(report_with_agenda(audit, "audit", third.meeting.agenda), "md").content.decode()
+    said = render(report_of(audit, "audit"), "md").content.decode()
     assert said.count("Ask the vendor") == 1
     assert said.index("Ask the vendor") < said.index("Sign-off")
     assert "screening rule" not in said
     assert "Not a current result" not in said
     assert audit.saved == colleague.saved_audit.audit.saved
+
+
+def test_a_signature_travels_and_lapses_when_the_agenda_changes(two_files):
+    own = copy.copy(two_files)
+    unsigned = report_of(packing.without_rows(own), "audit")
+    signature = sign(unsigned, "Approved by", name="Legal", position="", conclusion="Not yet")
+    own.particulars = replace(own.particulars, signatures=(signature,))
+    colleague = reopened(own, has_rows=False)
+
+    def text_in(workspace):
+        audit = reopened(workspace, has_rows=False).saved_audit.audit
+        return render(report_of(audit, "audit"), "md").content.decode()
+
+    assert "/s/ Legal" in text_in(colleague)
+    assert "screening rule" in text_in(colleague)
+    decide(colleague, "Something that Legal never read")
+    assert "/s/ Legal" not in text_in(colleague)
 
 
 def test_closing_it_brings_back_ones_own_work(two_files, applicants):

@@ -64,6 +64,7 @@ def dump_audit(audit: SavedAudit) -> bytes:
     inside = {
         CHOICES: dump_recipe(audit.recipe),
         **{f"reports/{kind}.json": members.dump_report(it) for kind, it in audit.reports.items()},
+        **{f"signed/{kind}.json": members.dump_report(it) for kind, it in audit.signed.items()},
         **({} if audit.deck is None else {_SLIDES: members.dump(audit.deck)}),
         **({} if audit.policy is None else {_POLICY: audit.policy.text.encode()}),
         **{f"justifications/{n}": file.content for n, file in enumerate(audit.justifications)},
@@ -131,6 +132,11 @@ def _audit(manifest: _Manifest, inside: dict[str, bytes]) -> SavedAudit:
         parts=manifest.parts,
         recipe=load_recipe(inside[CHOICES]),
         reports={k: members.load_report(inside[f"reports/{k}.json"]) for k in manifest.reports},
+        signed={
+            kind: members.load_report(content)
+            for kind in manifest.reports
+            if (content := inside.get(f"signed/{kind}.json")) is not None
+        },
         deck=None if slides is None else TypeAdapter(Deck).validate_python(json.loads(slides)),
         policy=None if policy is None else parse_policy(policy.decode(), has_model=True),
         justifications=tuple(

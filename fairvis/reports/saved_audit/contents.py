@@ -59,8 +59,8 @@ class Rows:
 class SavedAudit:
     """The `reports`, by kind, and the `deck` are the results as they stood: they need no `rows`.
 
-    The reports leave out the agenda, so that a meeting can still add to it. Data with no decision
-    has no deck.
+    The reports leave out the agenda and signatures, so that a meeting can still add to them. Those
+    that were `signed` are also kept whole. Data with no decision has no deck.
     """
 
     saved: datetime
@@ -68,6 +68,7 @@ class SavedAudit:
     parts: tuple[Part, ...]
     recipe: Recipe
     reports: Mapping[str, Document]
+    signed: Mapping[str, Document] = field(default_factory=dict)
     deck: Deck | None = None
     policy: Policy | None = None
     justifications: tuple[Upload, ...] = ()

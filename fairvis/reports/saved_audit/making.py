@@ -49,7 +49,7 @@ def parts_of(study: Study) -> tuple[Part, ...]:
 
 def _reports(study: Study, notes: Notes, caution: str | None) -> dict[str, Document]:
     """The chosen report and the audit report. Failing both, any that this data can give."""
-    particulars = replace(notes.particulars, public=False)
+    particulars = replace(notes.particulars, public=False, signatures=())
     wanted = dict.fromkeys([KINDS.get(notes.report_kind or "", AUDIT), AUDIT])
     reports: dict[str, Document] = {}
     refusals = []

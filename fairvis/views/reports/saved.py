@@ -4,7 +4,7 @@ import streamlit as st
 
 from fairvis.reports.documents.blocks import Document
 from fairvis.reports.documents.kinds import KINDS
-from fairvis.reports.saved_audit.reading import report_with_agenda
+from fairvis.reports.saved_audit.reports import after_meeting, report_of
 from fairvis.views import shell, text
 from fairvis.views.reports import preview
 from fairvis.views.work.received import Received
@@ -36,5 +36,11 @@ def _chosen(workspace: Workspace, received: Received) -> tuple[str, Document]:
             format_func=lambda name: KINDS[name].title,
             horizontal=True,
         )
-    agenda = workspace.meeting.agenda
-    return kind, workspace.once("saved report", report_with_agenda, received.audit, kind, agenda)
+    audit = received.audit
+    if received.source is None:
+        audit = after_meeting(audit, workspace.meeting.agenda)
+    if kind in received.audit.signed and kind not in audit.signed:
+        text.say(
+            "The agenda has changed since this report was signed, so it is unsigned.", "warning"
+        )
+    return kind, report_of(audit, kind)

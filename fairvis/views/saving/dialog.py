@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from functools import partial
 
 import streamlit as st
 
@@ -49,10 +48,12 @@ def _ask(workspace: Workspace) -> None:
         audit = packing.without_rows(workspace)
         if way == _WITH_ROWS:
             audit = replace(audit, rows=packing.rows_of(workspace))
+        # Now, since a button that works after its click drops the keyboard's focus.
+        content = dump_audit(audit)
     # The label names what is saved, since the button of the earlier choice stays for a moment.
     st.download_button(
         f"Download {'without' if audit.rows is None else 'with'} the rows",
-        partial(dump_audit, audit),
+        content,
         file_name=_file_name(audit),
         mime="application/octet-stream",
         icon=":material/download:",

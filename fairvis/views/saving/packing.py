@@ -8,6 +8,7 @@ from fairvis.reports.documents.kinds import caution_for
 from fairvis.reports.saved_audit.archive import MOST_ROW_BYTES
 from fairvis.reports.saved_audit.contents import Rows, SavedAudit
 from fairvis.reports.saved_audit.making import audit_of
+from fairvis.reports.saved_audit.reports import after_meeting, with_signatures
 from fairvis.tables.reading import Upload
 from fairvis.tables.reading.source import load
 from fairvis.tables.samples import SAMPLES
@@ -17,8 +18,7 @@ from fairvis.views.workspace import Workspace
 
 def without_rows(workspace: Workspace) -> SavedAudit:
     if (received := workspace.saved_audit) is not None and received.source is None:
-        notes = replace(received.audit.notes, agenda=workspace.meeting.agenda)
-        return replace(received.audit, notes=notes)
+        return after_meeting(received.audit, workspace.meeting.agenda)
     study, draft, work = whole_study(workspace), workspace.draft, workspace.policy_work
     particulars, kind = credited(workspace, workspace.particulars), workspace.report_kind
     audit = workspace.once("saved audit", audit_of, study, particulars, kind, caution_for(study))
@@ -33,7 +33,7 @@ def without_rows(workspace: Workspace) -> SavedAudit:
         metric=workspace.focus.metric,
         sample=next((name for name, each in SAMPLES.items() if each is draft.sample), None),
     )
-    return replace(audit, notes=notes, justifications=work.justifications)
+    return with_signatures(replace(audit, notes=notes, justifications=work.justifications))
 
 
 def why_no_rows(workspace: Workspace) -> str:
