@@ -24,7 +24,7 @@ def _show_server_output():
 
 def save(page, name):
     page.get_by_label("A name for this audit").fill(name)
-    steps.press(page, "Save this audit")
+    steps.press(page, "Save as a run")
 
 
 def pick(page, key, start):

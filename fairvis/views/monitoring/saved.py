@@ -72,7 +72,7 @@ def _save(workspace: Workspace, history: History) -> None:
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
         name = st.text_input("A name for this audit", placeholder="Before the new model", width=360)
-        is_asked = st.form_submit_button("Save this audit", icon=":material/save:")
+        is_asked = st.form_submit_button("Save as a run", icon=":material/save:")
     if is_asked:
         run = history.save(reading.audit_run(workspace.study(), name))
         text.say(f"Saved as run {run.id}.", "info")

@@ -12,4 +12,4 @@ def show() -> None:
     st.title("Sign in to FairVis", anchor=False)
     st.write("See which groups an automated decision treats worse, how sure that is, and why.")
     st.button("Sign in", type="primary", icon=":material/login:", on_click=st.login)
-    st.caption("This server is for one team. Use your account at work.")
+    st.write("This server is for one team. Use your account at work.")

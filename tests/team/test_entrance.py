@@ -1,0 +1,27 @@
+"""A dashboard that was started without FairVis's own command. Nothing here listens."""
+
+import pytest
+from streamlit import config
+from streamlit.testing.v1 import AppTest
+
+from fairvis.core.resources import app_folder
+
+SCRIPTS = ["app.py", *sorted(f"pages/{each.name}" for each in app_folder().glob("pages/*.py"))]
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(params=[None, "0.0.0.0"])
+def _every_address(request):
+    before = config.get_option("server.address")
+    config.set_option("server.address", request.param)
+    yield
+    config.set_option("server.address", before)
+
+
+@pytest.mark.usefixtures("_every_address")
+@pytest.mark.parametrize("script", SCRIPTS)
+def test_streamlit_run_for_other_computers_shows_no_page(script):
+    app = AppTest.from_file(app_folder() / script, default_timeout=90).run()
+    assert [title.value for title in app.title] == ["FairVis is closed"]
+    assert (len(app.button), len(app.exception), app.get("file_uploader")) == (0, 0, [])
