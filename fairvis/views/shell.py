@@ -129,6 +129,7 @@ def need_population(workspace: Workspace, purpose: str, *, bare: bool = False) -
         st.stop()
     population = workspace.bare_population() if bare else workspace.population()
     with st.sidebar:
+        access.spare_own_words(workspace)
         sample = workspace.draft.sample
         name = sample.title if sample else workspace.file().name
         text.say(f"{name}: {people(population.rows.analysed)}", "muted")

@@ -17,9 +17,10 @@ from fairvis.remedies.retraining import why_no_retraining
 from fairvis.reports.alternatives import cut_offs
 from fairvis.reports.alternatives import models as words
 from fairvis.reports.frames import findings_frame
+from fairvis.reports.meeting import results as slides
 from fairvis.subgroups.search.hidden import beyond_the_audit, search_hidden
 from fairvis.tables.population import Population
-from fairvis.views import shell, text, widgets
+from fairvis.views import pinning, shell, text, widgets
 from fairvis.views.alternatives import models, tables
 from fairvis.views.figures import Chart, plot
 from fairvis.views.workspace import Workspace
@@ -48,6 +49,7 @@ def show(workspace: Workspace) -> None:
         text.say(no_curve or "", "muted")
     else:
         _cut_offs(population, curve, is_lead=found is None)
+    pinning.offer(partial(slides.of_alternatives, population, curve, found))
     with answer:
         if found is not None:
             text.say(words.answer(found)[0], "lead")

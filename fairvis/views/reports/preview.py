@@ -8,15 +8,25 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fairvis.core.text import listed
 from fairvis.reports.documents.blocks import Document, Facts
-from fairvis.reports.documents.kinds import AUDIT, MODEL_CARD, Kind, build_report, caution_for
+from fairvis.reports.documents.kinds import (
+    ADVERSE_IMPACT,
+    AUDIT,
+    MODEL_CARD,
+    Kind,
+    build_report,
+    caution_for,
+)
+from fairvis.reports.documents.sections.meeting import with_agenda
 from fairvis.reports.documents.signing import signed
 from fairvis.reports.render import FORMATS, render
 from fairvis.views import shell, text
+from fairvis.views.meeting.current import basis_in
 from fairvis.views.reports import signing
 from fairvis.views.whole_study import credited, whole_study
 from fairvis.views.workspace import Workspace
 
 _HEIGHT = 720
+_INTERNAL = (AUDIT, ADVERSE_IMPACT)
 
 
 def show(workspace: Workspace, kind: Kind, answer: DeltaGenerator, foot: DeltaGenerator) -> None:
@@ -38,6 +48,8 @@ def show(workspace: Workspace, kind: Kind, answer: DeltaGenerator, foot: DeltaGe
         )
     finally:
         bar.empty()
+    if workspace.meeting.agenda.items:
+        unsigned = _with_the_meeting(workspace, unsigned, kind in _INTERNAL and not is_public)
     document, blanks = signed(unsigned, said.signatures), _blanks(unsigned)
     with answer:
         text.say(_readiness(blanks, is_signed=document is not unsigned), "lead")
@@ -64,6 +76,13 @@ def paper(workspace: Workspace, document: Document, name: str) -> None:
 def _blanks(document: Document) -> list[str]:
     facts = (block for block in document.blocks if isinstance(block, Facts))
     return list(dict.fromkeys(name for each in facts for name, said in each.items if said is None))
+
+
+def _with_the_meeting(workspace: Workspace, document: Document, is_internal: bool) -> Document:
+    if is_internal:
+        return with_agenda(document, workspace.meeting.agenda, basis_in(workspace))
+    text.say("The meeting's notes and decisions are left out: this report is to publish.", "muted")
+    return document
 
 
 def _readiness(blanks: list[str], *, is_signed: bool) -> str:
