@@ -1,17 +1,21 @@
 """The Hidden groups page: a search of every combination, and one finding for each cause."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
 from fairvis.charts import hidden
 from fairvis.core.errors import InputError
+from fairvis.core.text import listed
 from fairvis.metrics.catalogue import Metric
 from fairvis.reports.frames import findings_frame, steps_frame
 from fairvis.reports.meeting import results as slides
 from fairvis.subgroups.search.details import HiddenGroup
 from fairvis.subgroups.search.dimensions import MOST_DEPTH
 from fairvis.subgroups.search.hidden import Search, beyond_the_audit, search_hidden
+from fairvis.tables.attributes import Attribute
 from fairvis.tables.features import features_of
 from fairvis.tables.population import Population
 from fairvis.views import pinning, shell, text, widgets
@@ -76,6 +80,19 @@ def mention(workspace: Workspace, population: Population, metric: Metric) -> Non
     shell.link("hidden_groups", "See the search, or widen it")
 
 
+def point_out(workspace: Workspace, population: Population, metric: Metric) -> None:
+    """For the top of Findings, whose answer may be that every listed group passes."""
+    with suppress(InputError):
+        search = _search(workspace, population, metric)
+        if unlisted := beyond_the_audit(search, population, workspace.settings.depth):
+            groups = listed((each.slice.label for each in unlisted), most=2)
+            text.say(
+                f"Beyond the groups counted here, a search confirmed a gap in the {metric.phrase} "
+                f"for {groups}. See Hidden groups, below.",
+                "info",
+            )
+
+
 def _mention(workspace: Workspace, population: Population, search: Search) -> None:
     metric = search.metric
     if not search.scope.tried:
@@ -137,24 +154,24 @@ def _controls(workspace: Workspace, population: Population) -> Metric:
             "hidden-depth", focus.search_depth, partial(setattr, focus, "search_depth")
         ),
     )
-    with fourth, st.popover("Ordered values"):
-        _order(workspace, population)
-    return metric
-
-
-def _order(workspace: Workspace, population: Population) -> None:
-    roles = workspace.recipe.roles
-    text.say(
-        "Numbers are searched in ranges. For words to be too, list them from low to high.", "muted"
-    )
-    names = features_of(population).names if workspace.focus.searches_features else roles.protected
+    names = features_of(population).names if focus.searches_features else population.roles.protected
     attributes = {
         each.name: each
         for each in map(population.attribute, names)
         if each.amounts is None and 2 < len(each.values) <= _MOST_ORDERED
     }
-    if (column := st.selectbox("Column", list(attributes), key="hidden-ordered")) is None:
-        return
+    if attributes:
+        with fourth, st.popover("Ordered values"):
+            _order(workspace, attributes)
+    return metric
+
+
+def _order(workspace: Workspace, attributes: Mapping[str, Attribute]) -> None:
+    roles = workspace.recipe.roles
+    text.say(
+        "Numbers are searched in ranges. For words to be too, list them from low to high.", "muted"
+    )
+    column = st.selectbox("Column", list(attributes), key="hidden-ordered")
 
     def store(order: list[str]) -> None:
         others = {name: values for name, values in roles.ordered.items() if name != column}
