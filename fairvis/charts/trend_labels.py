@@ -44,16 +44,16 @@ def point_words(point: Point) -> str:
 
 def trend_sentence(trend: Trend) -> str:
     """What a trend's chart shows: the latest window, and how all of them were judged."""
-    latest = trend.points[-1]
-    state = point_words(latest)
-    if latest.reading is not None:
-        size = amount(trend, latest.reading.measure.estimate, trend.limit)
-        state = f"{labels.with_range(size)}, {state}"
-    counts = Counter(
-        p.reading.measure.verdict.words.lower() if p.reading else "not judged" for p in trend.points
-    )
-    tally = ", ".join(f"{count:,} {words}" for words, count in counts.most_common())
-    return f"Latest window: {state}. All windows: {tally}."
+    states = [
+        point.reading.measure.verdict.words.lower() if point.reading else "not judged"
+        for point in trend.points
+    ]
+    latest = states[-1]
+    if (reading := trend.points[-1].reading) is not None:
+        size = labels.with_range(amount(trend, reading.measure.estimate, trend.limit))
+        latest = f"{size}, {latest}{', and it has drifted' * reading.has_drifted}"
+    tally = ", ".join(f"{count:,} {words}" for words, count in Counter(states).most_common())
+    return f"Latest window: {latest}. All windows: {tally}."
 
 
 def trend_title(trend: Trend) -> str:

@@ -9,11 +9,18 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from fairvis.charts.markup import STYLE, Html, tag
+from fairvis.charts.plotting import colour
 from fairvis.views import text
 
 T = TypeVar("T")
 
-_SEE_THROUGH = {"paper_bgcolor": "rgba(0,0,0,0)", "plot_bgcolor": "rgba(0,0,0,0)"}
+# Streamlit's own colours lag when the page turns from light to dark. Ours follow at once.
+_COLOURS = dict.fromkeys(("paper_bgcolor", "plot_bgcolor", "legend_bgcolor"), "rgba(0,0,0,0)")
+_COLOURS |= {
+    "legend_font_color": colour("ink"),
+    "xaxis_title_font_color": colour("muted"),
+    "yaxis_title_font_color": colour("muted"),
+}
 
 _SCRIPT = """
 export default function ({ data, parentElement, setTriggerValue }) {
@@ -55,7 +62,7 @@ def plot(*charts: Chart, told: str | Callable[[], object]) -> None:
                     st.markdown(f"**{text.plain(chart.name)}**")
                 st.plotly_chart(
                     # The page's script makes this the chart's accessible name.
-                    chart.figure.update_layout(meta=chart.name, **_SEE_THROUGH),
+                    chart.figure.update_layout(meta=chart.name, **_COLOURS),
                     key=chart.key,
                     on_select=chart.on_click or "ignore",
                     selection_mode="points",

@@ -5,7 +5,7 @@ It is done in the browser, so that it reaches Streamlit's own labels and Plotly'
 
 from html import escape
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import streamlit as st
@@ -13,10 +13,13 @@ import streamlit as st
 from fairvis.charts.palette import CSS_VARIABLES
 from fairvis.charts.plotting import theme_css
 from fairvis.core.glossary import PATTERN, TERMS, terms_in
-from fairvis.views.workspace import Workspace
+
+if TYPE_CHECKING:
+    # The sign-in screen uses this module, and has no need of the engine.
+    from fairvis.views.workspace import Workspace
 
 # A component is one inline module, so the scripts are joined in this order and share a scope.
-_SCRIPTS = ("tree", "terms", "tip", "focus", "names", "main")
+_SCRIPTS = ("tree", "terms", "tip", "focus", "names", "roving", "main")
 _ROWS_SEEN, _MOST_VALUES = 5_000, 200
 _GLOSSARY = {
     "pattern": PATTERN,
@@ -30,7 +33,7 @@ def attach() -> None:
         _component()(data=_GLOSSARY, key="access-script")
 
 
-def spare_own_words(workspace: Workspace) -> None:
+def spare_own_words(workspace: "Workspace") -> None:
     """A column called “reference” or a group called “Recall” is not our term of that name."""
     if words := workspace.once(
         "own words", lambda table: own_words(table.frame), workspace.table()

@@ -22,6 +22,7 @@ from fairvis.views import jobs, text, widgets
 from fairvis.views.alternatives import tables
 from fairvis.views.figures import Chart, plot
 from fairvis.views.findings.interval_table import show_table
+from fairvis.views.team import seat
 from fairvis.views.workspace import Workspace
 
 _ROWS_IN_SIGHT = 8
@@ -52,7 +53,8 @@ def show(
                 icon=":material/play_arrow:",
                 on_click=partial(_start, workspace, population, question),
             )
-            text.say("They learn from this data, on this machine. You can leave the page.", "muted")
+            where = f"They learn from this data, on {seat.machine()}."
+            text.say(f"{where} You can leave the page.", "muted")
     return found
 
 

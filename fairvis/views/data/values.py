@@ -38,15 +38,22 @@ def show(workspace: Workspace, table: Table) -> None:
         text.say("This column has too many different values to rename one by one.", "muted")
         return
     text.say(
-        "Type a new name under “Show as”: double-click it first. Values with the same name merge. "
-        "People who are unknown count overall, and form no group.",
+        "Type a new name under “Show as”: double-click it or press Enter first. Values with "
+        "the same name merge. People who are unknown count overall, and form no group.",
         "muted",
     )
     listing = _listing(workspace, column, typed)
     # A new key for each state of the list keeps an undone edit from being applied again.
     editor = f"values-{hash((column, *map(tuple, listing.to_numpy().tolist())))}"
+    # Long names would push “Show as” out of sight. They wrap only in rows this tall.
+    is_long = (
+        listing[["In the file", "Show as"]].map(lambda name: len(str(name))).max(axis=None) > 28
+    )
+    narrow = st.column_config.Column(width=190)
     st.data_editor(
         listing,
+        row_height=80 if is_long else None,
+        column_config=dict.fromkeys(["In the file", "Show as"], narrow) if is_long else None,
         hide_index=True,
         height="content" if len(listing) <= _MOST_IN_SIGHT else "auto",
         disabled=["In the file", "Rows"],

@@ -11,13 +11,13 @@ function make(tag, properties, ...children) {
 
 const amount = (cell) => Number(cell.replace("inf", "Infinity"));
 
-/** Four digits are not grouped, since they may be a year. A tiny number is not rounded to 0. */
+/** A tiny number is not rounded to 0. */
 function writer({ isNumber, decimals }, isVerbatim) {
   const digits =
     decimals == null
       ? { maximumFractionDigits: 4, maximumSignificantDigits: 2, roundingPriority: "morePrecision" }
       : { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
-  const rules = { ...digits, roundingMode: "halfEven", signDisplay: "negative", useGrouping: "min2" };
+  const rules = { ...digits, roundingMode: "halfEven", signDisplay: "negative" };
   const format = new Intl.NumberFormat("en-US", rules);
   return (cell) => {
     if (cell === "") return "–";

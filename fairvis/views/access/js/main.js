@@ -26,6 +26,7 @@ function start(glossary) {
       const attributeFilter = ["open", "hidden", "aria-selected", "data-test-script-state"];
       observer.observe(root, { subtree: true, childList: true, characterData: true, attributeFilter });
     }
+    addRoving(nodes);
     addNames(nodes);
     terms.mark(nodes);
     restoreFocus();

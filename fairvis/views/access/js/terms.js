@@ -75,8 +75,14 @@ function createTerms({ pattern, terms }) {
   function entriesOf(holder) {
     const root = holder.closest(PART) ?? holder.getRootNode();
     const held = uses.filter(({ node }) => root.contains(node) && holderOf(node) === holder);
-    const chosen = holder.matches('[role="combobox"]') ? find(holder.value ?? "") : [];
-    return [...ownEntry(holder), ...new Set([...held, ...chosen].map(({ term }) => term))];
+    return [...ownEntry(holder), ...new Set([...held.map(({ term }) => term), ...chosenIn(holder)])];
+  }
+
+  /** A select box has one line for its choice, so a long one is spelled out too. */
+  function chosenIn(box) {
+    if (!box.matches?.('input[role="combobox"]')) return [];
+    const whole = box.scrollWidth > box.clientWidth ? [{ name: "Chosen", meaning: box.value }] : [];
+    return [...whole, ...new Set(find(box.value).map(({ term }) => term))];
   }
 
   /** An element can carry a meaning of its own, in the file's words. */
@@ -87,14 +93,16 @@ function createTerms({ pattern, terms }) {
 
   /** The term under the pointer, and its box. Plotly's labels lie beneath the layer pointed at. */
   function at(target, x, y) {
+    if (!(target instanceof Element)) return null;
     const scope = around(target, ".js-plotly-plot") ?? target;
     for (const use of uses) {
       if (!scope.contains(use.node) || known.get(use.node)?.text !== use.node.data) continue;
       const box = [...rangeOf(use).getClientRects()].find((each) => isInside(each, x, y));
       if (box && use.node.parentElement.checkVisibility()) return { entries: [use.term], box };
     }
-    const own = around(target, "[data-meaning]");
-    return own && { entries: ownEntry(own), box: own.getBoundingClientRect() };
+    const own = around(target, "[data-meaning]") ?? target;
+    const entries = own.ariaExpanded === "true" ? [] : [...ownEntry(own), ...chosenIn(own)];
+    return entries.length ? { entries, box: own.getBoundingClientRect() } : null;
   }
 
   return { mark, entriesOf, at };
