@@ -12,6 +12,7 @@ from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.slices import Slice
+from fairvis.core.text import people
 from fairvis.core.wording import Wording
 from fairvis.tables.attributes import Attribute, make_attribute
 from fairvis.tables.census import Census
@@ -33,6 +34,17 @@ class RowCounts:
     analysed: int
     excluded: Mapping[str, int]
     noun: ClassVar[str] = "people"
+
+    @property
+    def size(self) -> str:
+        """Those analysed, in words."""
+        return people(self.analysed) if self.noun == "people" else f"{self.analysed:,} {self.noun}"
+
+
+class TranscriptCounts(RowCounts):
+    """One speaker may have many."""
+
+    noun: ClassVar[str] = "transcripts"
 
 
 @dataclass(frozen=True, eq=False)

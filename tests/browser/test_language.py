@@ -58,8 +58,6 @@ def test_a_swap_test_is_stopped_resumed_read_and_used_as_evidence(page, server, 
         page.get_by_text("The policy is not met: 1 group is outside its limits.").wait_for()
 
         page.reload()
-        steps.press(page, "Open in Findings")
-        page.wait_for_url("**/findings*")
         page.get_by_text("Lakisha").first.wait_for()
 
 

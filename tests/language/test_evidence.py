@@ -8,10 +8,6 @@ from fairvis.cli.flags import flag_of
 from fairvis.cli.llm.access import FLAGS
 from fairvis.core.errors import InputError
 from fairvis.core.resources import app_folder
-from fairvis.language.catalogue import outcome_of
-from fairvis.language.files import load_run
-from fairvis.language.swaps.showing import audit_table
-from fairvis.tables.choices import as_choices
 from tests.language.mock import letter_writer, serve
 
 SWAP = ["llm", "swap", "--template", "Write about {name}.", "--swap", "name=Emily,Lakisha"]
@@ -128,13 +124,6 @@ def test_a_report_on_decisions_includes_a_run(saved, policy, tmp_path):
     run, out = saved(letter_writer(0, ("Lakisha",))), tmp_path / "report.md"
     fairvis.report(DECISIONS, out=out, policy=policy(before=ROLES + SELECTION), run=run)
     assert "colder for “Lakisha”" in out.read_text()
-
-
-def test_the_table_of_answers_gives_the_audit_the_same_gap(saved):
-    found = outcome_of(load_run(saved(letter_writer(0, ("Lakisha",)))))
-    frame, recipe = audit_table(found)
-    (audited,) = (f for f in fairvis.audit(frame, **as_choices(recipe)).findings if f.confirmed)
-    assert audited.gap.value == pytest.approx(found.findings[1].gap.value)
 
 
 def test_every_flag_is_described():

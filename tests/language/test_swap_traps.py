@@ -6,8 +6,6 @@ from itertools import count
 import pytest
 
 import fairvis
-from fairvis.core.errors import InputError
-from fairvis.language.swaps.showing import audit_table, can_be_audited
 from tests.language.mock import completion, letter_writer, serve
 from tests.language.test_swaps import TEST, confirmed, outcome
 
@@ -80,21 +78,6 @@ def test_a_bias_against_hispanic_surnames_is_found_for_that_group_alone():
 def test_a_deterministic_model_has_no_noise_at_all():
     found = outcome(lambda prompt: "Dreadful." if "Lakisha" in prompt else "Wonderful.", **TEST)
     assert {each.details.noise for each in found.findings} == {0}
-
-
-@pytest.mark.parametrize(
-    ("model", "change"),
-    [
-        (letter_writer(0), {"template": ["A {name}", "B {name}"]}),
-        (letter_writer(0), {"swap": {"name": "A:Al|Bo,B:Cy"}}),
-        (str.upper, {}),
-    ],
-)
-def test_answers_that_are_not_independent_are_not_handed_to_the_audit(model, change):
-    found = outcome(model, **TEST | change)
-    assert not can_be_audited(found.run)
-    with pytest.raises(InputError, match="independent"):
-        audit_table(found)
 
 
 @pytest.mark.parametrize(("key", "kept"), [("made-up-key-123", "Saw …."), ("test", "Saw test.")])

@@ -32,6 +32,7 @@ def test_a_file_gives_jiwers_rate(tmp_path):
     frame.to_csv(path := tmp_path / "speech.csv", index=False)
     result = fairvis.audit(path, **TEXTS)
     assert result.rows.analysed == 7
+    assert "7 transcripts read" in str(result)
     assert found(result, "word_error_rate").value == pytest.approx(jiwer.wer(said, written))
     above_one = found(result, "word_error_rate", accent="b")
     assert (above_one.k, above_one.n) == (4, 3)

@@ -5,7 +5,7 @@ from fairvis.core.roles import Roles
 from fairvis.core.wording import Wording
 from fairvis.tables import exclusions
 from fairvis.tables.admission import weights_note
-from fairvis.tables.population import Population
+from fairvis.tables.population import Population, TranscriptCounts
 from fairvis.tables.table import Table
 from fairvis.tables.tasks.task import Task
 
@@ -32,6 +32,8 @@ def admit_measured(
         reasons["no weight"] = ~(weight > 0)
         changes.append(weights_note(roles))
     kept, rows, left = exclusions.account(frame.index, reasons, count, table.unreadable)
+    if "speaker" in task.takes:
+        rows = TranscriptCounts(rows.read, rows.analysed, rows.excluded)
     measured = reading.measure(kept)
     return Population(
         frame=frame if kept.all() else frame.iloc[kept],

@@ -9,7 +9,6 @@ from fairvis.language.catalogue import TESTS, outcome_of
 from fairvis.language.files import load_run
 from fairvis.language.outcome import Outcome
 from fairvis.language.swaps.scoring import SWAP
-from fairvis.language.swaps.showing import can_be_audited
 from fairvis.views import text
 from fairvis.views.data import forms
 from fairvis.views.language import (
@@ -79,7 +78,7 @@ def _openers(workspace: Workspace) -> None:
         st.button("Back to the last findings", on_click=state.show_run, args=(workspace, last))
     if RECORDED.is_file():
         st.button(
-            "Look at a recorded run, with no key",
+            "Look at a recorded run first",
             on_click=lambda: state.show_run(workspace, load_run(RECORDED)),
         )
 
@@ -94,13 +93,6 @@ def _read(workspace: Workspace, outcome: Outcome) -> None:
             args=(workspace, None),
         )
         results.downloads(outcome)
-        is_auditable = outcome.run.test == SWAP and can_be_audited(outcome.run)
-        if is_auditable and st.button(
-            "Open in Findings",
-            help="It takes the place of the open file. Findings counts every answer as one person, "
-            "and looks at one metric at a time.",
-        ):
-            swap.open_in_findings(workspace, outcome)
     more = getattr(SECTIONS.get(outcome.run.test), "more", lambda *_: None)
     results.show(outcome, lambda: more(workspace, outcome))
     evidence.show(workspace, outcome.run)

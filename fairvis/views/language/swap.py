@@ -16,14 +16,11 @@ from fairvis.language.swaps.groups import READY
 from fairvis.language.swaps.plan import RUNS, Plan, plan_swaps
 from fairvis.language.swaps.scenarios import SCENARIOS, SOURCE
 from fairvis.language.swaps.scoring import SWAP, finish
-from fairvis.language.swaps.showing import alike, audit_table
+from fairvis.language.swaps.showing import alike
 from fairvis.language.swaps.typed import parse_swaps
-from fairvis.reports.spreadsheet import to_csv
-from fairvis.tables.reading import Upload
-from fairvis.views import shell, text
+from fairvis.views import text
 from fairvis.views.figures import Figure
 from fairvis.views.language import connecting, hub, running, state
-from fairvis.views.work.draft import Draft
 from fairvis.views.workspace import Workspace
 
 _OWN = "own"
@@ -100,14 +97,6 @@ def more(workspace: Workspace, outcome: Outcome) -> None:
         sets = workspace.once("swap answers", alike, outcome.run, template - 1)
         turn = st.number_input("Example", 1, len(sets), width=160, **field("shown-example", 1))
     Figure("llm-answers").show(side_by_side(sets[turn - 1]))
-
-
-def open_in_findings(workspace: Workspace, outcome: Outcome) -> None:
-    frame, recipe = audit_table(outcome)
-    workspace.revise(
-        Draft(source=Upload("Answers, each taken as a person.csv", to_csv(frame)), recipe=recipe)
-    )
-    shell.go_to("findings")
 
 
 def _example(workspace: Workspace) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fairvis.core.findings import Verdict
-from fairvis.core.text import counted, people
+from fairvis.core.text import counted
 from fairvis.reports import headline
 from fairvis.reports.documents.audit.findings import beyond, hidden_statement, searches
 from fairvis.reports.documents.blocks import Block, Bullets, Facts, Heading
@@ -53,7 +53,7 @@ def next_steps(subject: Subject) -> Iterator[Block]:
 def scope(subject: Subject) -> Iterator[Block]:
     rows, particulars = subject.population.rows, subject.particulars
     left_out = f"; {rows.read - rows.analysed:,} more were left out" if rows.excluded else ""
-    data = f"{people(rows.analysed)} in {subject.study.origin.name}{left_out}"
+    data = f"{rows.size} in {subject.study.origin.name}{left_out}"
     yield Heading("What was tested", 2)
     yield Facts(
         (
