@@ -93,6 +93,7 @@ def _answer(workspace: Workspace, population: Population, ruled: Sequence[Metric
         "A test can show bias, not its absence.",
     )
     text.say(" ".join(filter(None, notes)), "muted")
+    shell.link("reports", "Write a report to sign or publish")
 
 
 def _account(workspace: Workspace, population: Population) -> None:

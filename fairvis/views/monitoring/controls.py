@@ -28,25 +28,25 @@ def ask(workspace: Workspace, columns: list[str], policy: Policy) -> tuple[Sched
 
         return widgets.bound(f"monitor-{name}", value, store)
 
-    first, second, third, fourth, fifth = st.columns([3, 2, 2, 2, 4], vertical_alignment="bottom")
+    first, second, third, more = st.columns([3, 2, 4, 2], vertical_alignment="bottom")
     first.selectbox("Date of the decision", columns, **bound("time", schedule.time))
     second.number_input("Days in a window", 1, MOST_DAYS, **bound("window", schedule.window))
-    third.number_input(
-        "Step, in days",
+    panel = more.popover("How often", width="stretch")
+    panel.number_input(
+        "Days between windows",
         1,
         MOST_DAYS,
         help="From the end of one window to the end of the next.",
         **bound("step", schedule.stride),
     )
-    fourth.number_input(
-        "Looks",
+    panel.number_input(
+        "How many times you will look",
         1,
         1_000_000,
-        help="How often you will look. One 5% risk of a false alarm is spread over them all: 52 "
-        "is a year of weekly looks.",
+        help="One 5% risk of a false alarm is spread over them all: 52 is a year of weekly looks.",
         **bound("looks", schedule.looks or policy.monitor.looks),
     )
-    with fifth:
+    with third:
         return schedule, _baseline(workspace)
 
 

@@ -120,6 +120,7 @@ def _trends(workspace: Workspace, seen: Watch, trends: list[Trend]) -> None:
         st.multiselect(
             f"The {MOST_CHARTS} of most concern are drawn. Add others",
             list(others),
+            placeholder="Choose a group",
             **widgets.bound(
                 "monitor-more", added, lambda new: setattr(workspace, "more_trends", tuple(new))
             ),

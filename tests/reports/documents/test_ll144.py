@@ -175,3 +175,10 @@ def test_missing_dates_are_marked_and_nothing_is_judged():
     assert facts["Distribution date (first use)"] == "3 July 2023"
     assert facts["Date of the bias audit"] is facts["Source and explanation of the data"] is None
     assert not any(words in repr(document) for words in ("Verdict.", "complian", "four fifths"))
+
+
+def test_ratios_that_rest_on_a_tiny_category_are_pointed_out():
+    rows = [("White", 400, 1000), ("Black", 300, 1000), ("Asian", 9, 10)]
+    said = "every ratio rests on the rate of 10 people (Asian)"
+    assert said in " ".join(selections(["race"], rows).notes)
+    assert said not in " ".join(selections(["race"], rows, exclude_small="Too few").notes)
