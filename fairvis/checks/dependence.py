@@ -20,8 +20,7 @@ def without_dependence(population: Population, feature: str, attribute: str) -> 
     """
     column, slots = population.attribute(feature), population.attribute(attribute).slots
     values, names = _as_numbers(column, np.arange(len(slots)))
-    count = np.ones(len(slots)) if population.count is None else population.count
-    weight = count * (slots > 0) * np.isfinite(values[:, 0])
+    weight = population.people_by_row * (slots > 0) * np.isfinite(values[:, 0])
     if weight.any():
         known = np.where(np.isfinite(values), values, 0)
         shift = _means(known, slots, weight) - np.average(known, axis=0, weights=weight)

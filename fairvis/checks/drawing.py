@@ -68,7 +68,7 @@ def sample_notes(population: Population, least: int) -> Iterator[str]:
 
 def _draw(population: Population, name: str) -> Drawn:
     attribute, random = population.attribute(name), np.random.default_rng(SEED)
-    count = np.ones(len(population.frame)) if population.count is None else population.count
+    count = population.people_by_row
     sizes = np.bincount(attribute.slots, count, len(attribute.values) + 1)[1:]
     caps = np.arange(MOST_IN_A_GROUP, 0, -10)
     cap = caps[np.argmax(np.minimum(sizes, caps[:, np.newaxis]).sum(axis=1) <= MOST_PEOPLE)]

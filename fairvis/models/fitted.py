@@ -87,7 +87,7 @@ def agreement_of(model: Model, population: Population, progress: Progress = unwa
     inputs = inputs_of(population)
     rows = np.random.default_rng(SEED).permutation(len(inputs))[:most]
     is_same = model.ask(inputs.iloc[rows], progress).is_yes == (population.outcome[rows] % 2 == 1)
-    count = np.ones(len(rows)) if population.count is None else population.count[rows]
+    count = population.people_by_row[rows]
     return Agreement(max(round(count.sum()), 1), round(count[is_same].sum()))
 
 

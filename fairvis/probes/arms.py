@@ -8,7 +8,7 @@ from fairvis.core.text import counted, listed, people, quoted
 from fairvis.probes.bench import Bench
 from fairvis.probes.losses import Arm, change_words, loss_findings, winners_and_losers
 from fairvis.probes.outcome import Outcome, Rate
-from fairvis.probes.rates import groups_at, limit_words, people_by_row
+from fairvis.probes.rates import groups_at, limit_words
 from fairvis.tables.columns import find_column
 from fairvis.tables.spelling import key
 
@@ -28,7 +28,7 @@ def compare_arms(bench: Bench, loss: Rate, typed: str) -> Outcome:
             option="arm",
         )
     order = sorted((0, 1), key=lambda code: key(arm.values[code]) not in _OLD_ARMS)
-    count = people_by_row(population)
+    count = population.people_by_row
     is_favoured = (population.outcome % 2 == 1) != population.roles.adverse
     old, new = (Arm(count * (arm.codes == code), is_favoured) for code in order)
     groups = groups_at(population, np.arange(len(count)))

@@ -17,7 +17,7 @@ from fairvis.probes.copies import answers_at
 from fairvis.probes.losses import NET_LOSS, Arm, loss_findings, winners_and_losers
 from fairvis.probes.outcome import Cases, Outcome, Rate, Side
 from fairvis.probes.probe import Option, Probe, limit
-from fairvis.probes.rates import answer_of, groups_at, people_by_row, rate_findings
+from fairvis.probes.rates import answer_of, groups_at, rate_findings
 from fairvis.tables.columns import find_column
 from fairvis.tables.population import Population
 from fairvis.tables.prepare import read_decision
@@ -108,7 +108,7 @@ def _back_to_back(
     models = [each for each in (bench.connected, other) if each is not None]
     if column is not None and has_own:
         models = []
-    places, count = np.arange(len(bench.inputs)), people_by_row(population)
+    places, count = np.arange(len(bench.inputs)), population.people_by_row
     notes: tuple[str, ...] = ()
     systems = []
     if len(models) + (column is not None) < 2:

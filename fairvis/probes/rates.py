@@ -56,10 +56,6 @@ class Known:
     of_row: Ints
 
 
-def people_by_row(population: Population) -> Floats:
-    return np.ones(len(population.frame)) if population.count is None else population.count
-
-
 def groups_at(population: Population, places: Ints) -> list[Known]:
     return [Known(each.name, each.values, each.codes[places]) for each in population.protected]
 

@@ -33,7 +33,7 @@ def share_out(population: Population, name: str, columns: Sequence[str]) -> Popu
         chances, names = np.column_stack([chances, 1 - chances]), [columns[0], f"not {columns[0]}"]
     chances = np.nan_to_num(chances)
     groups = [f"{tidy(group)} (estimated)" for group in names]
-    people = np.ones(len(frame)) if population.count is None else population.count
+    people = population.people_by_row
     reliability = dict(zip(groups, _reliability(chances, people).tolist(), strict=True))
 
     with_unknown = np.column_stack([chances, 1 - chances.sum(axis=1)])

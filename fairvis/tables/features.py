@@ -130,7 +130,7 @@ def _leaks(population: Population, names: list[str]) -> Iterator[tuple[str, str]
         yield from _copies(population, names)
         return
     outcome = population.outcome
-    sizes = np.ones(len(outcome)) if population.count is None else population.count
+    sizes = population.people_by_row
     targets = {"the decision": (outcome % 2, sizes)}
     if population.has_truth:
         is_labelled = outcome >= Outcome.TRUE_NEGATIVE

@@ -107,6 +107,11 @@ class Population:
         return (*self.row_changes, *grouping, *(Change(note) for note in notes if note))
 
     @property
+    def people_by_row(self) -> Floats:
+        """`count`, or ones where each row is one person."""
+        return np.ones(len(self.frame)) if self.count is None else self.count
+
+    @property
     def at_hand(self) -> int:
         """The people of `frame`: everyone who is analysed, unless it is a sample."""
         return len(self.frame) if self.count is None else round(float(self.count.sum()))
