@@ -3,7 +3,7 @@
 import html
 import re
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urljoin
@@ -27,6 +27,7 @@ class Tab:
     def __init__(self, http: httpx.Client, stream: ClientConnection) -> None:
         self.http, self.stream = http, stream
         self.session = self._page = ""
+        self.overhear: Callable[[bytes], None] = lambda _: None
         self._drawn: dict[tuple[int, ...], Element] = {}
 
     def go_to(self, page: str) -> None:
@@ -110,7 +111,8 @@ class Tab:
         return getattr(reply, kind)
 
     def _receive(self) -> ForwardMsg:
-        reply = ForwardMsg.FromString(self.stream.recv(PATIENCE_SECONDS, decode=False))
+        self.overhear(sent := self.stream.recv(PATIENCE_SECONDS, decode=False))
+        reply = ForwardMsg.FromString(sent)
         if reply.HasField("new_session"):
             self.session, self._drawn = reply.new_session.initialize.session_id, {}
         elif reply.HasField("navigation"):

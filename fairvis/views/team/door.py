@@ -23,7 +23,7 @@ SIGNED_OUT, START_AGAIN = "/signed-out", "/start-again"
 
 # Streamlit's own scripts and probes. A page asks for the probes under its own address too.
 _PUBLIC = re.compile(
-    r"(/\w+)?/(_stcore/(health|host-config)|static/[\w./-]+|favicon\.(png|ico)|manifest\.json)"
+    r"(/\w+)?/_stcore/(health|host-config)|/(static/[\w./-]+|favicon\.(png|ico)|manifest\.json)"
 )
 _PAGE = re.compile(r"/(\w+/?)?")
 _OWN_ADDRESS = re.compile(r"/(\w+/?)?(\?[!-~]*)?", re.ASCII)

@@ -4,12 +4,15 @@ from importlib.resources import files
 
 import streamlit as st
 
+from fairvis.views import access
+
 
 def show() -> None:
     assets = files("fairvis.views")
     st.set_page_config("Sign in · FairVis", (assets / "mark.svg").read_text(encoding="utf-8"))
     st.logo((assets / "logo.svg").read_text(encoding="utf-8"), size="large")
+    access.attach()
     st.title("Sign in to FairVis", anchor=False)
     st.write("See which groups an automated decision treats worse, how sure that is, and why.")
     st.button("Sign in", type="primary", icon=":material/login:", on_click=st.login)
-    st.write("This server is for one team. Use your account at work.")
+    st.caption("This server is for one team. Use your account at work.")

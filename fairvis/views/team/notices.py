@@ -14,7 +14,7 @@ svg { height: 2rem; width: auto }
 h1 { font-size: 1.75rem; line-height: 1.25 }
 a { display: inline-block; margin-top: .5rem; padding: .5rem 1rem; border-radius: .5rem;
     color: #FFF; background: #4A3FB5; text-decoration: none }
-a:focus-visible { outline: 3px solid currentColor; box-shadow: 0 0 0 6px #6A5FDB }
+a:focus-visible { outline: 3px solid #6A5FDB; outline-offset: 3px }
 @media (prefers-color-scheme: dark) {
   body { color: #ECEEF3; background: #12161E }
   a { background: #6A5FDB }

@@ -66,7 +66,10 @@ class Rooms:
         # Arrow's own allocator keeps what a room has freed, and does not expect to be forked.
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         forkserver.set_forkserver_preload([f"{__package__}.preloaded", room.__name__])
-        forkserver.ensure_running()
+        # An empty process waits for those imports, so that the first person does not.
+        first = multiprocessing.get_context("forkserver").Process()
+        first.start()
+        first.join()
         sweeping = asyncio.create_task(self._sweep())
         try:
             yield
