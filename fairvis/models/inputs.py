@@ -48,7 +48,8 @@ def _as_fitted(population: Population, name: str) -> pd.Series:
         column = population.originals[name].loc[column.index]
     column = column.reset_index(drop=True)
     if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.categories.dtype.kind == "O":
-        column = column.astype("str")
+        words = column.cat.categories.astype("str").array
+        column = pd.Series(words.take(column.cat.codes.to_numpy(), allow_fill=True), name=name)
     if pd.api.types.is_string_dtype(column) and column.isin(["True", "False"]).all():
         return column == "True"
     return column

@@ -39,6 +39,13 @@ class Memory:
 
     def find(self, keys: Keys) -> Ints:
         """Each key's slot, or -1."""
+        if len(keys) <= _FEW_ROWS:
+            return self._look_up(keys)
+        # Among millions of people, most rows repeat another.
+        places, distinct = pd.factorize(keys)
+        return self._look_up(distinct)[places]
+
+    def _look_up(self, keys: Keys) -> Ints:
         slot = self._slots.get
         return np.array([slot(key, -1) for key in keys.tolist()], dtype=np.int64)
 

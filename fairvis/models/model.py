@@ -172,4 +172,4 @@ class Model:
 
 def _first_new(keys: Keys, slots: Ints) -> Ints:
     unseen = np.flatnonzero(slots < 0)
-    return unseen[np.sort(np.unique(keys[unseen], return_index=True)[1])]
+    return unseen[~pd.Index(keys[unseen]).duplicated()]
