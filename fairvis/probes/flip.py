@@ -55,7 +55,8 @@ def flip(bench: Bench, *, limit: float) -> Outcome:
         "This test cannot see a model that works through stand-ins for these columns, such as a "
         "postcode. The causal test and the audit of outcomes can."
     )
-    return replace(found, notes=(*asked.notes, *found.notes, blind_spot))
+    # Beside the answer, since a model that harms only through a proxy passes.
+    return replace(found, answer=(*found.answer, blind_spot), notes=(*asked.notes, *found.notes))
 
 
 def only(protected: Sequence[Column]) -> str:

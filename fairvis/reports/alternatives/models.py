@@ -20,6 +20,7 @@ REGIONS = (
     "overwriting decisions at random would for the same gap; a poor trade does not. Regions go by "
     "the figures as measured, not by their intervals."
 )
+_NOTICEABLE = 0.01
 _FIGURES = ("Gap", "Change in gap", "Accuracy", "Change in accuracy")
 
 
@@ -64,7 +65,7 @@ def _conclusion(found: Retraining) -> list[str]:
     lead = (
         f"Recommended for review: {name[0].lower()}{name[1:]}. That takes {gap} from "
         f"{points(now.trade.size)} to {points(trade.size)} points"
-        f"{', the other way round' * ((trade.harm.value or 0) < 0)}, with accuracy at "
+        f"{', the other way round' * ((trade.harm.value or 0) <= -_NOTICEABLE)}, with accuracy at "
         f"{trade.accuracy:.1%} against {now.trade.accuracy:.1%}."
     )
     doubt = (trade.accuracy_change.low or 0) < -bench.max_loss

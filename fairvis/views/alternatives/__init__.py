@@ -66,11 +66,13 @@ def _ask(workspace: Workspace, population: Population, *, can_train: bool) -> Qu
     """What was asked of other data is kept only as far as it fits this."""
     shares, protected = shares_of(population), population.roles.protected
     kept = workspace.remedying.question
-    name = kept.metric if kept.metric in shares else SELECTION_RATE
+    target, name = workspace.focus.target, kept.metric
+    if kept == Question() and target and target.finding and target.finding.check == "search":
+        name = target.finding.metric
+    name = name if name in shares and name in CHANGEABLE else SELECTION_RATE
     slices = _slices(workspace, population, shares[name], kept.slice) if can_train else []
     whom: dict[str, str | Slice] = {f"The groups of {each}": each for each in protected}
     whom |= {each.label: each for each in slices}
-    target = workspace.focus.target
     wanted = (kept.slice, kept.attribute, target and target.subgroup, protected[0])
     chosen = next(label for each in wanted for label in whom if whom[label] == each)
 

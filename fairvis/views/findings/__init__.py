@@ -38,6 +38,7 @@ def show(workspace: Workspace) -> None:
     controls.drop_stale_reference(workspace, population)
     ruled = leading_audits(population, workspace.settings)
     _answer(workspace, population, ruled)
+    under_the_answer = st.container()
     scores.cut_off(workspace, population)
     strata.mention(workspace, population)
 
@@ -56,6 +57,8 @@ def show(workspace: Workspace) -> None:
     funnel.show(workspace, population)
     reference_tables.show(workspace, population)
     _account(workspace, population)
+    with under_the_answer:
+        hidden_groups.point_out(workspace, population, metric)
     with look_here_first:
         hidden_groups.mention(workspace, population, metric)
         suggestions.show(workspace, population, metric)
