@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
+from pathlib import Path
 
 from fairvis.core.findings import Verdict
 from fairvis.core.slices import Slice
 from fairvis.core.text import counted, joined, people
+from fairvis.governance.monitoring.sample import LENDING
 from fairvis.governance.study import Study
 from fairvis.metrics.catalogue import find_metric
 from fairvis.reports import headline
@@ -28,6 +30,7 @@ from fairvis.reports.meeting.findings import (
 from fairvis.reports.meeting.slides import Deck, Slide, View
 from fairvis.subgroups.groups import audit_metric
 from fairvis.subgroups.search.details import SearchDetails
+from fairvis.tables.samples import SAMPLES, Sample
 
 MOST_GAPS, MOST_FURTHER, MOST_HIDDEN = 6, 7, 2
 _ROOM_FOR_NAMES = 130
@@ -38,11 +41,11 @@ def deck_of(study: Study) -> Deck:
     gaps = list(_gaps(subject))
     findings = [*gaps, *_hidden(subject, gaps), *_other_attributes(subject, gaps)]
     explained = (with_why(slide, subject.population, subject.settings) for slide in findings)
-    slides = (opening_slide(subject), *explained, *_what_is_left(subject, findings))
+    slides = (_opening(subject), *explained, *_what_is_left(subject, findings))
     return Deck(basis=basis_of(study), slides=slides)
 
 
-def opening_slide(subject: Subject) -> Slide:
+def _opening(subject: Subject) -> Slide:
     judged, population = subject.answered, subject.population
     rows, tiles = population.rows, None
     said = [] if subject.judgement is None else [outcome_sentence(subject.judgement)]
@@ -54,8 +57,9 @@ def opening_slide(subject: Subject) -> Slide:
     warnings = subject.warnings
     more = f" Findings lists {counted(len(warnings) - 1, 'more caution')}." * (len(warnings) > 1)
     who = f"{people(rows.analysed)}{left_out}, by {answer.attributes_phrase(subject)}"
+    sample = _sample_in(subject.study)
     return Slide(
-        topic=f"Fairness audit of {subject.study.origin.name}",
+        topic=f"Fairness audit of {sample.title if sample else subject.study.origin.name}",
         sentence=answer_of(judged),
         view=View(page="findings"),
         sure=" ".join(said),
@@ -68,8 +72,15 @@ def opening_slide(subject: Subject) -> Slide:
             )
         ),
         cautions=tuple(first + more for first in warnings[:1]),
-        footnote=answer.NO_PROOF,
+        footnote=f"{answer.NO_PROOF} {sample.credit}" if sample else answer.NO_PROOF,
     )
+
+
+def _sample_in(study: Study) -> Sample | None:
+    """A sample goes by its title, which says so if it is made up."""
+    if not isinstance(data := study.origin.data, Path):
+        return None
+    return next((each for each in (*SAMPLES.values(), LENDING) if each.path == data), None)
 
 
 def _gaps(subject: Subject) -> Iterator[Slide]:

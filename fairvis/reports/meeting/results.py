@@ -45,7 +45,6 @@ from fairvis.reports.gate import words
 from fairvis.reports.headline import leading, most_worrying
 from fairvis.reports.language import blocks_of_run, run_sentence
 from fairvis.reports.meeting import pictures
-from fairvis.reports.meeting.deck import opening_slide
 from fairvis.reports.meeting.findings import WHY, gap_slide, grouping_slide, hidden_slide, told_why
 from fairvis.reports.meeting.pointing import view_of
 from fairvis.reports.meeting.slides import Slide, View
@@ -67,7 +66,6 @@ def of_findings(study: Study, audit: MetricAudit) -> Iterator[Slide]:
     for finding in list(flagged.values())[:MOST_OFFERED]:
         yield gap_slide(audit, finding, subject.judged)
     yield from (grouping_slide([audit], each) for each, cells in audit.groupings.items() if cells)
-    yield opening_slide(subject)
 
 
 def of_explore(overview: Overview, pin: Pin | None, min_size: int) -> Iterator[Slide]:
@@ -88,6 +86,7 @@ def of_explore(overview: Overview, pin: Pin | None, min_size: int) -> Iterator[S
             ),
         )
     shown = [(each.name, each.findings[metric.name]) for each in overview.at_least(min_size)]
+    shown.sort(key=lambda each: not each[1].flagged)
     yield Slide(
         topic=f"Every subgroup: {metric.phrase}",
         sentence=overview_headline(overview, min_size),
@@ -98,7 +97,8 @@ def of_explore(overview: Overview, pin: Pin | None, min_size: int) -> Iterator[S
 
 def of_explanation(explanation: Explanation) -> Iterator[Slide]:
     finding, sides, metric = explanation.finding, explanation.sides, explanation.metric
-    sure = [f"{labels.mark(finding)[1]}."] * (finding.verdict is not None)
+    what = " whether it is within the limit" * (finding.verdict is Verdict.INCONCLUSIVE)
+    sure = [f"{labels.mark(finding)[1]}{what}."] * (finding.verdict is not None)
     sure += [sureness_sentence(finding)] * (is_beyond_chance(finding) and not finding.too_few)
     chart = replace(parts_chart(explanation, _MOST_PARTS), note="")
     slide = Slide(
@@ -135,7 +135,6 @@ def of_checks(items: Sequence[Item]) -> Iterator[Slide]:
             sentence=item.summary,
             view=view,
             sure=f"Next: {item.next_step}" if item.next_step else "",
-            confirmed=item.status is Status.FOUND,
         )
         if item.status is not Status.NOT_RUN:
             yield from _illustrated(slide, map(chart_of, pictures_of(item)))

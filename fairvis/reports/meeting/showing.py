@@ -65,7 +65,7 @@ def _decisions(items: Sequence[Item], now: Basis | None) -> Iterator[Slide]:
             for item in items[start : start + _DECISIONS_TO_A_SLIDE]
         )
         yield Slide(
-            topic="Decisions, continued" if start else "Decisions",
+            topic=f"Decisions, from item {start + 1}" if start else "Decisions",
             sentence=decisions_sentence(items),
             view=View(page="reports"),
             sure="" if rows else "Go back to a slide, and choose “Note and decision”.",

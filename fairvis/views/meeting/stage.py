@@ -58,7 +58,7 @@ def _json(shown: Shown, has_rows: bool) -> dict[str, Any]:
     can_open = has_rows and not shown.outdated
     return {
         "name": _name(shown),
-        "topic": slide.topic,
+        "topic": slide.topic + " (not a current result)" * bool(shown.outdated),
         "mark": mark and vars(mark),
         "html": slide_html(shown),
         "page": shell.TITLES.get(slide.view.page) if can_open else None,
