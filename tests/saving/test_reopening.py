@@ -16,7 +16,7 @@ from fairvis.governance.gate import run_gate
 from fairvis.governance.policy_file import load_policy
 from fairvis.models.scoring import COLUMN, Scored, decided_by_model
 from fairvis.reports.documents.particulars import Particulars
-from fairvis.reports.documents.signing import sign
+from fairvis.reports.documents.signing import Signature, sign
 from fairvis.reports.meeting.agenda import Agenda, Decision, Item
 from fairvis.reports.meeting.basis import basis_of, outdated
 from fairvis.reports.render import render
@@ -117,7 +117,8 @@ def test_a_meeting_without_rows_adds_to_the_agenda_and_passes_it_on(two_files):
 def test_a_signature_travels_and_lapses_when_the_agenda_changes(two_files):
     own = copy.copy(two_files)
     unsigned = report_of(packing.without_rows(own), "audit")
-    signature = sign(unsigned, "Approved by", name="Legal", position="", conclusion="Not yet")
+    typed = Signature(kind=unsigned.kind, capacity="Approved by", name="Legal", conclusion="Wait")
+    signature = sign(unsigned, typed)
     own.particulars = replace(own.particulars, signatures=(signature,))
     colleague = reopened(own, has_rows=False)
 

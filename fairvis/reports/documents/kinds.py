@@ -73,6 +73,8 @@ MODEL_CARD = Kind(
     findings=audit_result,
 )
 KINDS = {kind.name: kind for kind in (AUDIT, LL144, ADVERSE_IMPACT, MODEL_CARD)}
+# The others are made to be published, so they never hold a meeting's notes.
+INTERNAL = (AUDIT, ADVERSE_IMPACT)
 
 
 def find_kind(name: str) -> Kind:

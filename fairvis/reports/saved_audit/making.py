@@ -1,5 +1,6 @@
 """From a study to all that a colleague needs of it."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,11 +12,16 @@ from fairvis.reports.documents.blocks import Document
 from fairvis.reports.documents.kinds import AUDIT, KINDS, LL144, MODEL_CARD, build_report
 from fairvis.reports.documents.particulars import Particulars
 from fairvis.reports.meeting.deck import deck_of
+from fairvis.reports.meeting.slides import Deck
 from fairvis.reports.saved_audit.contents import Notes, Part, SavedAudit
 
 
 def audit_of(
-    study: Study, particulars: Particulars, kind: str | None = None, caution: str | None = None
+    study: Study,
+    particulars: Particulars,
+    kind: str | None = None,
+    caution: str | None = None,
+    slides: Callable[[Study], Deck] = deck_of,
 ) -> SavedAudit:
     """The results as they stand, with no rows. A `caution` stands at the top of each report."""
     notes = Notes(
@@ -28,7 +34,7 @@ def audit_of(
     )
     reports, deck = _reports(study, notes, caution), None
     with suppress(InputError):
-        deck = deck_of(study)
+        deck = slides(study)
     return SavedAudit(
         saved=datetime.now(UTC).replace(microsecond=0),
         provenance=study.bare().provenance,

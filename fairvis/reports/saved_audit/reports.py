@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from fairvis.reports.documents.blocks import Document
-from fairvis.reports.documents.kinds import AUDIT
+from fairvis.reports.documents.kinds import INTERNAL, KINDS
 from fairvis.reports.documents.sections.meeting import with_agenda
 from fairvis.reports.documents.signing import holding, signed
 from fairvis.reports.meeting.agenda import Agenda
@@ -30,6 +30,6 @@ def after_meeting(audit: SavedAudit, agenda: Agenda) -> SavedAudit:
 
 
 def _unsigned(audit: SavedAudit, kind: str) -> Document:
-    if kind != AUDIT.name:
+    if KINDS[kind] not in INTERNAL:
         return audit.reports[kind]
     return with_agenda(audit.reports[kind], audit.notes.agenda, audit.deck and audit.deck.basis)

@@ -9,8 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 from fairvis.core.text import listed
 from fairvis.reports.documents.blocks import Document, Facts
 from fairvis.reports.documents.kinds import (
-    ADVERSE_IMPACT,
     AUDIT,
+    INTERNAL,
     MODEL_CARD,
     Kind,
     build_report,
@@ -26,7 +26,6 @@ from fairvis.views.whole_study import credited, whole_study
 from fairvis.views.workspace import Workspace
 
 _HEIGHT = 720
-_INTERNAL = (AUDIT, ADVERSE_IMPACT)
 
 
 def show(workspace: Workspace, kind: Kind, answer: DeltaGenerator, foot: DeltaGenerator) -> None:
@@ -49,7 +48,7 @@ def show(workspace: Workspace, kind: Kind, answer: DeltaGenerator, foot: DeltaGe
     finally:
         bar.empty()
     if workspace.meeting.agenda.items:
-        unsigned = _with_the_meeting(workspace, unsigned, kind in _INTERNAL and not is_public)
+        unsigned = _with_the_meeting(workspace, unsigned, kind in INTERNAL and not is_public)
     document, blanks = signed(unsigned, said.signatures), _blanks(unsigned)
     with answer:
         text.say(_readiness(blanks, is_signed=document is not unsigned), "lead")

@@ -1,6 +1,7 @@
 """From a workspace to a saved audit."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from fairvis.governance.presets import BLANK
@@ -12,6 +13,7 @@ from fairvis.reports.saved_audit.reports import after_meeting, with_signatures
 from fairvis.tables.reading import Upload
 from fairvis.tables.reading.source import load
 from fairvis.tables.samples import SAMPLES
+from fairvis.views.meeting.current import deck_in
 from fairvis.views.whole_study import credited, whole_study
 from fairvis.views.workspace import Workspace
 
@@ -21,7 +23,8 @@ def without_rows(workspace: Workspace) -> SavedAudit:
         return after_meeting(received.audit, workspace.meeting.agenda)
     study, draft, work = whole_study(workspace), workspace.draft, workspace.policy_work
     particulars, kind = credited(workspace, workspace.particulars), workspace.report_kind
-    audit = workspace.once("saved audit", audit_of, study, particulars, kind, caution_for(study))
+    make = partial(audit_of, slides=lambda _: deck_in(workspace))
+    audit = workspace.once("saved audit", make, study, particulars, kind, caution_for(study))
     notes = replace(
         audit.notes,
         particulars=workspace.particulars,
