@@ -44,16 +44,19 @@ def point_words(point: Point) -> str:
 
 def trend_sentence(trend: Trend) -> str:
     """What a trend's chart shows: the latest window, and how all of them were judged."""
-    states = [
-        point.reading.measure.verdict.words.lower() if point.reading else "not judged"
-        for point in trend.points
-    ]
+    states = [_state(point) for point in trend.points]
     latest = states[-1]
     if (reading := trend.points[-1].reading) is not None:
         size = labels.with_range(amount(trend, reading.measure.estimate, trend.limit))
         latest = f"{size}, {latest}{', and it has drifted' * reading.has_drifted}"
     tally = ", ".join(f"{count:,} {words}" for words, count in Counter(states).most_common())
     return f"Latest window: {latest}. All windows: {tally}."
+
+
+def _state(point: Point) -> str:
+    if point.reading is not None:
+        return point.reading.measure.verdict.words.lower()
+    return "as the reference" if point.is_reference else "not judged"
 
 
 def trend_title(trend: Trend) -> str:

@@ -21,9 +21,6 @@ class Term:
         """Any of its spellings, in a form that Python and JavaScript read alike."""
         return _any_of(self.spellings)
 
-    def __str__(self) -> str:
-        return f"{self.name}: {self.meaning}"
-
 
 def _any_of(spellings: tuple[str, ...]) -> str:
     longest_first = "|".join(sorted(spellings, key=len, reverse=True))
@@ -32,8 +29,10 @@ def _any_of(spellings: tuple[str, ...]) -> str:
 
 _WRITTEN = (files("fairvis.core") / "glossary.toml").read_text(encoding="utf-8")
 TERMS = tuple(Term(tuple(key.split("|")), said) for key, said in tomllib.loads(_WRITTEN).items())
-# The group holds a term. What is in quotation marks is the user's own word, and is passed over.
-PATTERN = rf"“[^”]*”|\b({_any_of(tuple(each for term in TERMS for each in term.spellings))})\b"
+# What is in quotation marks is the user's own word. A job reference is no reference group.
+_PASSED_OVER = "“[^”]*”|write a reference"
+_EVERY = _any_of(tuple(each for term in TERMS for each in term.spellings))
+PATTERN = rf"{_PASSED_OVER}|\b({_EVERY})\b"
 _FINDER = re.compile(PATTERN, re.IGNORECASE)
 
 

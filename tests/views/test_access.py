@@ -65,3 +65,4 @@ def test_a_meaning_is_short_enough_for_a_tooltip():
 
 def test_parts_of_words_and_quoted_words_are_no_terms():
     assert terms_in("An operation on “precision tools” may be a correction") == []
+    assert terms_in("Hiring: write a reference") == []

@@ -1,4 +1,4 @@
-// A way past the navigation, and keeping the keyboard's place when Streamlit redraws.
+// Keeping the keyboard's place when Streamlit redraws.
 
 const MAIN = '[data-testid="stMain"]';
 
@@ -6,14 +6,6 @@ function focusTitle() {
   const title = document.querySelector(`${MAIN} h1`) ?? document.querySelector(MAIN);
   if (!title.hasAttribute("tabindex")) title.tabIndex = -1;
   title.focus();
-}
-
-function addSkipLink() {
-  const link = floating("button", "fv-skip");
-  link.append("Skip to the page");
-  link.addEventListener("focus", link.followTheme);
-  link.addEventListener("click", focusTitle);
-  document.body.prepend(link);
 }
 
 /** The same for a control and for the one that replaces it. Keys differ in their last number. */

@@ -2,6 +2,14 @@
 
 const SETTLE_MS = 150;
 
+/** Dialogs, menus and the tooltip lie outside the app's element, which alone knows it is dark. */
+function shareScheme() {
+  const app = document.querySelector(".stApp");
+  const share = () => (document.body.style.colorScheme = getComputedStyle(app).colorScheme);
+  new MutationObserver(share).observe(app, { attributeFilter: ["class"] });
+  share();
+}
+
 function start(glossary) {
   const terms = createTerms(glossary);
   const restoreFocus = keepFocus();
@@ -32,12 +40,12 @@ function start(glossary) {
     restoreFocus();
   }
 
-  addSkipLink();
+  shareScheme();
   explainTerms(terms);
   addEventListener("resize", changed);
   update();
 }
 
 export default function ({ data }) {
-  if (!document.querySelector(".fv-skip")) start(data);
+  if (!document.querySelector(".fv-tip")) start(data);
 }

@@ -3,9 +3,8 @@
 const [REST_MS, GAP] = [200, 8];
 
 function explainTerms(terms) {
-  const tip = document.body.appendChild(floating("div", "fv-tip"));
-  tip.popover = "manual";
-  tip.role = "tooltip";
+  const tip = document.body.appendChild(document.createElement("div"));
+  Object.assign(tip, { className: "fv-tip", popover: "manual", role: "tooltip" });
   let [anchor, timer, follows] = [null, 0, null];
 
   function show({ entries, box }) {
@@ -16,7 +15,7 @@ function explainTerms(terms) {
       return words;
     };
     tip.replaceChildren(...entries.map(line));
-    tip.followTheme();
+    tip.style.fontFamily = getComputedStyle(document.querySelector(".stApp")).fontFamily;
     tip.togglePopover(true);
     const [above, most] = [box.top - GAP - tip.offsetHeight, innerHeight - tip.offsetHeight - GAP];
     tip.style.top = `${above >= GAP ? above : Math.max(Math.min(box.bottom + GAP, most), 0)}px`;

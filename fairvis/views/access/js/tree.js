@@ -34,13 +34,3 @@ function stopsIn(root) {
 function set(node, name, value) {
   if (node && node.getAttribute(name) !== value) node.setAttribute(name, value);
 }
-
-/** Something of ours outside the app's element, in the app's colour scheme. */
-function floating(tag, className) {
-  const node = Object.assign(document.createElement(tag), { className });
-  node.followTheme = () => {
-    const { colorScheme, fontFamily } = getComputedStyle(document.querySelector(".stApp"));
-    Object.assign(node.style, { colorScheme, fontFamily });
-  };
-  return node;
-}
