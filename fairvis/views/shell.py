@@ -14,7 +14,6 @@ from streamlit.delta_generator import DeltaGenerator
 from fairvis.charts.palette import CSS_VARIABLES
 from fairvis.core.errors import InputError
 from fairvis.core.slices import REST, Subgroup
-from fairvis.core.text import people
 from fairvis.reports.meeting.slides import View
 from fairvis.subgroups.details import GroupFinding
 from fairvis.tables.population import Population
@@ -132,7 +131,7 @@ def need_population(workspace: Workspace, purpose: str, *, bare: bool = False) -
         access.spare_own_words(workspace)
         sample = workspace.draft.sample
         name = sample.title if sample else workspace.file().name
-        text.say(f"{name}: {people(population.rows.analysed)}", "muted")
+        text.say(f"{name}: {population.rows.size}", "muted")
         if (policy := workspace.draft.policy) is not None:
             text.say(f"Policy in force: {policy.id}", "muted")
     return population

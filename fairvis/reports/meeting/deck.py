@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairvis.core.findings import Verdict
 from fairvis.core.slices import Slice
-from fairvis.core.text import counted, joined, people
+from fairvis.core.text import counted, joined
 from fairvis.governance.monitoring.sample import LENDING
 from fairvis.governance.study import Study
 from fairvis.metrics.catalogue import find_metric
@@ -56,7 +56,7 @@ def _opening(subject: Subject) -> Slide:
     left_out = f" ({rows.read - rows.analysed:,} more were left out)" if rows.excluded else ""
     warnings = subject.warnings
     more = f" Findings lists {counted(len(warnings) - 1, 'more caution')}." * (len(warnings) > 1)
-    who = f"{people(rows.analysed)}{left_out}, by {answer.attributes_phrase(subject)}"
+    who = f"{rows.size}{left_out}, by {answer.attributes_phrase(subject)}"
     sample = _sample_in(subject.study)
     return Slide(
         topic=f"Fairness audit of {sample.title if sample else subject.study.origin.name}",

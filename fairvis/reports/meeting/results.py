@@ -185,7 +185,7 @@ def of_alternatives(
         )
 
     if found is not None:
-        chart = pictures.shortened(models.chart(found), (0, 2))
+        chart = pictures.shortened(models.chart(found), (0, 2, 4))
         yield slide("Another model", models.answer(found), chart)
     if curve is not None:
         chart = cut_offs.chart(curve, population)
