@@ -123,5 +123,8 @@ def _read(run: GateRun) -> Reading:
         if rulings:
             frame = rulings_frame(rulings[:MOST_ROWS])
             cut = f" (the first {MOST_ROWS} of {len(rulings):,})" * (len(rulings) > MOST_ROWS)
-            sections.append(Section(title + cut, frame.loc[:, ~frame.isin(["", "–"]).all()]))
+            filled = frame.loc[:, ~frame.isin(["", "–"]).all()]
+            sections.append(
+                Section(title + cut, filled, is_aside=rulings[0].verdict is Verdict.PASS)
+            )
     return answer, tuple(sections)

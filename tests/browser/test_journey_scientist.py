@@ -1,0 +1,161 @@
+"""docs/data-scientist.md, done as it is written: a notebook, the dashboard, and a gate.
+
+What the guide plants in its five million synthetic loans is what must be found.
+"""
+
+import json
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+from nbclient import NotebookClient
+from playwright.sync_api import expect
+
+from tests.browser.harness import SCRIPTS
+from tests.browser.steps import choose, control, go_to, press, show_findings, unfold
+
+pytestmark = pytest.mark.slow
+
+GUIDE = Path(__file__).parents[2] / "docs" / "data-scientist.md"
+PLANTED = {"sex": "Female", "age": "50 and over", "region": "North"}
+GROUP, CAUSE = "Female · age 50 and over · North", "record_gaps"
+# Training some twenty-five models on a busy machine.
+LONG = 600_000
+
+KEEP = """
+for name, result in {"found": found, "why": why, "options": options}.items():
+    with open(f"{name}.json", "w", encoding="utf-8") as file:
+        file.write(result.to_json())
+"""
+MISTAKE = "fairvis.search(loans, **roles | {'label': 'repayed'})"
+
+
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", GUIDE.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("scientist")
+
+
+@pytest.fixture(scope="module")
+def outputs(folder):
+    """What the notebook shows under each cell that shows anything."""
+    cells = [nbformat.v4.new_code_cell(code) for code in (*blocks("python"), KEEP)]
+    cells.append(nbformat.v4.new_code_cell(MISTAKE, metadata={"tags": ["raises-exception"]}))
+    notebook = nbformat.v4.new_notebook(cells=cells)
+    NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()
+    shown = [output for cell in notebook.cells for output in cell.outputs]
+    assert [each.output_type for each in shown] == ["execute_result"] * 5 + ["error"]
+    names = ("audit", "search", "explain", "alternatives", "search again", "mistake")
+    return dict(zip(names, shown, strict=True))
+
+
+@pytest.fixture(scope="module")
+def truth(folder, outputs):
+    """The planted group's approvals, its size, and its gap to the others, by pandas alone."""
+    loans = pd.read_parquet(folder / "loans-1.parquet")
+    assert len(loans) == 5_000_000
+    inside = (loans.sex == "Female") & (loans.age >= 50) & (loans.region == "North")
+    own, others = loans.approved[inside], loans.approved[~inside]
+    return int(own.sum()), len(own), own.mean() - others.mean()
+
+
+def test_the_notebook_finds_the_planted_group_its_cause_and_a_remedy(folder, truth):
+    found, why, options = (
+        json.loads((folder / f"{name}.json").read_text("utf-8"))
+        for name in ("found", "why", "options")
+    )
+    approved, size, gap = truth
+    (group,) = found["findings"]
+    assert (group["slice"], group["k"], group["n"]) == (PLANTED, approved, size)
+    assert group["gap"]["value"] == pytest.approx(gap)
+
+    parts = why["findings"][0]["details"]["contributions"]
+    assert parts == pytest.approx({CAUSE: gap, "income": 0, "debt": 0}, abs=0.02)
+
+    (best,) = (each for each in options["findings"] if each["details"].get("is_recommended"))
+    assert (best["slice"], best["details"]["name"]) == (PLANTED, f"Drop “{CAUSE}”")
+    # Without the cause the group is like anyone else, so the whole gap goes.
+    change = best["details"]["gap_change"]
+    assert change["low"] < gap < change["high"]
+
+
+def test_each_output_opens_with_its_answer_and_is_brief(page, outputs, truth):
+    answers = {
+        "audit": "Every group that could be judged is within the limits.",
+        "search": f"{GROUP} group ({truth[0]:,} of {truth[1]:,})",
+        "explain": f"go with “{CAUSE}”",
+        "alternatives": f"Recommended for review: drop “{CAUSE}”",
+        "search again": "That does not show that there is none.",
+    }
+    page.set_viewport_size({"width": 1000, "height": 700})
+    for name, answer in answers.items():
+        page.set_content(outputs[name].data["text/html"])
+        expect(page.get_by_text(answer).first).to_be_in_viewport()
+        expect(page.get_by_text("5,000,000 people read")).to_be_visible()
+        box = page.locator(".fairvis").bounding_box()
+        assert box["height"] < 1400
+        assert page.evaluate("document.documentElement.scrollWidth") <= 1000
+
+    page.set_content(outputs["audit"].data["text/html"])
+    women = page.locator("details", has_text="Selection rate by sex").first
+    expect(women.get_by_role("cell", name="Female")).to_be_hidden()
+    women.locator("summary").click()
+    expect(women.get_by_role("cell", name="Female")).to_be_visible()
+
+    (line,) = outputs["mistake"].traceback
+    assert "Did you mean “repaid”?" in line
+
+
+def test_the_dashboard_tells_the_same_story(page, server, folder, truth):
+    approved, size, _ = truth
+    page.goto(server)
+    unfold(page, "Or open a large file")
+    page.get_by_label("The path of a file or a folder").fill(str(folder / "loans-1.parquet"))
+    press(page, "Open it")
+    expect(page.get_by_text("of the 5,000,000 rows")).to_be_visible(timeout=LONG)
+    choose(page, "protected", "region")
+    show_findings(page)
+    expect(page.locator(".fv-lead")).to_contain_text("within the limits")
+    expect(page.get_by_text(f"for “{GROUP}”. See Hidden groups")).to_be_in_viewport()
+
+    go_to(page, "Hidden groups")
+    expect(page.locator(".fv-lead")).to_contain_text("1 group is surely treated worse")
+    choose(page, "hidden-metric", "Selection rate")
+    expect(page.get_by_text(f"{approved:,} of {size:,}").first).to_be_visible()
+    page.get_by_role("button", name="Explain").first.click()
+    expect(page.get_by_text(f"“{CAUSE}” accounts for").first).to_be_visible(timeout=LONG)
+
+    go_to(page, "Alternatives")
+    expect(control(page, "alternatives-groups").locator("input")).to_have_value(GROUP)
+    page.get_by_role("button", name="Train other models").click()
+    lead = page.locator(".fv-lead")
+    expect(lead).to_contain_text("ecommended", timeout=LONG)
+    expect(lead).to_contain_text(f"Recommended for review: drop “{CAUSE}”")
+    expect(lead).to_contain_text(f"between “{GROUP}” and everyone else")
+
+
+def test_the_gate_blocks_the_first_model_and_passes_the_better_one(folder, outputs):
+    (policy,), (commands,) = blocks("toml"), blocks("sh")
+    (folder / "policy.toml").write_text(policy, "utf-8")
+    first, better = commands.splitlines()
+    evidence = folder / "evidence"
+
+    def run(line):
+        program, *words = shlex.split(line, comments=True)
+        return subprocess.run([SCRIPTS / program, *words], cwd=folder, check=False).returncode
+
+    def blocking():
+        rulings = json.loads((evidence / "gate.json").read_text("utf-8"))["gate"]["rulings"]
+        return [(each["rule"], each["slice"]) for each in rulings if each["blocks"]]
+
+    assert (run(first), blocking()) == (1, [(2, PLANTED)])
+    assert GROUP in (evidence / "summary.md").read_text("utf-8")
+    assert (run(better), blocking()) == (0, [])
+    assert (run(better.replace("loans-2", "absent")), list(evidence.iterdir())) == (2, [])
