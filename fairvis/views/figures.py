@@ -1,7 +1,6 @@
 """Showing figures: Plotly's charts with their words, and HTML figures with their buttons."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -55,7 +54,7 @@ def plot(*charts: Chart, told: str | Callable[[], object]) -> None:
     if not told or not all(chart.name for chart in charts):
         raise ValueError("A chart needs a name, and a sentence or a table.")
     with st.container(key=f"told-{charts[0].key}"):
-        places = st.columns(len(charts)) if charts[1:] else [nullcontext()]
+        places = st.columns(len(charts)) if charts[1:] else [st.container()]
         for place, chart in zip(places, charts, strict=True):
             with place:
                 if charts[1:]:

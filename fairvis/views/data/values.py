@@ -46,14 +46,13 @@ def show(workspace: Workspace, table: Table) -> None:
     # A new key for each state of the list keeps an undone edit from being applied again.
     editor = f"values-{hash((column, *map(tuple, listing.to_numpy().tolist())))}"
     # Long names would push “Show as” out of sight. They wrap only in rows this tall.
-    is_long = (
-        listing[["In the file", "Show as"]].map(lambda name: len(str(name))).max(axis=None) > 28
-    )
+    names = ["In the file", _SHOWN]
+    is_long = any(len(str(name)) > 28 for each in names for name in listing[each])
     narrow = st.column_config.Column(width=190)
     st.data_editor(
         listing,
         row_height=80 if is_long else None,
-        column_config=dict.fromkeys(["In the file", "Show as"], narrow) if is_long else None,
+        column_config=dict.fromkeys(names, narrow) if is_long else None,
         hide_index=True,
         height="content" if len(listing) <= _MOST_IN_SIGHT else "auto",
         disabled=["In the file", "Rows"],
