@@ -139,7 +139,7 @@ def proxies_of(case: Case, name: str) -> Proxy:
         value=auc.value,
         low=auc.low,
         high=auc.high,
-        confirmed=_gives_away(auc) or bool(details.features),
+        confirmed=gives_away(auc) or bool(details.features),
         summary=_sentence(auc, details),
         details=details,
     )
@@ -207,8 +207,8 @@ def _clues(
     clues = []
     for at, column in enumerate(columns):
         aucs = {group: each.alone[at].estimate(comparisons) for group, each in scores.items()}
-        group, auc = max(aucs.items(), key=lambda item: (_gives_away(item[1]), item[1].low or 0))
-        found = _gives_away(auc)
+        group, auc = max(aucs.items(), key=lambda item: (gives_away(item[1]), item[1].low or 0))
+        found = gives_away(auc)
         tied = tied_share(column, drawn) if found else None
         clues.append(Clue(columns=(column.name,), group=group, auc=auc, is_proxy=found, tied=tied))
     joint = {}
@@ -218,7 +218,7 @@ def _clues(
                 both.estimate(comparisons),
                 max(added, each.alone[a].auc, each.alone[b].auc),
             )
-            if _gives_away(auc) and (auc.low or 0) > apart + _JOINT_GAIN:
+            if gives_away(auc) and (auc.low or 0) > apart + _JOINT_GAIN:
                 names = columns[a].name, columns[b].name
                 joint[names] = Clue(columns=names, group=group, auc=auc, is_proxy=True)
     found_alone = {clue.columns[0] for clue in clues if clue.is_proxy}
@@ -235,19 +235,22 @@ def _clues(
     )
 
 
-def _gives_away(auc: Estimate) -> bool:
+def gives_away(auc: Estimate) -> bool:
     return (auc.low or 0) > 0.5 and (auc.value or 0) >= WEAKEST
 
 
 def _sentence(auc: Estimate, details: ProxyDetails) -> str:
     name = quoted(details.attribute)
     figures = f"AUC {auc.value:.2f}, from {auc.low:.2f} to {auc.high:.2f}; 0.50 is guessing"
-    if not details.features and not _gives_away(auc):
+    if not details.features and not gives_away(auc):
         return f"No proxy was found for {name} ({figures})."
     first = details.clues[0]
     by = f"The strongest proxy is {listed(first.columns)}{' together' * (len(first.columns) > 1)}."
-    if not _gives_away(auc):
-        return f"The other columns say a little about {name} ({figures}). {by}"
+    if not gives_away(auc):
+        return (
+            f"All together, the other columns do not clearly give away {name} ({figures}), but "
+            f"some of them say a little. {by}"
+        )
     verb = "give away" if (auc.value or 0) >= _STRONG else "hint at"
     return (
         f"The other columns {verb} {name}: shown one person from {quoted(details.group)} and "

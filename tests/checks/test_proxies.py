@@ -9,7 +9,11 @@ from sklearn.metrics import roc_auc_score
 from fairvis.api.studies import open_study
 from fairvis.checks.dependence import tied_share, without_dependence
 from fairvis.checks.drawing import draw
+from fairvis.checks.proxies import PROXY, Clue, ProxyDetails
 from fairvis.checks.separation import separation
+from fairvis.core.findings import Estimate, Finding
+from fairvis.core.slices import EVERYONE
+from fairvis.reports.checks.pictures import _proxies
 from tests.checks.worlds import MERIT, people, proxy
 
 
@@ -155,3 +159,23 @@ def test_the_tied_parts_interval_covers():
         return tied.low <= 0.16 / 1.16 <= tied.high
 
     assert 0.93 <= np.mean([covers(seed) for seed in range(300)]) <= 0.98
+
+
+def test_the_row_of_all_columns_is_not_confirmed_by_one_columns_result():
+    years = Clue(columns=("years",), group="a", auc=Estimate(0.6, 0.51, 0.66), is_proxy=True)
+    details = ProxyDetails(
+        attribute="group", features=["years"], groups={}, clues=(years,), sample=2000
+    )
+    finding = Finding(
+        check=PROXY,
+        slice=EVERYONE,
+        metric="auc",
+        n=1000,
+        value=0.51,
+        low=0.45,
+        high=0.57,
+        confirmed=True,
+        summary="",
+        details=details,
+    )
+    assert [row.confirmed for row in _proxies(finding).rows] == [False, True]

@@ -12,7 +12,7 @@ from fairvis.checks.flipsets import FLIPSET, Difference
 from fairvis.checks.gaps import LABEL_BIAS, LEGITIMATE_GAP
 from fairvis.checks.items import Item, Status
 from fairvis.checks.neighbours import NEIGHBOURS, SITUATION_TESTING
-from fairvis.checks.proxies import PROXY, WEAKEST, Proxy
+from fairvis.checks.proxies import PROXY, WEAKEST, Proxy, gives_away
 from fairvis.checks.representation import REPRESENTATION
 from fairvis.core.findings import Estimate, Finding
 from fairvis.core.slices import reference_label
@@ -140,7 +140,7 @@ def _proxies(finding: Proxy) -> Picture:
         label_title="Column",
         columns=("AUC", "Tied to it", *["Picks out"] * is_many),
         rows=(
-            row("All columns together", auc, details.group or "", None, finding.confirmed),
+            row("All columns together", auc, details.group or "", None, gives_away(auc)),
             *(
                 row(" with ".join(clue.columns), clue.auc, clue.group, clue.tied, clue.is_proxy)
                 for clue in details.clues[:most]

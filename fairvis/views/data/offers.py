@@ -7,7 +7,7 @@ import streamlit as st
 from fairvis.views import text
 
 
-def offer(key: str, sentence: str, actions: Mapping[str, Callable[[], object]]) -> None:
+def offer(key: str, sentence: str, actions: Mapping[str, Callable[[], None]]) -> None:
     said, buttons = st.columns([3, 1], gap="xsmall", vertical_alignment="center")
     with said:
         text.say(sentence, "info")

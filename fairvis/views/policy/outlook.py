@@ -18,6 +18,8 @@ from fairvis.views import text
 from fairvis.views.policy import editing
 from fairvis.views.workspace import Workspace
 
+_NO_CHANCE = 0.01
+
 
 def show(workspace: Workspace) -> None:
     policy = editing.written(workspace)
@@ -50,7 +52,8 @@ def show(workspace: Workspace) -> None:
         f"alike would {chance_words(chance)}.",
         "info" if chance >= GOOD_CHANCE else "warning",
     )
-    for place, way in enumerate(ways):
+    # A change that still leaves no chance is no way out.
+    for place, way in enumerate(each for each in ways if each.chance > _NO_CHANCE):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             text.say(f"{way.title}: it would {chance_words(way.chance)}.")
             if way.policy is not None:
