@@ -19,7 +19,7 @@ function putInAddress(number) {
 function createStage(root) {
   const find = (selector) => root.querySelector(selector);
   const [dialog, slide, form] = ["dialog", ".slide", "form"].map(find);
-  let [data, server, at, unsaved, drawn] = [null, null, 0, [], null];
+  let [data, server, at, unsaved, drawn, isEdited] = [null, null, 0, [], null, false];
 
   const current = () => data.slides[at];
   const itemOf = ({ name, item }) => unsaved.findLast((note) => note.slide === name) ?? item;
@@ -76,7 +76,7 @@ function createStage(root) {
   }
 
   function showForm(isShown) {
-    form.hidden = !isShown;
+    [form.hidden, isEdited] = [!isShown, false];
     find("nav").hidden = isShown;
     if (isShown) {
       const item = itemOf(current()) ?? { note: "", owner: "", decision: data.decisions[0][0] };
@@ -99,7 +99,8 @@ function createStage(root) {
     if (!form.hidden) {
       if (key === "Enter" && (event.ctrlKey || event.metaKey)) save(event);
       // Escape would otherwise close the presentation, and lose what was typed.
-      if (key === "Escape") save(event);
+      if (key === "Escape" && isEdited) save(event);
+      else if (key === "Escape") event.preventDefault(), showForm(false);
       return;
     }
     if (event.ctrlKey || event.metaKey || event.altKey) return;
@@ -140,6 +141,7 @@ function createStage(root) {
   find(".open").onclick = () => server.setTriggerValue("open", current().name);
   find(".leave").onclick = () => dialog.close();
   form.onsubmit = save;
+  form.oninput = () => (isEdited = true);
   // Streamlit has shortcuts of its own, and cannot see that a field in here has the focus.
   dialog.onkeydown = (event) => (event.stopPropagation(), press(event));
   dialog.onclose = () => {

@@ -16,6 +16,7 @@ from fairvis.views import text
 from fairvis.views.data import forms
 from fairvis.views.policy import editing, running
 from fairvis.views.team import reach
+from fairvis.views.whole_study import current_run
 from fairvis.views.workspace import Workspace
 
 USUAL_DAYS = 90
@@ -25,7 +26,7 @@ _SENT, _TURN = "sent-account", "signing-turn"
 
 
 def show(workspace: Workspace) -> None:
-    state, run = st.session_state, running.current_run(workspace)
+    state, run = st.session_state, current_run(workspace)
     account: Account | None = state.get(_SENT)
     if account is None and run is not None:
         account = workspace.once("account", _account_of, run)
