@@ -4,12 +4,14 @@
 
 Everyone has a sign-in and synthetic files of her own. In each round she uploads a new file, reads
 its findings, changes the metric and the reference, downloads a table and visits two more pages.
-Between clicks she pauses for a random time. A click is timed from its message to the last message
-of the page, over Streamlit's WebSocket, so a browser's drawing is left out. Every click counts:
-uploads and the first visits too.
+They arrive one by one during the first round, and pause for a random time between clicks. A click
+is timed from its message to the last message of the page, over Streamlit's WebSocket, so a
+browser's drawing is left out. Every click counts: uploads and the first visits too.
 
 The groups in her files have names that are hers alone, and every byte that she is sent is searched
 for the others' names. Memory is the server's processes' proportional set size, which needs Linux.
+It is taken as each person ends each round, and averaged. With --heavy, one more person has models
+trained on ten times the rows, all the while.
 """
 
 import argparse
@@ -37,6 +39,7 @@ from tests.team.tab import Tab, open_tab
 LIMIT_SECONDS = 2
 # From the middle round to the last. By then every cache and the steps that Undo keeps are full.
 MOST_GROWTH = 0.05
+CLICKS_IN_A_ROUND = 12
 DROP = "Drop a spreadsheet here"
 METRICS = ("Accuracy", "Selection rate", "Precision", "F1 score")
 
@@ -48,7 +51,7 @@ class Record:
     clicks: list[tuple[str, float]] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     mixed: list[str] = field(default_factory=list)
-    megabytes: list[float] = field(default_factory=list)
+    megabytes: list[tuple[int, float]] = field(default_factory=list)
 
 
 def file_of(person: int, rows: int, turn: int) -> pd.DataFrame:
@@ -68,10 +71,8 @@ def clicks(tab: Tab, content: bytes) -> Iterator[tuple[str, Callable[[], None]]]
     yield "Back to Findings", partial(tab.go_to, "findings")
 
 
-def work(
-    url: str, asked: argparse.Namespace, record: Record, rounds: threading.Barrier, person: int
-) -> None:
-    chance, names = random.Random(person), set()
+def work(team: Dashboard, asked: argparse.Namespace, record: Record, person: int) -> None:
+    chance, names = random.Random(person), set[int]()
 
     def overhear(sent: bytes) -> None:
         names.update(map(int, _MARK.findall(sent)))
@@ -89,18 +90,18 @@ def work(
         if not has_her_counts(pd.read_csv(io.BytesIO(content), dtype=str), frame):
             record.mixed.append(f"Person {person}'s table does not have her file's counts.")
 
+    time.sleep(person / asked.people * CLICKS_IN_A_ROUND * asked.pause)
     try:
-        with open_tab(url, through_proxy(f"person{person}@example.org")) as tab:
+        with open_tab(team.url, through_proxy(f"person{person}@example.org")) as tab:
             tab.overhear = overhear
             for turn in range(asked.rounds):
                 frame = file_of(person, asked.rows, turn)
                 for name, click in clicks(tab, frame.to_csv(index=False).encode()):
                     timed(name, click)
                 timed("Downloading a table", partial(download, frame))
-                rounds.wait()
+                record.megabytes.append((turn, megabytes(team)))
     except Exception as error:
         record.errors.append(f"Person {person} stopped: {error!r}")
-        rounds.abort()
     if names != {person}:
         record.mixed.append(f"Person {person} was sent the groups of {sorted(names)}.")
 
@@ -115,7 +116,7 @@ def has_her_counts(table: pd.DataFrame, frame: pd.DataFrame) -> bool:
 
 
 @contextmanager
-def heavy_job(url: str, record: Record) -> Iterator[None]:
+def heavy_job(url: str, rows: int, record: Record) -> Iterator[None]:
     """One more person, who has other models trained on many rows, again and again."""
     is_over = threading.Event()
 
@@ -123,7 +124,7 @@ def heavy_job(url: str, record: Record) -> Iterator[None]:
         turn = 0
         while not is_over.is_set():
             tab.go_to("data")
-            tab.upload(DROP, "large.parquet", file_of(999, 500_000, turn := turn + 1).to_parquet())
+            tab.upload(DROP, "large.parquet", file_of(999, rows, turn := turn + 1).to_parquet())
             tab.go_to("alternatives")
             tab.press("Train other models")
             while tab.all("progress") and not is_over.wait(1):
@@ -151,12 +152,11 @@ def megabytes(team: Dashboard) -> float:
 def measure(asked: argparse.Namespace) -> Record:
     record = Record()
     with start_team({"proxy": PROXY, "limits": {"people_at_once": asked.people + 1}}) as team:
-        rounds = threading.Barrier(asked.people, lambda: record.megabytes.append(megabytes(team)))
         with (
-            heavy_job(team.url, record) if asked.heavy else nullcontext(),
+            heavy_job(team.url, 10 * asked.rows, record) if asked.heavy else nullcontext(),
             ThreadPoolExecutor(asked.people) as pool,
         ):
-            list(pool.map(partial(work, team.url, asked, record, rounds), range(asked.people)))
+            list(pool.map(partial(work, team, asked, record), range(asked.people)))
         if "Traceback" in team.output():
             record.errors.append(team.output())
     return record
@@ -180,7 +180,7 @@ def main() -> None:
     for name, part in (*times.groupby("click", sort=False), ("**All**", times)):
         median, most = np.quantile(part["seconds"], [0.5, 0.95])
         print(f"| {name} | {len(part)} | {median:.2f} | {most:.2f} |")
-    memory = record.megabytes
+    memory = list(pd.DataFrame(record.megabytes).groupby(0)[1].mean())
     growth = memory[-1] / memory[(len(memory) - 1) // 2] - 1
     print("\nNo errors and no mixing. MiB after each round:", *map(round, memory))
     print(f"({growth:+.1%} from the middle round to the last).")

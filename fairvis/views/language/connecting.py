@@ -69,13 +69,14 @@ def ask_key(workspace: Workspace, listed: LanguageEndpoint) -> str:
     """Her own key for a listed endpoint, unless the server holds one."""
     if listed.key_variable is not None:
         return ""
-    return st.text_input(
+    st.text_input(
         "Key, if it needs one",
         type="password",
         autocomplete="off",
         help="It is never saved.",
         **state.field(workspace, f"key-{listed.url}", ""),
     )
+    return state.chosen(workspace, f"key-{listed.url}", "")
 
 
 def ask(workspace: Workspace) -> Access:

@@ -1,7 +1,7 @@
 """Imported once by the process that every room is forked from.
 
 A room then opens at once, and the rooms share these libraries' memory. The views are left out:
-some register themselves with Streamlit's runtime, which only a room has.
+they may call on Streamlit's runtime as they are imported, and only a room has one.
 """
 
 import gc

@@ -6,7 +6,7 @@ from contextlib import suppress
 from http import HTTPStatus
 
 import httpx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.responses import PlainTextResponse, StreamingResponse
 from starlette.types import Send

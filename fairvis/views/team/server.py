@@ -90,7 +90,8 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError, TypeError) as error:
-        why = os.strerror(error.errno) if getattr(error, "errno", 0) > 0 else "no such address"
+        code = getattr(error, "errno", None) or 0
+        why = os.strerror(code) if code > 0 else "no such address"
         raise InputError(
             f"FairVis cannot listen on {quoted(host)}, port {port} ({why}). Choose an address of "
             "this machine, and a port that is free.",

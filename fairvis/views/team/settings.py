@@ -169,9 +169,9 @@ class Tls(_Part):
 
 
 class Limits(_Part):
-    idle_hours: float = Field(4, gt=0, le=12)
-    people_at_once: int = Field(20, ge=1)
-    upload_megabytes: int = Field(500, ge=1, le=2048)
+    idle_hours: float = Field(default=4, gt=0, le=12)
+    people_at_once: int = Field(default=20, ge=1)
+    upload_megabytes: int = Field(default=500, ge=1, le=2048)
 
 
 class SavedRuns(_Part):
