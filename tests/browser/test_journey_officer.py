@@ -147,7 +147,8 @@ def test_from_an_untidy_workbook_to_signed_reports(page, server, tmp_path):
     write(page, "report-notes", "About this export only.")
     unfold(page, "Approved by")
     write(page, "sign-1-conclusion", "Approved until the review.")
-    enter(page, "sign-1-name", "The Officer")
+    # Straight from the field to the button, without Enter.
+    control(page, "sign-1-name").locator("input").fill("The Officer")
     sign(page)
     audit = pdf_text(page)
     for words in (black_count, "Signed off by The Officer", "Approved until the review."):
