@@ -32,4 +32,5 @@ def after_meeting(audit: SavedAudit, agenda: Agenda) -> SavedAudit:
 def _unsigned(audit: SavedAudit, kind: str) -> Document:
     if KINDS[kind] not in INTERNAL:
         return audit.reports[kind]
-    return with_agenda(audit.reports[kind], audit.notes.agenda, audit.deck and audit.deck.basis)
+    now = None if audit.deck is None else audit.deck.basis
+    return with_agenda(audit.reports[kind], audit.notes.agenda, now)
