@@ -190,11 +190,21 @@ def test_a_listed_model_is_called_with_the_operators_token_and_no_pickle_opens(t
 
 def test_a_listed_language_model_gets_no_key_that_was_not_listed(team, listed):
     with at_work(team, OFFICER) as tab:
+        tab.overhear = (sent := bytearray()).extend
         tab.go_to("language_models")
         assert "Web address" not in [box.label for box in tab.all("text_input")]
         tab.press("Start the test", tab.typed("text_input", "Model's name", "letters"))
         wait_for(lambda: len(listed.assistant.requests) >= 50)
     assert "unlisted-key" not in repr(listed.assistant.requests)
+    assert listed.assistant.url.encode() not in sent
+
+
+def test_an_upload_is_freed_once_its_drop_zone_has_gone(team):
+    with at_work(team, "auditor@example.org", table("hers")) as tab:
+        tab.go_to("data")
+        held = tab.http.get("/_stcore/metrics").text
+    assert "cache_memory_bytes" in held
+    assert "UploadedFileManager" not in held
 
 
 def test_no_secret_key_is_made_on_the_server(team):

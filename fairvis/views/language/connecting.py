@@ -1,5 +1,6 @@
 """Asking how the model is reached. A browser can never name a Python function."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -48,7 +49,7 @@ def access_of(workspace: Workspace) -> Access:
         rate=chosen("rate", None),
         timeout=chosen("timeout", int(Access.timeout)),
     )
-    return access if listed is None else through(listed, access, chosen(f"key-{listed.url}", ""))
+    return access if listed is None else through(listed, access, chosen(_key_field(listed), ""))
 
 
 def through(listed: LanguageEndpoint, access: Access, own_key: str) -> Access:
@@ -74,9 +75,9 @@ def ask_key(workspace: Workspace, listed: LanguageEndpoint) -> str:
         type="password",
         autocomplete="off",
         help="It is never saved.",
-        **state.field(workspace, f"key-{listed.url}", ""),
+        **state.field(workspace, _key_field(listed), ""),
     )
-    return state.chosen(workspace, f"key-{listed.url}", "")
+    return state.chosen(workspace, _key_field(listed), "")
 
 
 def ask(workspace: Workspace) -> Access:
@@ -105,6 +106,11 @@ def ask(workspace: Workspace) -> Access:
     with st.expander("More settings"):
         _settings(workspace, way)
     return access_of(workspace)
+
+
+def _key_field(listed: LanguageEndpoint) -> str:
+    """A field's name reaches the browser, and the address may hold a secret."""
+    return f"key-{hashlib.sha256(listed.url.encode()).hexdigest()[:16]}"
 
 
 def _listed(workspace: Workspace) -> LanguageEndpoint | None:
