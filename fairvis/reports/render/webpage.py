@@ -183,5 +183,6 @@ def _figure(
             tag("tbody", *(tag("tr", *row) for row in rows)),
             aria_label=title or None,
         )
-        body = join([tag("div", table, class_="scroll"), key])
+        # A table that is wider than the window has to scroll by keyboard too.
+        body = join([tag("div", table, class_="scroll", tabindex=0), key])
     return tag("figure", _if_any("figcaption", title), body, _if_any("p", note, "note"))

@@ -188,10 +188,13 @@ window.measures = (() => {
 
   function hasRing(node) {
     return [...line(node)].slice(0, 8).some((each) => {
-      const { outlineStyle, outlineWidth, outlineColor } = style(each);
+      const { outlineStyle, outlineWidth, outlineColor, outlineOffset } = style(each);
       const box = each.getBoundingClientRect();
       const isSeen = box.width > 4 && box.height > 4 && box.bottom > 0 && box.top < innerHeight && isShown(each);
       const isStrong = () => contrast(each, outlineColor, 1, [...line(each)].slice(1)) >= 3;
+      const frame = [...line(each)].slice(1, 4).find((outer) => style(outer).overflow === "hidden")?.getBoundingClientRect();
+      const gaps = frame && [box.top - frame.top, frame.bottom - box.bottom, box.left - frame.left, frame.right - box.right];
+      if (gaps?.filter((gap) => gap > parseFloat(outlineOffset)).length < 2) return false;
       return isSeen && outlineStyle !== "none" && parseFloat(outlineWidth) >= 2 && isStrong();
     });
   }

@@ -7,7 +7,7 @@ from tests.browser.access import faults
 pytestmark = pytest.mark.slow
 
 PAGE = '<html lang="en"><title>A page</title><main><h1>Title</h1><button>One</button>{}</main>'
-RING = "<style>:focus-visible{outline:2px solid #000}</style>"
+RING = "<style>:focus-visible{outline:2px solid #000;outline-offset:2px}</style>"
 PLANTED = {
     "axe button-name": "<button></button>",
     "axe color-contrast": '<p style="color:#aaa">Pale words</p>',
@@ -21,6 +21,7 @@ PLANTED = {
     "No words": '<div class="figures"><svg></svg></div>',
     "Not reached by Tab": '<button tabindex="-1">Two</button>',
     "No visible focus": '<button style="outline:none">Two</button>',
+    "No visible focus: input": '<p style="overflow:hidden;display:flex"><input title="A"></p>',
     "Trapped": '<button onkeydown="return false">Two</button>',
 }
 

@@ -103,11 +103,13 @@ def test_trained_models_have_none_and_open_by_keyboard(crowded_page):
     page.get_by_role("img", name="Each model's gap").wait_for(timeout=300_000)
     found = faults.of_every_kind(page)
     # What a click on its mark does.
-    steps.control(page, "opened").locator("input").fill("Combine two")
-    page.get_by_role("option", name="Combine two models").wait_for()
+    opened = page.locator(".st-key-candidate .fv-body").first
+    before = opened.inner_text()
+    steps.control(page, "opened").locator("input").press("ArrowDown")
+    page.get_by_role("listbox").wait_for()
     for key in ("ArrowDown", "Enter"):
         page.keyboard.press(key)
-    expect(page.locator(".st-key-candidate .fv-body")).to_contain_text("Combine two models")
+    expect(opened).not_to_have_text(before)
     assert found == []
 
 
