@@ -132,6 +132,8 @@ window.measures = (() => {
   function faint() {
     const words = texts().flatMap(({ node, parent }) => {
       if (within(parent, ':disabled, [disabled], [aria-disabled="true"], [data-disabled], label:has(:disabled)')) return [];
+      // WCAG sets no contrast for a logo.
+      if (parent.matches('main > [aria-hidden="true"] > svg text')) return [];
       const { color, fill, fillOpacity } = style(parent);
       const ratio = parent instanceof SVGElement ? contrast(parent, fill, fillOpacity) : contrast(parent, color);
       const least = within(parent, '[data-testid^="stIcon"]') ? 3 : 4.5;

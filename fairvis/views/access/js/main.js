@@ -1,6 +1,8 @@
 // Started once in a tab. From then on it follows the page as it changes.
 
 const SETTLE_MS = 150;
+// A button that is faded while it has nothing to do would fade its ring too.
+const UNFADED = '[aria-disabled="true"]:focus-visible{opacity:1!important}';
 
 /** Dialogs, menus and the tooltip lie outside the app's element, which alone knows it is dark. */
 function shareScheme() {
@@ -13,8 +15,8 @@ function shareScheme() {
 function start(glossary) {
   const terms = createTerms(glossary);
   const restoreFocus = keepFocus();
-  const underline = new CSSStyleSheet();
-  underline.replaceSync(UNDERLINE);
+  const everywhere = new CSSStyleSheet();
+  everywhere.replaceSync(UNDERLINE + UNFADED);
   const watched = new WeakSet();
   let timer = 0;
 
@@ -30,7 +32,7 @@ function start(glossary) {
     for (const root of [document, ...nodes.flatMap((node) => node.shadowRoot ?? [])]) {
       if (watched.has(root)) continue;
       watched.add(root);
-      root.adoptedStyleSheets.push(underline);
+      root.adoptedStyleSheets.push(everywhere);
       const attributeFilter = ["open", "hidden", "aria-selected", "data-test-script-state"];
       observer.observe(root, { subtree: true, childList: true, characterData: true, attributeFilter });
     }

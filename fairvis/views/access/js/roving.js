@@ -1,6 +1,6 @@
 // A table with a button for each of forty groups is one stop for Tab. Arrow keys move inside it.
 
-const MOST_STOPS = 12;
+const MOST_STOPS = 8;
 const ROVING_HELP = { name: "Arrow keys", meaning: "They move through this table. Tab leaves it." };
 
 function addRoving(nodes) {
