@@ -170,6 +170,8 @@ def main() -> None:
     parser.add_argument("--pause", type=float, default=5, help="the mean, between clicks")
     parser.add_argument("--heavy", action="store_true", help="one more person trains models")
     asked = parser.parse_args()
+    if asked.rounds < 2:
+        parser.error("it takes two rounds or more to see whether memory grows")
     record = measure(asked)
     if record.errors or record.mixed:
         sys.exit("\n".join((*record.errors, *record.mixed)))
