@@ -80,7 +80,7 @@ def _blanks(document: Document) -> list[str]:
 def _with_the_meeting(workspace: Workspace, document: Document, is_internal: bool) -> Document:
     if is_internal:
         return with_agenda(document, workspace.meeting.agenda, basis_in(workspace))
-    text.say("The meeting's notes and decisions are left out: this report is to publish.", "muted")
+    text.say("The meeting's notes and decisions are left out, as this may be published.", "muted")
     return document
 
 
