@@ -143,16 +143,25 @@ def _one_hot(features: Sequence[Attribute], rows: Ints) -> Floats:
 def _fit_centres(points: Floats, sizes: Floats, k: int) -> Floats:
     if len(points) <= k:
         return points
-    from sklearn.cluster import KMeans
+    from sklearn.cluster import KMeans, kmeans_plusplus
     from sklearn.exceptions import ConvergenceWarning
     from threadpoolctl import threadpool_limits
+
+    exact = points.astype(np.float64)
+
+    def first_centres(centred: Floats, k: int, random_state: np.random.RandomState) -> Floats:
+        """k-means++. Given single precision, it would convert every point for every centre."""
+        _, chosen = kmeans_plusplus(exact, k, sample_weight=sizes, random_state=random_state)
+        centres: Floats = centred[chosen]
+        return centres
 
     # Threads add up in varying order, and one-hot distances tie often: a cluster's number must
     # mean the same people in the next command.
     with threadpool_limits(1, user_api="openmp"), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         starts = int(np.clip(2e7 // (points.size * k), 1, 10))
-        model = KMeans(k, n_init=starts, random_state=SEED).fit(points, sample_weight=sizes)
+        model = KMeans(k, init=first_centres, n_init=starts, random_state=SEED)
+        model.fit(points, sample_weight=sizes)
     centres: Floats = model.cluster_centers_
     return centres
 
