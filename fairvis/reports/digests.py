@@ -13,15 +13,14 @@ from fairvis.reports import frames
 from fairvis.reports.digest import Section
 from fairvis.reports.headline import (
     NO_LIMIT,
-    correction_note,
     headline,
     in_table_order,
     is_unruled,
     leading,
-    rule_note,
     ruled_among,
     verdict_counts,
 )
+from fairvis.reports.method_notes import correction_note, rule_note
 from fairvis.subgroups.details import GroupFinding, RankedFinding
 from fairvis.subgroups.groups import MetricAudit, grouping_label, worth_listing, worth_showing
 from fairvis.subgroups.search.hidden import Search

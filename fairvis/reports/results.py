@@ -11,7 +11,7 @@ from fairvis.governance.study import Study
 from fairvis.reports import digests
 from fairvis.reports.digest import Digest
 from fairvis.reports.documents.sections.digest import sections_of
-from fairvis.reports.headline import direction_note, reference_note
+from fairvis.reports.method_notes import direction_note, reference_note
 from fairvis.reports.outcome_tables import outcome_tables
 from fairvis.reports.result import Result
 from fairvis.subgroups.calibration import calibrations, score_notes

@@ -17,7 +17,7 @@ from fairvis.checks.representation import REPRESENTATION
 from fairvis.core.findings import Estimate, Finding
 from fairvis.core.slices import reference_label
 from fairvis.core.text import joined, people, percent, points, quoted
-from fairvis.reports.headline import correction_note
+from fairvis.reports.method_notes import correction_note
 
 MOST_ROWS, MOST_CLUES, MOST_FLIPSETS = 20, 6, 3
 

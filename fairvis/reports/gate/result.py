@@ -15,7 +15,7 @@ from fairvis.governance.rulings import Ruling
 from fairvis.reports.digest import Section
 from fairvis.reports.digests import MOST_ROWS, Reading
 from fairvis.reports.gate import words
-from fairvis.reports.headline import reference_note
+from fairvis.reports.method_notes import reference_note
 from fairvis.reports.result import Result
 from fairvis.reports.results import result_of
 

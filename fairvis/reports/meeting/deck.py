@@ -10,7 +10,7 @@ from fairvis.core.text import counted, joined
 from fairvis.governance.monitoring.sample import LENDING
 from fairvis.governance.study import Study
 from fairvis.metrics.catalogue import find_metric
-from fairvis.reports import headline
+from fairvis.reports import headline, method_notes
 from fairvis.reports.documents.audit.findings import beyond, searches
 from fairvis.reports.documents.blocks import Facts, Tiles
 from fairvis.reports.documents.particulars import Particulars
@@ -67,7 +67,7 @@ def _opening(subject: Subject) -> Slide:
         facts=Facts(
             (
                 ("Who", who),
-                ("Decision", headline.direction_note(population)),
+                ("Decision", method_notes.direction_note(population)),
                 *([] if tiles is None else [("Limits", answer.limits_phrase(subject))]),
             )
         ),

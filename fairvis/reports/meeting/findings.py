@@ -14,7 +14,7 @@ from fairvis.explanations.details import Explanation
 from fairvis.explanations.gap import explain_gap
 from fairvis.metrics.catalogue import Metric, find_metric
 from fairvis.metrics.metric import metric_phrase
-from fairvis.reports import headline
+from fairvis.reports import headline, method_notes
 from fairvis.reports.meeting import pictures
 from fairvis.reports.meeting.pointing import finding_on, groups_in, view_of
 from fairvis.reports.meeting.slides import Slide
@@ -107,7 +107,7 @@ def grouping_slide(audits: Sequence[MetricAudit], grouping: Grouping) -> Slide:
         topic=f"By {grouping_label(grouping)}: {metric.phrase}",
         sentence=f"By {grouping_label(grouping)}{alone}, {said[0].lower()}{said[1:]}",
         view=view_of("findings", metric.name),
-        sure=f"{metric.meaning} {headline.rule_note(worst.rule, metric.name)}",
+        sure=f"{metric.meaning} {method_notes.rule_note(worst.rule, metric.name)}",
         chart=pictures.groups_chart(metric, worst.groupings[grouping]),
     )
 

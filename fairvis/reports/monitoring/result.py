@@ -16,7 +16,7 @@ from fairvis.governance.monitoring.webhook import alert_body
 from fairvis.governance.study import Study
 from fairvis.reports.digest import Digest, Section
 from fairvis.reports.digests import rows_sentence
-from fairvis.reports.headline import direction_note
+from fairvis.reports.method_notes import direction_note
 from fairvis.reports.monitoring import tables
 from fairvis.reports.result import Result
 from fairvis.tables.population import RowCounts

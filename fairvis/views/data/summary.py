@@ -8,7 +8,7 @@ import streamlit as st
 from fairvis.core.errors import InputError
 from fairvis.core.text import listed
 from fairvis.reports.digests import rows_sentence
-from fairvis.reports.headline import direction_note
+from fairvis.reports.method_notes import direction_note
 from fairvis.reports.preview import size_sentence
 from fairvis.tables.leftovers import missing_columns, without_columns
 from fairvis.tables.population import Population

@@ -9,7 +9,7 @@ from fairvis.charts import verdicts
 from fairvis.governance.absences import absences_in
 from fairvis.governance.gate import judge_study
 from fairvis.metrics.catalogue import metrics_of
-from fairvis.reports import headline
+from fairvis.reports import headline, method_notes
 from fairvis.reports.digests import rows_sentence
 from fairvis.reports.gate.answer import as_ruled
 from fairvis.reports.gate.words import outcome_sentence
@@ -90,9 +90,9 @@ def _answer(workspace: Workspace, population: Population, ruled: Sequence[Metric
     figure.show(*statements, tiles)
     notes = (
         headline.NO_LIMIT if is_unruled else "",
-        headline.counting_note(ruled),
+        method_notes.counting_note(ruled),
         rows_sentence(population.rows) if population.rows.excluded else "",
-        headline.direction_note(population),
+        method_notes.direction_note(population),
         "A test can show bias, not its absence.",
     )
     text.say(" ".join(filter(None, notes)), "muted")

@@ -10,7 +10,7 @@ from fairvis.charts import labels
 from fairvis.charts.forest import forest
 from fairvis.charts.grid import grid
 from fairvis.charts.markup import tag
-from fairvis.reports import headline
+from fairvis.reports import headline, method_notes
 from fairvis.reports.frames import findings_frame
 from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.groups import Grouping, MetricAudit, grouping_label
@@ -29,7 +29,7 @@ def show(workspace: Workspace, population: Population, audit: MetricAudit) -> No
     overall = audit.overall
     text.say(
         f"{audit.metric.meaning} For everyone it is {labels.rate(overall)} "
-        f"({labels.counts(overall)}). {headline.rule_note(audit.rule, audit.metric.name)}"
+        f"({labels.counts(overall)}). {method_notes.rule_note(audit.rule, audit.metric.name)}"
     )
     if population.weight is not None:
         text.say("Rates are weighted. The counts beside them are of people, unweighted.", "muted")
@@ -83,4 +83,4 @@ def _footer(groupings: Groupings, name: str) -> None:
     comparisons = max((finding.details.comparisons or 1 for finding in findings), default=1)
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.download(partial(findings_frame, findings), name)
-        text.say(headline.correction_note(comparisons), "muted")
+        text.say(method_notes.correction_note(comparisons), "muted")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fairvis.core.text import people
 from fairvis.governance.study import Study
-from fairvis.reports import headline
+from fairvis.reports import headline, method_notes
 from fairvis.reports.documents.adverse_impact import comparisons, funnel, strata, unknowns
 from fairvis.reports.documents.adverse_impact.findings import group_findings, stage_findings
 from fairvis.reports.documents.blocks import Block, Bullets, Document, Heading, Paragraph
@@ -86,7 +86,7 @@ def _method(subject: Subject, impact: Impact) -> Iterator[Block]:
     yield Heading("How to read the figures")
     yield Bullets(
         (
-            headline.direction_note(subject.population),
+            method_notes.direction_note(subject.population),
             "Groups are compared with the one that was named or, if none was, with the highest "
             f"rate among groups of at least {people(subject.settings.min_cell)}. If fewer than "
             "two are that large, it is the highest rate of all.",
@@ -106,8 +106,8 @@ def _method(subject: Subject, impact: Impact) -> Iterator[Block]:
             "ahead, a ratio under four fifths is no evidence.",
             "The audit's verdict is FairVis's own, as in its audit report, and comes from the "
             "ratio's whole 95% interval. "
-            f"{headline.reference_note(subject.settings)} "
-            f"{headline.rule_note(impact.audit.rule, impact.audit.metric.name)}",
+            f"{method_notes.reference_note(subject.settings)} "
+            f"{method_notes.rule_note(impact.audit.rule, impact.audit.metric.name)}",
             "These figures do not show why a gap arose, or whether a practice is job-related. "
             "They are no legal finding.",
         )

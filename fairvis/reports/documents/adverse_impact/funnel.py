@@ -7,7 +7,7 @@ from fairvis.core.findings import Verdict
 from fairvis.core.settings import Settings
 from fairvis.core.slices import reference_label
 from fairvis.core.text import counted, listed, quoted
-from fairvis.reports import headline
+from fairvis.reports import headline, method_notes
 from fairvis.reports.documents.adverse_impact import comparisons
 from fairvis.reports.documents.adverse_impact.cells import numbers, ratio_cell, share_cell
 from fairvis.reports.documents.blocks import (
@@ -120,7 +120,7 @@ def chart(funnel: Funnel, names: Grouping) -> IntervalChart:
         limit=rule.min_ratio if rule else None,
         higher_is_worse=False,
         columns_before=1,
-        note=headline.correction_note(made) + cut * (len(rows) < len(every)),
+        note=method_notes.correction_note(made) + cut * (len(rows) < len(every)),
     )
 
 

@@ -11,7 +11,7 @@ from fairvis.core.findings import Verdict
 from fairvis.core.text import counted, listed, people
 from fairvis.governance.policy import GROUP
 from fairvis.metrics.catalogue import Metric
-from fairvis.reports import headline
+from fairvis.reports import headline, method_notes
 from fairvis.reports.documents.audit.public_tables import HIDDEN, findings, rate_cell
 from fairvis.reports.documents.blocks import (
     Block,
@@ -77,7 +77,7 @@ def _summary(subject: Subject, rows: Sequence[Shown]) -> Iterator[Block]:
             ("System", subject.particulars.system or None),
             ("People", _at_least(rows)),
             *([("Source", source)] if (source := subject.particulars.data_source) else []),
-            ("Decision", headline.direction_note(subject.population)),
+            ("Decision", method_notes.direction_note(subject.population)),
             ("Groups", answer.attributes_phrase(subject)),
             ("Limits", answer.limits_phrase(subject)),
         )

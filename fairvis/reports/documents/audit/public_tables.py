@@ -12,7 +12,7 @@ from fairvis.core.text import people, percent, points
 from fairvis.metrics.catalogue import Metric
 from fairvis.metrics.rates import rates_from
 from fairvis.metrics.rules import Rule
-from fairvis.reports import headline
+from fairvis.reports import method_notes
 from fairvis.reports.documents.blocks import (
     Block,
     Cell,
@@ -44,7 +44,7 @@ def findings(subject: Subject, rows: Sequence[Shown]) -> Iterator[Block]:
         yield Heading(metric.title, 2)
         yield Paragraph(
             f"{metric.meaning} For everyone it is {overall}. "
-            f"{headline.rule_note(audit.rule, metric.name)}"
+            f"{method_notes.rule_note(audit.rule, metric.name)}"
         )
         for grouping, table in groupby(groups, lambda row: tuple(row.slice)):
             yield _chart(metric, audit.rule or Rule(), grouping_label(grouping), list(table))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairvis.core.findings import Verdict
 from fairvis.core.text import counted
-from fairvis.reports import headline
+from fairvis.reports import headline, method_notes
 from fairvis.reports.documents.audit.findings import beyond, hidden_statement, searches
 from fairvis.reports.documents.blocks import Block, Bullets, Facts, Heading
 from fairvis.reports.documents.sections import answer, model_tests
@@ -59,7 +59,7 @@ def scope(subject: Subject) -> Iterator[Block]:
         (
             ("System", particulars.system or None),
             ("Data", f"{data}. {particulars.data_source}".strip()),
-            ("Decision", headline.direction_note(subject.population)),
+            ("Decision", method_notes.direction_note(subject.population)),
             ("Groups", answer.attributes_phrase(subject)),
             ("Limits", answer.limits_phrase(subject)),
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairvis.core.text import counted, joined, listed, number, quoted
 from fairvis.metrics.catalogue import metrics_of
-from fairvis.reports import headline
+from fairvis.reports import headline, method_notes
 from fairvis.reports.documents.blocks import Block, Paragraph, Statement, Tiles
 from fairvis.reports.documents.policy_sections import outcome_sentence
 from fairvis.reports.documents.sections.subject import Subject
@@ -46,7 +46,11 @@ def tiles(subject: Subject) -> Iterator[Block]:
         )
         return
     yield Tiles(tuple(headline.verdict_counts(headline.ruled_among(subject.answered)).items()))
-    notes = (headline.counting_note(subject.ruled), "“Too few to judge” is not a pass.", NO_PROOF)
+    notes = (
+        method_notes.counting_note(subject.ruled),
+        "“Too few to judge” is not a pass.",
+        NO_PROOF,
+    )
     yield Paragraph(" ".join(filter(None, notes)), "muted")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fairvis.core.text import people
 from fairvis.governance.sense import omissions
 from fairvis.metrics.catalogue import is_share_of_people
-from fairvis.reports import headline
+from fairvis.reports import method_notes
 from fairvis.reports.documents.blocks import (
     Block,
     Bullets,
@@ -98,8 +98,8 @@ def method(subject: Subject) -> Iterator[Block]:
     yield Heading("Method")
     yield Bullets(
         (
-            headline.direction_note(subject.population),
-            headline.reference_note(settings, metrics),
+            method_notes.direction_note(subject.population),
+            method_notes.reference_note(settings, metrics),
             f"{' '.join(kinds)} Gaps and ratios have MOVER intervals. A verdict comes from "
             "the whole interval, never from the bare figure.",
             correction,

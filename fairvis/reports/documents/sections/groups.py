@@ -10,7 +10,7 @@ from fairvis.core.slices import Slice, reference_label
 from fairvis.core.text import counted, number
 from fairvis.metrics.catalogue import Metric, metric_title, unit_of
 from fairvis.metrics.rules import Rule
-from fairvis.reports import headline
+from fairvis.reports import headline, method_notes
 from fairvis.reports.documents.blocks import (
     Block,
     Cell,
@@ -63,7 +63,7 @@ def metric_blocks(
     yield Heading(audit.metric.title, 2)
     yield Paragraph(
         f"{audit.metric.meaning} For everyone it is {labels.rate(overall)} "
-        f"({labels.counts(overall)}). {headline.rule_note(audit.rule, audit.metric.name)}"
+        f"({labels.counts(overall)}). {method_notes.rule_note(audit.rule, audit.metric.name)}"
     )
     if subject.population.weight is not None:
         yield Paragraph("Rates are weighted. The counts beside them are of people.", "muted")

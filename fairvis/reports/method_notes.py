@@ -1,0 +1,82 @@
+"""The small print beside an answer: who is compared, which way is worse, and by what limit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from fairvis.core.settings import Settings
+from fairvis.core.slices import Slice
+from fairvis.core.text import joined, number, percent
+from fairvis.metrics.metric import Metric
+from fairvis.metrics.rules import RARE_HARM, Rule
+from fairvis.subgroups.groups import MetricAudit
+from fairvis.tables.population import Population
+from fairvis.tables.tasks import task_of
+
+
+def counting_note(ruled: Sequence[MetricAudit]) -> str:
+    """Why the verdicts can number more than the rows of the first table."""
+    notes = []
+    if any(len(grouping) > 1 for audit in ruled for grouping in audit.groupings):
+        notes.append("The counts include the groups where attributes meet.")
+    ruled = [audit for audit in ruled if audit.rule is not None] or ruled
+    if len(ruled) > 1:
+        titles = joined(audit.metric.phrase for audit in ruled) if len(ruled) < 4 else "any metric"
+        notes.append(f"Each group is counted once, by its worse result on {titles}.")
+    return " ".join(notes)
+
+
+def direction_note(population: Population) -> str:
+    """Which way "worse" points. Getting this wrong reports the favoured group as harmed."""
+    if (task := task_of(population.roles)) is not None:
+        return task.direction(population.roles)
+    words = population.wording
+    if population.roles.decision is None and population.roles.label is None:
+        return "The data holds no decision and no labels."
+    if population.roles.decision is None:
+        words = replace(words, yes=words.true, no=words.false)
+    better, worse = (words.no, words.yes) if population.roles.adverse else (words.yes, words.no)
+    return f"People who {better} are taken to be better off than those who {worse}."
+
+
+def reference_note(settings: Settings, metrics: Iterable[Metric] = ()) -> str:
+    if isinstance(settings.reference, Slice):
+        return f"Groups are compared with the one you named, {settings.reference.label}."
+    return {
+        "best": "Groups are compared with the best-treated large group, or with a smaller one "
+        "that is surely treated far better.",
+        "highest": "Groups are compared with the best-treated group that has enough people.",
+        "rest": "Each group is compared with everyone else.",
+    }[settings.reference] + ("" if settings.reference == "rest" else _two_sided_note(metrics))
+
+
+def _two_sided_note(metrics: Iterable[Metric]) -> str:
+    return "".join(
+        dict.fromkeys(
+            " Where no value is better than another, it is the largest group."
+            if metric.is_neutral
+            else f" For the {metric.phrase}, the best is the nearest to zero."
+            for metric in metrics
+            if metric.two_sided
+        )
+    )
+
+
+def rule_note(rule: Rule | None, metric: str) -> str:
+    if rule is None:
+        return "No limit is set for this metric, so gaps are confirmed or not, and get no verdict."
+    rare = ""
+    if rule.max_harm_ratio is not None:
+        rare = (
+            f"; where the bad outcome is rare (under {percent(RARE_HARM)}), also at most "
+            f"{number(rule.max_harm_ratio)} times as often"
+        )
+    return f"The limit: {rule.words(metric)}{rare}."
+
+
+def correction_note(comparisons: int) -> str:
+    if comparisons <= 1:
+        return "Intervals are plain 95% intervals, with no correction for many comparisons."
+    return (
+        f"Intervals are 95%. The end that can show harm is widened for the {comparisons:,} "
+        "comparisons made (Bonferroni), so that chance alone rarely raises an alarm."
+    )
