@@ -1,6 +1,6 @@
 """The Hidden groups page: a search of every combination, and one finding for each cause."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -8,10 +8,12 @@ import streamlit as st
 
 from fairvis.charts import hidden
 from fairvis.core.errors import InputError
+from fairvis.core.findings import Verdict
 from fairvis.core.text import listed
 from fairvis.metrics.catalogue import Metric
 from fairvis.reports.frames import findings_frame, steps_frame
 from fairvis.reports.meeting import results as slides
+from fairvis.subgroups.groups import MetricAudit, worth_showing
 from fairvis.subgroups.search.details import HiddenGroup
 from fairvis.subgroups.search.dimensions import MOST_DEPTH
 from fairvis.subgroups.search.hidden import Search, beyond_the_audit, search_hidden
@@ -80,17 +82,24 @@ def mention(workspace: Workspace, population: Population, metric: Metric) -> Non
     shell.link("hidden_groups", "See the search, or widen it")
 
 
-def point_out(workspace: Workspace, population: Population, metric: Metric) -> None:
-    """For the top of Findings, whose answer may be that every listed group passes."""
-    with suppress(InputError):
-        search = _search(workspace, population, metric)
-        if unlisted := beyond_the_audit(search, population, workspace.settings.depth):
-            groups = listed((each.slice.label for each in unlisted), most=2)
-            text.say(
-                f"Beyond the groups counted here, a search confirmed a gap in the {metric.phrase} "
-                f"for {groups}. See Hidden groups, below.",
-                "info",
-            )
+def point_out(
+    workspace: Workspace, population: Population, shown: Metric, ruled: Sequence[MetricAudit]
+) -> None:
+    """For the top of Findings. An answer that sounds like a pass speaks for every ruled metric."""
+    has_failed = any(each.verdict is Verdict.FAIL for audit in ruled for each in audit.cells)
+    others = [] if has_failed else [audit.metric for audit in worth_showing(ruled)]
+    for metric in {each.name: each for each in (shown, *others)}.values():
+        with suppress(InputError):
+            search = _search(workspace, population, metric)
+            if unlisted := beyond_the_audit(search, population, workspace.settings.depth):
+                groups = listed((each.slice.label for each in unlisted), most=2)
+                way = "See" if metric.name == shown.name else "Choose that metric, and see"
+                text.say(
+                    "Beyond the groups counted here, a search confirmed a gap in the "
+                    f"{metric.phrase} for {groups}. {way} Hidden groups, below.",
+                    "info",
+                )
+                return
 
 
 def _mention(workspace: Workspace, population: Population, search: Search) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 
+from fairvis.checks.items import Givens
 from fairvis.governance.origin import hash_of_counts
 from fairvis.governance.study import Release, Study
 from fairvis.probes.outcome import Outcome
@@ -11,7 +12,7 @@ from fairvis.tables.saved import dump_recipe
 
 NO_BASIS = Basis(name="", hashes=())
 
-_TEST, _RELEASE = "model test", "release"
+_TEST, _RELEASE, _ANSWER, _GIVENS = "model test", "release", "answer", "givens"
 _CHANGES = {
     "data": "other data",
     "policy": "another policy, or none",
@@ -19,6 +20,8 @@ _CHANGES = {
     "decisions": "other decisions",
     _TEST: "a test of the model that this audit does not hold",
     _RELEASE: "another version, or other justifications",
+    _ANSWER: "other justifications, or other tests of the model",
+    _GIVENS: "other population shares or legitimate factors",
 }
 
 
@@ -36,14 +39,42 @@ def basis_of(study: Study) -> Basis:
         ("decisions", hash_of_counts(bare.population)),
         *map(of_test, study.tested),
         *([] if study.release is None else [of_release(study.release)]),
+        _of_answer(study),
+        of_givens(study.givens),
     ]
     return Basis(name=provenance.data, hashes=tuple(hashes))
 
 
 def resting_on(basis: Basis, *more: tuple[str, str]) -> Basis:
-    """For one slide: the data and the choices, and no test or release but its own."""
-    own = (each for each in basis.hashes if each[0] not in (_TEST, _RELEASE))
+    """For one slide: the data and the choices, and of the rest only what is its own."""
+    own = (each for each in basis.hashes if each[0] not in (_TEST, _RELEASE, _ANSWER, _GIVENS))
     return Basis(name=basis.name, hashes=(*own, *more))
+
+
+def of_opening(basis: Basis) -> Basis:
+    """The first slide also says whether the policy is met, and if a test of the model failed."""
+    return resting_on(basis, *(each for each in basis.hashes if each[0] == _ANSWER))
+
+
+def flagged_tests(study: Study) -> list[Outcome]:
+    return [each for each in study.tested if any(finding.flagged for finding in each.findings)]
+
+
+def _of_answer(study: Study) -> tuple[str, str]:
+    release = study.release
+    parts = [of_release(release)] if release is not None and release.justifications else []
+    parts += sorted(map(of_test, flagged_tests(study)))
+    return _ANSWER, _hash(its.encode() for _, its in parts)
+
+
+def of_givens(givens: Givens | None) -> tuple[str, str]:
+    givens = givens or Givens()
+    shares = sorted(
+        (name, value, float(share))
+        for name, each in givens.shares.items()
+        for value, share in each.items()
+    )
+    return _GIVENS, _hash([repr((shares, sorted(givens.legitimate))).encode()])
 
 
 def of_test(outcome: Outcome) -> tuple[str, str]:

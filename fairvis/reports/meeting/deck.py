@@ -6,10 +6,11 @@ from pathlib import Path
 
 from fairvis.core.findings import Verdict
 from fairvis.core.slices import Slice
-from fairvis.core.text import counted, joined
+from fairvis.core.text import counted, joined, listed
 from fairvis.governance.monitoring.sample import LENDING
 from fairvis.governance.study import Study
 from fairvis.metrics.catalogue import find_metric
+from fairvis.probes.catalogue import PROBES
 from fairvis.reports import headline, method_notes
 from fairvis.reports.documents.audit.findings import beyond, searches
 from fairvis.reports.documents.blocks import Facts, Tiles
@@ -17,10 +18,11 @@ from fairvis.reports.documents.particulars import Particulars
 from fairvis.reports.documents.sections import answer
 from fairvis.reports.documents.sections.subject import Subject
 from fairvis.reports.gate.words import outcome_sentence
-from fairvis.reports.meeting.basis import basis_of
+from fairvis.reports.meeting.basis import basis_of, flagged_tests
 from fairvis.reports.meeting.choosing import worth_a_slide
 from fairvis.reports.meeting.findings import (
     answer_of,
+    first_caution,
     further_slides,
     gap_slide,
     grouping_slide,
@@ -29,7 +31,7 @@ from fairvis.reports.meeting.findings import (
 )
 from fairvis.reports.meeting.slides import Deck, Slide, View
 from fairvis.subgroups.groups import audit_metric
-from fairvis.subgroups.search.details import SearchDetails
+from fairvis.subgroups.search.details import HiddenGroup, SearchDetails
 from fairvis.tables.samples import SAMPLES, Sample
 
 MOST_GAPS, MOST_FURTHER, MOST_HIDDEN = 6, 7, 2
@@ -53,9 +55,8 @@ def _opening(subject: Subject) -> Slide:
         said.append(headline.NO_LIMIT)
     else:
         tiles = Tiles(tuple(headline.verdict_counts(headline.ruled_among(judged)).items()))
+    said += _beyond_the_verdicts(subject)
     left_out = f" ({rows.read - rows.analysed:,} more were left out)" if rows.excluded else ""
-    warnings = subject.warnings
-    more = f" Findings lists {counted(len(warnings) - 1, 'more caution')}." * (len(warnings) > 1)
     who = f"{rows.size}{left_out}, by {answer.attributes_phrase(subject)}"
     sample = _sample_in(subject.study)
     return Slide(
@@ -71,9 +72,22 @@ def _opening(subject: Subject) -> Slide:
                 *([] if tiles is None else [("Limits", answer.limits_phrase(subject))]),
             )
         ),
-        cautions=tuple(first + more for first in warnings[:1]),
+        cautions=first_caution(subject.warnings, "Findings"),
         footnote=f"{answer.NO_PROOF} {sample.credit}" if sample else answer.NO_PROOF,
     )
+
+
+def _beyond_the_verdicts(subject: Subject) -> Iterator[str]:
+    """What would belie an answer that sounds like a pass."""
+    has_failed = any(finding.verdict is Verdict.FAIL for finding in subject.answered)
+    if not has_failed and (hidden := {finding.slice for finding in _every_hidden(subject)}):
+        yield f"Beyond these, a search confirmed a gap for {counted(len(hidden), 'hidden group')}."
+    if tests := [PROBES[each.test].title for each in flagged_tests(subject.study)]:
+        yield f"Testing the model itself found a problem: see {listed(tests)}."
+
+
+def _every_hidden(subject: Subject) -> list[HiddenGroup]:
+    return [finding for search in searches(subject)[0] for finding in beyond(subject, search)]
 
 
 def _sample_in(study: Study) -> Sample | None:
@@ -121,7 +135,7 @@ def _what_is_left(subject: Subject, shown: list[Slide]) -> Iterator[Slide]:
     judged = sorted(headline.ruled_among(subject.answered), key=lambda f: len(f.slice))
     kinds = {
         Verdict.FAIL.words: [f for f in judged if f.verdict is Verdict.FAIL],
-        "Confirmed gap": [f for f in subject.answered if f.flagged],
+        "Confirmed gap": [f for f in (*subject.answered, *_every_hidden(subject)) if f.flagged],
         Verdict.INCONCLUSIVE.words: [f for f in judged if f.verdict is Verdict.INCONCLUSIVE],
         Verdict.INSUFFICIENT_DATA.words: [f for f in judged if f.too_few],
     }

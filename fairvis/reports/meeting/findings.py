@@ -8,7 +8,7 @@ from fairvis.charts import labels
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.settings import Settings
-from fairvis.core.text import joined, people
+from fairvis.core.text import counted, joined, people
 from fairvis.explanations import story
 from fairvis.explanations.details import Explanation
 from fairvis.explanations.gap import explain_gap
@@ -34,23 +34,32 @@ def gap_slide(
 ) -> Slide:
     """A flagged group among its neighbours. `judged` may flag it on other metrics too."""
     metric = audit.metric
-    also = [
-        metric_phrase(other.metric)
-        for other in judged
-        if other.flagged and other.slice == finding.slice and other.metric != finding.metric
-    ]
-    more = also if len(also) < 4 else [*also[:2], f"{len(also) - 2} more metrics"]
     return Slide(
         topic=f"{finding.slice.label}: {metric.phrase}",
         sentence=rate_sentence(finding, metric, finding.details.reference_value),
         view=view_of("explain", metric.name, finding.slice, finding.reference),
-        sure=verdict_sentence(finding) + f" Also flagged on {joined(more)}." * bool(also),
+        sure=verdict_sentence(finding) + _on_other_metrics(finding, judged),
         verdict=finding.verdict,
         confirmed=bool(finding.confirmed),
         chart=pictures.groups_chart(metric, audit.groupings[tuple(finding.slice)], finding),
         points_title=WHY,
         cautions=(f"{finding.details.caution.capitalize()}.",) if finding.details.caution else (),
     )
+
+
+def _on_other_metrics(finding: GroupFinding, judged: Sequence[Finding[Any]]) -> str:
+    """A slide with a milder verdict must not hide that its group fails on another metric."""
+    others = [
+        other
+        for other in judged
+        if other.flagged and other.slice == finding.slice and other.metric != finding.metric
+    ]
+    worse = [other for other in others if other.verdict is Verdict.FAIL]
+    worse = [] if finding.verdict is Verdict.FAIL else worse
+    also = [metric_phrase(other.metric) for other in worse or others]
+    more = also if len(also) < 4 else [*also[:2], f"{len(also) - 2} more metrics"]
+    lead = "It is outside the limit" if worse else "Also flagged"
+    return f" {lead} on {joined(more)}." if also else ""
 
 
 def further_slides(audit: MetricAudit, finding: GroupFinding) -> Iterator[Slide]:
@@ -90,7 +99,9 @@ def hidden_slide(metric: Metric, finding: HiddenGroup) -> Slide:
     )
 
 
-def grouping_slide(audits: Sequence[MetricAudit], grouping: Grouping) -> Slide:
+def grouping_slide(
+    audits: Sequence[MetricAudit], grouping: Grouping, *, has_every_metric: bool = True
+) -> Slide:
     """The answer for one grouping, beside the chart of the metric that is least comforting."""
 
     def concern(audit: MetricAudit) -> tuple[bool, ...]:
@@ -103,9 +114,10 @@ def grouping_slide(audits: Sequence[MetricAudit], grouping: Grouping) -> Slide:
     judged = [finding for audit in audits for finding in audit.groupings[grouping]]
     metric, said = worst.metric, answer_of(judged)
     alone = " alone" * (len(grouping) == 1)
+    only = f", and on the {metric.phrase} only" * (not has_every_metric)
     return Slide(
         topic=f"By {grouping_label(grouping)}: {metric.phrase}",
-        sentence=f"By {grouping_label(grouping)}{alone}, {said[0].lower()}{said[1:]}",
+        sentence=f"By {grouping_label(grouping)}{alone}{only}, {said[0].lower()}{said[1:]}",
         view=view_of("findings", metric.name),
         sure=f"{metric.meaning} {method_notes.rule_note(worst.rule, metric.name)}",
         chart=pictures.groups_chart(metric, worst.groupings[grouping]),
@@ -116,6 +128,12 @@ def answer_of(judged: Sequence[Finding[Any]]) -> str:
     """The headline, without its names if it would have to cut one short."""
     said = headline.headline(judged)
     return headline.headline(judged, named=False) if "…”" in said else said
+
+
+def first_caution(cautions: Sequence[str], page: str) -> tuple[str, ...]:
+    """A slide has room for one. It says where the others are."""
+    more = f" {page} lists {counted(len(cautions) - 1, 'more caution')}." * (len(cautions) > 1)
+    return tuple(first + more for first in cautions[:1])
 
 
 def lacks_why(slide: Slide) -> bool:

@@ -152,6 +152,9 @@ def _not_drawn(findings: Sequence[Finding[Any]]) -> str:
     kinds = {
         "outside the limit": sum(f.verdict is Verdict.FAIL for f in findings),
         "with a confirmed gap": sum(f.flagged and f.verdict is not Verdict.FAIL for f in findings),
+        "with no clear result": sum(
+            f.verdict is Verdict.INCONCLUSIVE and not f.flagged for f in findings
+        ),
         "too small to judge": sum(f.too_few for f in findings),
     }
     of_them = ", ".join(f"{count:,} {words}" for words, count in kinds.items() if count)

@@ -45,7 +45,14 @@ from fairvis.reports.gate import words
 from fairvis.reports.headline import leading, most_worrying
 from fairvis.reports.language import blocks_of_run, run_sentence
 from fairvis.reports.meeting import pictures
-from fairvis.reports.meeting.findings import WHY, gap_slide, grouping_slide, hidden_slide, told_why
+from fairvis.reports.meeting.findings import (
+    WHY,
+    first_caution,
+    gap_slide,
+    grouping_slide,
+    hidden_slide,
+    told_why,
+)
 from fairvis.reports.meeting.pointing import view_of
 from fairvis.reports.meeting.slides import Slide, View
 from fairvis.reports.probing import blocks_of_test
@@ -65,7 +72,10 @@ def of_findings(study: Study, audit: MetricAudit) -> Iterator[Slide]:
     flagged = {f.slice: f for f in (*leading(audit.cells), *most_worrying(audit.cells))}
     for finding in list(flagged.values())[:MOST_OFFERED]:
         yield gap_slide(audit, finding, subject.judged)
-    yield from (grouping_slide([audit], each) for each, cells in audit.groupings.items() if cells)
+    is_all = all(each.metric.name == audit.metric.name for each in subject.ruled)
+    for grouping, cells in audit.groupings.items():
+        if cells:
+            yield grouping_slide([audit], grouping, has_every_metric=is_all)
 
 
 def of_explore(overview: Overview, pin: Pin | None, min_size: int) -> Iterator[Slide]:
@@ -225,6 +235,7 @@ def of_watch(watch: Watch, trends: Sequence[Trend]) -> Iterator[Slide]:
         sentence=sentences.headline(watch),
         view=View(page="monitoring"),
         sure=" ".join(sentences.reasons(watch.latest)[:1]),
+        cautions=first_caution(list(sentences.warnings(watch)), "Monitoring"),
     )
     return _illustrated(slide, map(_trend_chart, trends[:MOST_OFFERED]))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fairvis.core.text import counted
 from fairvis.reports.documents.blocks import Cell, Column, Table
 from fairvis.reports.meeting.agenda import Agenda, Decision, Item
-from fairvis.reports.meeting.basis import outdated, resting_on
+from fairvis.reports.meeting.basis import of_opening, outdated, resting_on
 from fairvis.reports.meeting.slides import Basis, Deck, Slide, View
 
 _DECISIONS_TO_A_SLIDE = 5
@@ -25,10 +25,11 @@ class Shown:
 
 def running_order(deck: Deck | None, agenda: Agenda, now: Basis | None) -> list[Shown]:
     """`now` is what is open. An item about one of the audit's slides is shown on that slide."""
-    shown = []
+    shown: list[Shown] = []
     if deck is not None:
-        basis = resting_on(deck.basis)
-        shown = [Shown(slide, basis, agenda.find(slide, basis)) for slide in deck.slides]
+        for slide in deck.slides:
+            basis = resting_on(deck.basis) if shown else of_opening(deck.basis)
+            shown.append(Shown(slide, basis, agenda.find(slide, basis)))
     placed = [each.item for each in shown]
     shown += [
         Shown(item.slide, item.basis, item, outdated(item.basis, now))

@@ -14,9 +14,11 @@ from fairvis.reports.checks.blocks import headline
 from fairvis.reports.checks.pictures import pictures_of, remarks_on
 from fairvis.reports.checks.result import checks_frame, notes_on
 from fairvis.reports.meeting import results as slides
+from fairvis.reports.meeting.basis import of_givens
 from fairvis.views import jobs, pinning, shell, text, widgets
 from fairvis.views.data_checks import givens
 from fairvis.views.figures import Figure
+from fairvis.views.whole_study import whole_study
 from fairvis.views.workspace import Workspace
 
 _ROWS = {
@@ -38,7 +40,7 @@ def show(workspace: Workspace) -> None:
             st.button("Run the checks again", type="primary", on_click=_forget, args=(workspace,))
         return
 
-    pinning.offer(partial(slides.of_checks, items))
+    pinning.offer(partial(slides.of_checks, items), of_givens(whole_study(workspace).givens))
     text.say(headline(items), "lead")
     text.warnings([str(change) for change in population.changes if change.is_warning])
     first = next((item for item in items if item.status is Status.FOUND), None)

@@ -58,7 +58,7 @@ def show(workspace: Workspace) -> None:
     reference_tables.show(workspace, population)
     _account(workspace, population)
     with under_the_answer:
-        hidden_groups.point_out(workspace, population, metric)
+        hidden_groups.point_out(workspace, population, metric, ruled)
     with look_here_first:
         hidden_groups.mention(workspace, population, metric)
         suggestions.show(workspace, population, metric)

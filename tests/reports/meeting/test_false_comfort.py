@@ -1,0 +1,150 @@
+"""No slide, and no answer, sounds like a pass when there is more to say."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+from itertools import product
+
+import pandas as pd
+
+from fairvis.api.studies import open_study
+from fairvis.checks.items import Givens
+from fairvis.core.findings import Finding, Verdict
+from fairvis.core.slices import EVERYONE
+from fairvis.governance.monitoring.watching import watch
+from fairvis.governance.monitoring.windows import Schedule
+from fairvis.governance.presets import policy_from
+from fairvis.governance.study import Release
+from fairvis.metrics.catalogue import find_metric
+from fairvis.probes.outcome import Outcome
+from fairvis.reports.meeting import results
+from fairvis.reports.meeting.agenda import Agenda, Item
+from fairvis.reports.meeting.basis import basis_of, of_givens, outdated, resting_on
+from fairvis.reports.meeting.deck import deck_of
+from fairvis.reports.meeting.showing import running_order
+from fairvis.subgroups.groups import audit_metric, leading_audits
+from fairvis.tables.reading import Upload
+from fairvis.views import hidden_groups
+from fairvis.views.workspace import Workspace
+from tests.making import COUNTED, counts
+
+LABELLED = {**COUNTED, "label": "truth", "label_positive": "yes"}
+HARMED = [("ax", "bx", "cx"), ("ay", "by", "cy"), ("az", "bz", "cz")]
+
+
+def labelled(names, groups):
+    """Each group's true positives, false negatives, false positives and true negatives."""
+    outcomes = list(product(("yes", "no"), repeat=2))
+    rows = [
+        (*group, *outcome, size)
+        for group, sizes in groups.items()
+        for outcome, size in zip(outcomes, sizes, strict=True)
+    ]
+    frame = pd.DataFrame(rows, columns=[*names, "truth", "decision", "people"])
+    return open_study(frame, {**LABELLED, "protected": names})
+
+
+def three_hidden_groups():
+    """They are selected at 45% against 50%, with the same false negative rate as everyone."""
+    cells = product(*([name + value for value in "xyz"] for name in "abc"))
+    sizes = {
+        cell: (4000, 1000, 500, 4500) if cell in HARMED else (4000, 1000, 1000, 4000)
+        for cell in cells
+    }
+    return labelled(list("abc"), sizes)
+
+
+def test_a_deck_of_passes_opens_with_its_hidden_groups_and_leaves_none_out():
+    opening, *others = deck_of(three_hidden_groups()).slides
+    assert opening.sentence == "Every group that could be judged is within the limits."
+    assert "a search confirmed a gap for 3 hidden groups" in opening.sure
+    told = " ".join(f"{slide.topic} {slide.facts}" for slide in others)
+    assert [cell for cell in HARMED if "a {} · b {} · c {}".format(*cell) not in told] == []
+
+
+def test_findings_names_a_hidden_group_whichever_metric_is_shown(monkeypatch):
+    study, said = three_hidden_groups(), []
+    monkeypatch.setattr(hidden_groups.text, "say", lambda words, _: said.append(words))
+    population = study.population
+    shown = find_metric(population, "false_negative_rate")
+    ruled = leading_audits(population, study.recipe.settings)
+    hidden_groups.point_out(Workspace(), population, shown, ruled)
+    (words,) = said
+    assert "gap in the selection rate" in words
+    assert "Choose that metric" in words
+
+
+def slides_on_false_negatives(misses):
+    """Birch is selected at under half of Ash's rate. Ash has 100 misses in 1,000."""
+    study = labelled(
+        ["group"], {("Ash",): (900, 100, 900, 100), ("Birch",): (1000 - misses, misses, 0, 1500)}
+    )
+    metric = find_metric(study.population, "false_negative_rate")
+    audit = audit_metric(study.population, metric, study.recipe.settings)
+    return list(results.of_findings(study, audit))
+
+
+def test_a_pass_on_one_metric_says_that_it_is_of_one_metric():
+    (slide,) = slides_on_false_negatives(100)
+    assert "on the false negative rate only, every group" in slide.sentence
+
+
+def test_an_unsettled_gap_says_that_its_group_fails_on_another_metric():
+    slide, _ = slides_on_false_negatives(190)
+    assert slide.verdict is Verdict.INCONCLUSIVE
+    assert slide.sure.endswith("It is outside the limit on selection rate.")
+
+
+def test_unsettled_groups_that_are_not_drawn_are_counted():
+    sizes = {f"Group {at}": (18, 40) for at in range(8)}
+    chart = deck_of(open_study(counts(Ash=(500, 1000), **sizes), COUNTED)).slides[1].chart
+    assert chart.note == "Not drawn: 3 more groups (3 with no clear result)."
+
+
+def test_a_monitoring_slide_says_that_a_group_has_vanished():
+    days = [date(2025, 1, 1) + timedelta(at) for at in range(120)]
+    even = {"Ash": (50, 100), "Birch": (50, 100)}
+    frame = pd.concat(
+        counts(**even, **({"Cedar": (50, 100)} if at < 60 else {})).assign(day=str(day))
+        for at, day in enumerate(days)
+    )
+    study = open_study(frame, COUNTED)
+    seen = watch(study.population, policy_from(study.recipe), Schedule(time="day"))
+    (slide,) = results.of_watch(seen, [])
+    assert "which is no pass: “Cedar”" in slide.cautions[0]
+
+
+def noted(study):
+    """An agenda with every slide of the audit."""
+    shown = running_order(deck_of(study), Agenda(), None)[:-1]
+    return [Item(slide=each.slide, basis=each.basis, day=date(2026, 1, 2)) for each in shown]
+
+
+def test_only_the_first_slide_is_outdated_by_a_justification_or_a_failed_test():
+    study = open_study(counts(Ash=(500, 1000), Birch=(200, 1000)), COUNTED)
+    signed = study.with_release(Release("v1", (Upload("why.toml", b"signed"),)))
+    failure = Finding(
+        check="flip",
+        slice=EVERYONE,
+        metric="flip_rate",
+        verdict=Verdict.FAIL,
+        summary="",
+        details=None,
+    )
+    tested = study.with_tests((Outcome(test="flip", answer=("",), rates=(), findings=(failure,)),))
+
+    def stale(then, now):
+        return [bool(outdated(item.basis, basis_of(now))) for item in noted(then)]
+
+    assert stale(signed, study) == stale(study, signed) == stale(study, tested) == [True, False]
+    assert stale(study, study.with_release(Release("v1"))) == [False, False]
+    assert "found a problem: see “Flip test”" in deck_of(tested).slides[0].sure
+
+
+def test_a_data_check_is_outdated_by_other_population_shares():
+    study = open_study(counts(Ash=(500, 1000), Birch=(200, 1000)), COUNTED)
+    even = Givens(shares={"group": {"Ash": 0.5, "Birch": 0.5}})
+    then = resting_on(basis_of(study), of_givens(even))
+    assert not outdated(then, basis_of(study.with_givens(even)))
+    for other in (None, replace(even, legitimate=("years",))):
+        assert "other population shares" in outdated(then, basis_of(study.with_givens(other)))
+    assert not outdated(resting_on(basis_of(study)), basis_of(study.with_givens(even)))
