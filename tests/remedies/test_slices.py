@@ -27,6 +27,7 @@ def test_a_slice_is_compared_with_everyone_else_and_its_own_proxy_is_dropped():
     frame, inside = penalised()
     result = fairvis.alternatives(frame, slice=GROUP, trials=1, **DECIDED)
     assert json.loads(result.recipe("drop"))["features"] == ["skill", "years"]
+    assert "likely to be overstated" in str(result)
     for finding in of_check(result, "retrained"):
         rows = result.predictions(finding.details.candidate)
         rows = rows.assign(inside=inside.to_numpy()).query("part == 'report'")

@@ -20,13 +20,18 @@ REGIONS = (
     "overwriting decisions at random would for the same gap; a poor trade does not. Regions go by "
     "the figures as measured, not by their intervals."
 )
+PICKED = (
+    "If the group was picked because it looked worst in this same data, its current gap and any "
+    "gain are likely to be overstated: confirm them on new people."
+)
 _NOTICEABLE = 0.01
 _FIGURES = ("Gap", "Change in gap", "Accuracy", "Change in accuracy")
 
 
 def answer(found: Retraining) -> list[str]:
     lead, detail = _conclusion(found)
-    return [lead, " ".join([detail, *column_cautions(found.bench)])]
+    picked = [PICKED] * (found.question.slice is not None and bool(found.current.finding.confirmed))
+    return [lead, " ".join([detail, *picked, *column_cautions(found.bench)])]
 
 
 def _conclusion(found: Retraining) -> list[str]:
@@ -233,13 +238,13 @@ def _verdict(found: Retraining, candidate: Candidate) -> str:
     bench, part = found.bench, candidate.part
     audit = audit_metric(part, shares_of(part)[bench.metric.name], bench.settings)
     # A slice has no verdict of its own.
-    if found.question.slice is not None and candidate.finding.confirmed:
-        return " A confirmed gap would remain."
+    remains = found.question.slice is not None and bool(candidate.finding.confirmed)
+    said = " A confirmed gap would remain." * remains
     verdicts = [each.verdict for each in audit.groupings.get((bench.attribute,), audit.cells)]
     if failing := verdicts.count(Verdict.FAIL):
-        return f" {counted(failing, 'group')} would still be outside the limit."
+        return f"{said} {counted(failing, 'group')} would still be outside the limit."
     is_open = Verdict.INCONCLUSIVE in verdicts
-    return " It is not shown that every group would be within the limit." * is_open
+    return said + " It is not shown that every group would be within the limit." * is_open
 
 
 def _against(found: Retraining) -> str:
