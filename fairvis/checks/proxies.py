@@ -119,7 +119,7 @@ def proxies_of(case: Case, name: str) -> Proxy:
         group: each.together.estimate(case.comparisons(tries)) for group, each in scores.items()
     }
     clues = _clues(columns, drawn, scores, case.comparisons(tries * (len(columns) + _PAIRS_TRIED)))
-    easiest = max(together, key=lambda group: together[group].low or 0)
+    easiest = _easiest(together)
     # Any group might truly be the easiest, and all the columns say no less than one of them.
     high = max(*(each.high or 1 for each in together.values()), clues[0].auc.low or 0)
     auc = replace(together[easiest], high=high)
@@ -207,7 +207,8 @@ def _clues(
     clues = []
     for at, column in enumerate(columns):
         aucs = {group: each.alone[at].estimate(comparisons) for group, each in scores.items()}
-        group, auc = max(aucs.items(), key=lambda item: (gives_away(item[1]), item[1].low or 0))
+        group = _easiest(aucs)
+        auc = aucs[group]
         found = gives_away(auc)
         tied = tied_share(column, drawn) if found else None
         clues.append(Clue(columns=(column.name,), group=group, auc=auc, is_proxy=found, tied=tied))
@@ -237,6 +238,11 @@ def _clues(
 
 def gives_away(auc: Estimate) -> bool:
     return (auc.low or 0) > 0.5 and (auc.value or 0) >= WEAKEST
+
+
+def _easiest(aucs: Mapping[str, Estimate]) -> str:
+    """A large group's sure but negligible AUC must not hide a small group that is given away."""
+    return max(aucs, key=lambda group: (gives_away(aucs[group]), aucs[group].low or 0))
 
 
 def _sentence(auc: Estimate, details: ProxyDetails) -> str:

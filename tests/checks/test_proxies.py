@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from fairvis.api.studies import open_study
 from fairvis.checks.dependence import tied_share, without_dependence
 from fairvis.checks.drawing import draw
-from fairvis.checks.proxies import PROXY, Clue, ProxyDetails
+from fairvis.checks.proxies import PROXY, Clue, ProxyDetails, _easiest
 from fairvis.checks.separation import separation
 from fairvis.core.findings import Estimate, Finding
 from fairvis.core.slices import EVERYONE
@@ -179,3 +179,8 @@ def test_the_row_of_all_columns_is_not_confirmed_by_one_columns_result():
         details=details,
     )
     assert [row.confirmed for row in _proxies(finding).rows] == [False, True]
+
+
+def test_a_large_groups_negligible_auc_does_not_hide_a_small_group_that_is_given_away():
+    aucs = {"large": Estimate(0.54, 0.53, 0.55), "small": Estimate(0.68, 0.52, 0.78)}
+    assert _easiest(aucs) == "small"
