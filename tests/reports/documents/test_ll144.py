@@ -182,3 +182,10 @@ def test_ratios_that_rest_on_a_tiny_category_are_pointed_out():
     said = "every ratio rests on the rate of 10 people (Asian)"
     assert said in " ".join(selections(["race"], rows).notes)
     assert said not in " ".join(selections(["race"], rows, exclude_small="Too few").notes)
+
+
+def test_a_tiny_category_that_sets_the_ratios_of_a_tier_is_pointed_out():
+    rows = [(race, tier, 300) for race in ("White", "Black") for tier in "ABC"]
+    frame = pd.DataFrame([*rows, ("Asian", "A", 10)], columns=["race", "tier", "people"])
+    result = report(frame, kind="ll144", protected="race", prediction="tier", count="people")
+    assert "every ratio for “A” rests on the rate of 10 people (Asian)" in " ".join(result.notes)

@@ -65,14 +65,7 @@ def cautions(audit: CityAudit, roles: Roles) -> Iterator[str]:
                 f"by {KINDS[kind]} and the intersectional table, which the law requires, are "
                 "missing."
             )
-    for table in audit.tables:
-        top, everyone = table.highest, audit.output.population.rows.analysed
-        if table.tier is None and top is not None and top.share.n < SMALL * everyone:
-            yield (
-                f"By {KINDS[table.kind]}, every ratio rests on the rate of {people(top.share.n)} "
-                f"({name(top)}), who are under 2% of those assessed. The law lets the auditor "
-                "leave such a category out of the ratios, with a reason."
-            )
+    yield from _small_references(audit)
     for reading in found.readings:
         if reading.strangers:
             fate = (
@@ -94,6 +87,22 @@ def cautions(audit: CityAudit, roles: Roles) -> Iterator[str]:
         yield (
             "A high score is bad for the person here, but the law's rate is the share above the "
             "median. So a higher rate means worse treatment."
+        )
+
+
+def _small_references(audit: CityAudit) -> Iterator[str]:
+    everyone = audit.output.population.rows.analysed
+    tiers: dict[tuple[str, str, int], list[str]] = {}
+    for table in audit.tables:
+        if (top := table.highest) is not None and top.share.n < SMALL * everyone:
+            own = tiers.setdefault((table.kind, name(top), top.share.n), [])
+            own += [] if table.tier is None else [table.tier]
+    for (kind, category, size), own in tiers.items():
+        where = f" for {listed(own)}" if own else ""
+        yield (
+            f"By {KINDS[kind]}, every ratio{where} rests on the rate of {people(size)} "
+            f"({category}), who are under 2% of those assessed. The law lets the auditor leave "
+            "such a category out of the ratios, with a reason."
         )
 
 
