@@ -49,10 +49,9 @@ def show(workspace: Workspace) -> None:
     pinning.offer(lambda: slides.of_findings(whole_study(workspace), audit))
 
     top_places.show(workspace, population)
-    scores.show(workspace, population)
 
-    # Clustering takes longest, so its place is kept and it is filled in last.
-    look_here_first = st.container()
+    # These come last: clustering holds up the server, and loading Plotly holds up the browser.
+    look_here_first, the_score = st.container(), st.container()
     strata.show(workspace, population)
     funnel.show(workspace, population)
     reference_tables.show(workspace, population)
@@ -62,6 +61,8 @@ def show(workspace: Workspace) -> None:
     with look_here_first:
         hidden_groups.mention(workspace, population, metric)
         suggestions.show(workspace, population, metric)
+    with the_score:
+        scores.show(workspace, population)
 
 
 def _answer(workspace: Workspace, population: Population, ruled: Sequence[MetricAudit]) -> None:

@@ -64,12 +64,15 @@ def show(workspace: Workspace, population: Population) -> None:
         text.say(note, "muted")
     if not every:
         return
-    tabs = (
-        st.tabs([text.plain(found.attribute) for found in every]) if every[1:] else [st.container()]
-    )
+    if not every[1:]:
+        _attribute(workspace, population, every[0], "score-0")
+        return
+    # Only the open tab is drawn: hidden charts would double the time of every click on the page.
+    tabs = st.tabs([text.plain(found.attribute) for found in every], on_change="rerun")
     for place, (tab, found) in enumerate(zip(tabs, every, strict=True)):
-        with tab:
-            _attribute(workspace, population, found, f"score-{place}")
+        if tab.open:
+            with tab:
+                _attribute(workspace, population, found, f"score-{place}")
 
 
 def _attribute(workspace: Workspace, population: Population, found: Calibration, key: str) -> None:
