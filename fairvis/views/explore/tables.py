@@ -17,13 +17,16 @@ Row = dict[str, object]
 
 
 def show(overview: Overview, pin: Pin | None, min_size: int) -> None:
+    panel = st.expander("Tables and downloads", key="explore-tables", on_change="rerun")
+    if not panel.open:
+        return
     frames = {
         "Subgroups": _subgroups(overview.at_least(min_size), overview.metrics),
         "Suggested": _suggested(overview),
         "Similar": _similar(pin, overview.metrics),
         "Features": _features(overview, pin),
     }
-    with st.expander("Tables and downloads"):
+    with panel:
         for tab, (name, frame) in zip(st.tabs(list(frames)), frames.items(), strict=True):
             with tab:
                 if frame.empty:
