@@ -11,6 +11,8 @@ from playwright.sync_api import expect
 from tests.browser.harness import SCRIPTS, open_page, wait_until_idle
 from tests.browser.steps import choose, download, drop, enter, press, show_findings, unfold
 
+pytestmark = pytest.mark.slow
+
 STATUSES = ["Hired", "hired ", "Rejected", "Rejected", "Withdrawn"]
 
 
@@ -93,7 +95,6 @@ def test_an_untidy_workbook_is_answered_once_and_serves_next_quarter(page, serve
     expect(summary(page)).to_contain_text("q1.xlsx")
 
 
-@pytest.mark.slow
 def test_a_second_file_is_joined_and_can_be_taken_away_again(page, opened, tmp_path):
     demographics().to_csv(tmp_path / "people.csv", index=False)
     opened(decisions())
@@ -110,7 +111,6 @@ def test_a_second_file_is_joined_and_can_be_taken_away_again(page, opened, tmp_p
     expect(summary(page)).to_contain_text("160 analysed")
 
 
-@pytest.mark.slow
 def test_saved_choices_work_in_a_new_session_and_on_the_command_line(
     page, browser, server, tmp_path
 ):
@@ -136,7 +136,6 @@ def test_saved_choices_work_in_a_new_session_and_on_the_command_line(
     assert result["rows"]["analysed"] == 80
 
 
-@pytest.mark.slow
 def test_each_bad_answer_says_what_to_do_and_is_undone(page, opened):
     opened(decisions().assign(Sex=["Female", "Male"] * 100, Site="Leeds"))
     for act, message in (
@@ -153,7 +152,6 @@ def test_each_bad_answer_says_what_to_do_and_is_undone(page, opened):
         expect(summary(page)).to_contain_text("160 analysed")
 
 
-@pytest.mark.slow
 def test_a_status_moves_between_yes_no_and_left_out(page, opened):
     opened(decisions())
     expect(question(page, 2)).to_contain_text("80 people (50%) were hired")
@@ -164,7 +162,6 @@ def test_a_status_moves_between_yes_no_and_left_out(page, opened):
     expect(question(page, 2)).to_contain_text("120 people (60%)")
 
 
-@pytest.mark.slow
 def test_a_value_taken_for_unknown_is_made_a_group_and_named(page, opened):
     opened(decisions().assign(Race=["NA", "White", "White", "Black"] * 50))
     expect(question(page, 4)).to_contain_text("unknown (40)")
@@ -183,7 +180,6 @@ def test_a_value_taken_for_unknown_is_made_a_group_and_named(page, opened):
     expect(question(page, 4)).to_contain_text("Native American (40)")
 
 
-@pytest.mark.slow
 def test_ticks_are_folded_and_probabilities_are_marked_as_estimated(page, opened):
     chance = pd.Series([0.9, 0.2, 0.7, 0.1] * 50)
     women = pd.Series([1, 0] * 100)
@@ -199,7 +195,6 @@ def test_ticks_are_folded_and_probabilities_are_marked_as_estimated(page, opened
     expect(page.locator(".st-key-groups")).to_contain_text("black (estimated)")
 
 
-@pytest.mark.slow
 def test_pasted_counts_are_read_as_applicants_and_selected(page, server):
     page.goto(server)
     unfold(page, "Or paste cells")
@@ -211,7 +206,6 @@ def test_pasted_counts_are_read_as_applicants_and_selected(page, server):
     expect(page.locator(".statement")).to_contain_text("(40 of 200) were hired, against 40%")
 
 
-@pytest.mark.slow
 def test_an_ambiguous_decimal_mark_is_asked_and_an_emptied_cut_off_is_not_zero(page, opened):
     opened("sex\tscore\n" + "".join(f"{'FM'[i % 2]}\t1,{100 + i}\n" for i in range(100)))
     choose(page, "reading-question", "A comma: 1.234,5")
@@ -221,7 +215,6 @@ def test_an_ambiguous_decimal_mark_is_asked_and_an_emptied_cut_off_is_not_zero(p
     expect(summary(page).get_by_role("alert")).to_contain_text("Give the cut-off")
 
 
-@pytest.mark.slow
 def test_mortgage_codes_are_labelled_on_request(page, server, shared_file):
     page.goto(server)
     drop(page, shared_file("hmda-coded-sample.csv"))
@@ -230,7 +223,6 @@ def test_mortgage_codes_are_labelled_on_request(page, server, shared_file):
     expect(question(page, 4)).to_contain_text(re.compile(r"American \(464\).*White \(3,121\)"))
 
 
-@pytest.mark.slow
 def test_a_column_that_gives_the_decision_away_can_be_used_anyway(page, opened):
     years = [number % 20 for number in range(400)]
     opened(

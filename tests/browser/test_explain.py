@@ -8,6 +8,8 @@ from tests.browser.harness import wait_until_idle
 from tests.browser.steps import open_sample, upload
 from tests.explanations.worlds import applicants
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = "![x](/y) <b>z</b> $a$"
 LONG = "The shift that the applicant asked for on the second page of the application form"
 
@@ -66,7 +68,6 @@ def test_it_opens_on_the_worst_gap_and_explains_any_other(page, server):
     page.wait_for_url("**/explore*")
 
 
-@pytest.mark.slow
 def test_names_appear_as_typed_and_long_ones_are_not_cut_off(page, server, tmp_path):
     frame = applicants(0, 800, cause="shift")[["sex", "shift", "hired"]]
     frame = frame.replace({"Female": AWKWARD, "Night": f"{AWKWARD} nights", "Day": LONG})

@@ -14,6 +14,7 @@ def side(page, role):
     return page.locator(f".compare .who .{role}")
 
 
+@pytest.mark.slow
 def test_hover_links_the_views_and_a_pin_outlasts_a_refresh_and_is_explained(page, server):
     open_sample(page, server, "berkeley")
     go_to(page, "Explore")

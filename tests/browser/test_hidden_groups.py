@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.browser.steps import choose, go_to, open_sample, upload
 
+pytestmark = pytest.mark.slow
+
 ODD = "![x](/y) <b>z</b> $a$"
 
 
@@ -42,7 +44,6 @@ def test_a_hidden_group_is_mentioned_built_up_explored_and_explained(page, serve
     )
 
 
-@pytest.mark.slow
 def test_an_empty_search_says_what_could_have_been_missed(page, server, tmp_path):
     people = pd.DataFrame({"sex": ["Men", "Women"] * 1000, "hired": np.repeat([0, 1], 1000)})
     people.to_csv(tmp_path / "even.csv", index=False)
@@ -54,7 +55,6 @@ def test_an_empty_search_says_what_could_have_been_missed(page, server, tmp_path
     expect(page.locator(".fv-info")).to_contain_text("could have been missed")
 
 
-@pytest.mark.slow
 def test_the_other_columns_are_searched_on_request(page, server):
     open_sample(page, server, "berkeley")
     go_to(page, "Hidden groups")

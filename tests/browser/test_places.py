@@ -9,6 +9,8 @@ from tests.browser.harness import wait_until_idle
 from tests.browser.steps import go_to, press, show_findings, unfold
 from tests.counts.servers import free_port
 
+pytestmark = pytest.mark.slow
+
 
 def open_place(page, address, table=""):
     page.get_by_label("The path of a file or a folder").fill(str(address))
@@ -21,7 +23,6 @@ def hiring(rows):
     return frame.set_axis(["sex", "race", "office", "hired"], axis=1)
 
 
-@pytest.mark.slow
 def test_a_large_database_is_asked_about_on_a_sample_and_audited_whole(page, server, tmp_path):
     with closing(sqlite3.connect(tmp_path / "hr.db")) as connection:
         hiring(120_000).to_sql("applications", connection, index=False)

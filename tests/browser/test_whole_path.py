@@ -79,6 +79,7 @@ def test_a_column_and_a_group_named_in_markup_appear_as_typed_all_the_way(page, 
     assert_nothing_became_markup(page)
 
 
+@pytest.mark.slow
 def test_another_browser_sees_none_of_the_data_even_at_the_same_address(page, browser, server):
     upload(page, server, SAMPLES["berkeley"].path)
     with open_page(browser) as stranger:

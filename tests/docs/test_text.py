@@ -15,7 +15,7 @@ from tests.surface.listing import command_surface
 every_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
 FAIRVIS = typer.main.get_command(app)
 # Those of uv, the benchmarks and sample_data/make.py.
-FOREIGN_FLAGS = {"--extra", "--gigabyte", "--wheel"}
+FOREIGN_FLAGS = {"--extra", "--gigabyte", "--heavy", "--rounds", "--wheel"}
 
 
 def inline(page, *kinds):

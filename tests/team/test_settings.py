@@ -94,6 +94,7 @@ def test_a_file_that_would_leave_a_door_open_starts_nothing(file, listening, cha
 
 
 def test_a_certificate_that_cannot_be_used_starts_nothing(file, listening):
+    pytest.importorskip("authlib", reason="signing in needs the “team” extra")
     with pytest.raises(InputError, match="two PEM files"):
         serving.serve(team=file)
 

@@ -80,6 +80,7 @@ def test_a_long_conclusion_runs_over_pages_and_loses_nothing():
     lines = [f"Point {number} of the plan." for number in range(120)]
     signature = sign(written(), replace(TYPED, conclusion="\n".join(lines)))
     pages = PdfReader(io.BytesIO(render(written(signature), "pdf").content)).pages
-    holders = [at for at, page in enumerate(pages) for line in lines if line in page.extract_text()]
+    texts = [page.extract_text() for page in pages]
+    holders = [at for at, text in enumerate(texts) for line in lines if line in text]
     assert len(holders) == len(lines)
     assert len(set(holders)) > 1
