@@ -42,3 +42,12 @@ def test_a_score_with_no_cut_off_leads_to_the_new_york_report(page, server):
     control(page, "report-kind").get_by_text("Audit report", exact=True).click()
     wait_until_idle(page)
     expect(page.locator(".fv-problem")).to_contain_text("Give the cut-off")
+
+
+def test_a_download_holds_what_was_typed_just_before_the_click(page, server):
+    open_sample(page, server, "hiring")
+    go_to(page, "Reports")
+    for typed in ("Screener one", "Screener two"):
+        control(page, "report-system").locator("input").fill(typed)
+        file = download(page, page.get_by_role("button", name="PDF"))
+        assert typed in PdfReader(file).pages[0].extract_text()

@@ -1,6 +1,6 @@
-"""What every page needs for the keyboard, for screen readers, and to explain its terms.
+"""What every page needs in the browser: keyboard, screen readers, terms and timely downloads.
 
-It is done in the browser, so that it reaches Streamlit's own labels and Plotly's too.
+It is done there, so that it reaches Streamlit's own labels and Plotly's too.
 """
 
 from html import escape
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from fairvis.views.workspace import Workspace
 
 # A component is one inline module, so the scripts are joined in this order and share a scope.
-_SCRIPTS = ("tree", "terms", "tip", "focus", "names", "roving", "main")
+_SCRIPTS = ("tree", "terms", "tip", "focus", "names", "roving", "downloads", "main")
 _ROWS_SEEN, _MOST_VALUES = 5_000, 200
 _GLOSSARY = {
     "pattern": PATTERN,

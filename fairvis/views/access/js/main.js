@@ -43,6 +43,7 @@ function start(glossary) {
   }
 
   shareScheme();
+  holdDownloads();
   explainTerms(terms);
   addEventListener("resize", changed);
   update();
