@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from fairvis.core.arrays import Floats
+from fairvis.core.findings import Finding, Verdict
 from fairvis.core.outcomes import Outcome
 from fairvis.core.settings import Settings
 from fairvis.core.slices import Slice
@@ -69,6 +71,17 @@ class Calibration:
         return [finding for curve in self.curves for finding in curve.observed if finding.n]
 
     @property
+    def confirmed(self) -> GroupFinding | None:
+        """The widest sure difference: over all bands, or else within one."""
+        found = [f for f in self.errors if f.confirmed] or [f for f in self.observed if f.confirmed]
+        return _widest(found) if found else None
+
+    @property
+    def difference(self) -> str:
+        """For one that is `confirmed`."""
+        return f"The same {quoted(self.score)} does not mean the same for each {self.attribute}."
+
+    @property
     def headline(self) -> str:
         judged = [finding for finding in self.observed if not finding.too_few]
         asked = f"Does the same {quoted(self.score)} mean the same for each {self.attribute}?"
@@ -98,6 +111,20 @@ def calibrations(population: Population, settings: Settings) -> list[Calibration
     if not has_scores(population.roles):
         return []
     return population.derive(("calibrations", settings), lambda: _all(population, settings))
+
+
+def beyond_the_verdicts(
+    population: Population, settings: Settings, judged: Sequence[Finding[Any]]
+) -> list[Calibration]:
+    """The confirmed differences by attributes for which `judged` fails no group."""
+    failed = {tuple(finding.slice) for finding in judged if finding.verdict is Verdict.FAIL}
+    return [
+        found
+        for found in calibrations(population, settings)
+        if found.confirmed is not None
+        and (found.attribute,) not in failed
+        and not any(finding is found.confirmed for finding in judged)
+    ]
 
 
 def score_notes(population: Population) -> list[str]:

@@ -206,7 +206,7 @@ def _doubts_about_groups(population: Population) -> Iterator[Change]:
         doubts = []
         if merges := synonyms.likely_merges(values, attribute.sizes.tolist()):
             sentence = synonyms.merges_sentence(name, merges)
-            doubts.append(f"{sentence} They are compared as separate groups until you merge them.")
+            doubts.append(f"{sentence} {synonyms.KEPT_APART}")
         labels = synonyms.hmda_labels(name, values)
         if codes := [code for code, label in labels.items() if label.startswith("Not ")]:
             doubts.append(

@@ -8,6 +8,7 @@ from itertools import combinations
 from fairvis.core.text import joined, quoted
 from fairvis.tables.spelling import key, words_in
 
+KEPT_APART = "They are compared as separate groups until you merge them."
 _MOST_VALUES = 60
 
 _SAME_MEANING = [

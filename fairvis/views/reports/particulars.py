@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from fairvis.reports.documents.kinds import AUDIT, LL144, MODEL_CARD, Kind
@@ -26,6 +27,7 @@ _OWN_LINES = {
     },
     MODEL_CARD.name: _LINES | {"organisation": "Owner"},
 }
+_DATES = ("audit_date", "first_used")
 _CONTEXT = {
     "purpose": "Intended use",
     "data_source": "Source and period of the data",
@@ -42,7 +44,9 @@ def ask(workspace: Workspace, kind: Kind) -> None:
             **kept(workspace, "public"),
         )
     for name, label in _OWN_LINES.get(kind.name, _LINES).items():
-        st.text_input(label, **kept(workspace, name))
+        typed = st.text_input(label, **kept(workspace, name))
+        if name in _DATES and typed.strip() and not _is_date(typed):
+            text.say("This does not read as a real date. The report prints it as typed.", "warning")
     if kind is LL144:
         st.text_area(
             "Source and explanation of the data",
@@ -54,6 +58,14 @@ def ask(workspace: Workspace, kind: Kind) -> None:
         with st.expander("Purpose, source and dates", expanded=kind is MODEL_CARD):
             for name, label in _CONTEXT.items():
                 st.text_input(label, **kept(workspace, name))
+
+
+def _is_date(typed: str) -> bool:
+    """
+    >>> [_is_date(each) for each in ("13/02/2026", "2 May 2026", "31/02/2026", "next spring")]
+    [True, True, False, False]
+    """
+    return not pd.isna(pd.to_datetime(typed, errors="coerce", format="mixed"))
 
 
 def ask_notes(workspace: Workspace, kind: Kind) -> None:

@@ -189,3 +189,16 @@ def test_a_tiny_category_that_sets_the_ratios_of_a_tier_is_pointed_out():
     frame = pd.DataFrame([*rows, ("Asian", "A", 10)], columns=["race", "tier", "people"])
     result = report(frame, kind="ll144", protected="race", prediction="tier", count="people")
     assert "every ratio for “A” rests on the rate of 10 people (Asian)" in " ".join(result.notes)
+
+
+def test_spellings_that_the_tables_merge_are_not_said_to_be_apart():
+    result = selections(["sex"], [("Male", 30, 100), ("M", 10, 20), ("Female", 20, 100)])
+    assert find(result, sex="Male").n == 120
+    assert "separate groups" not in " ".join(result.notes)
+
+
+def test_the_lowest_ratio_says_so_if_small_categories_were_left_out():
+    rows = [("White", 400, 1000), ("Black", 300, 1000), ("Asian", 1, 10)]
+    assert "lowest impact ratio is 0.250" in str(selections(["race"], rows))
+    said = str(selections(["race"], rows, exclude_small="Too few"))
+    assert "lowest impact ratio among categories of 2% or more is 0.750" in said

@@ -46,7 +46,8 @@ def build(study: Study, particulars: Particulars) -> tuple[Document, Result]:
     as_read = replace(
         study, load=lambda each: population if each is study.recipe else study.load(each)
     )
-    subject = Subject(as_read, particulars, unused=tuple(wording.unused_columns(audit)))
+    unused = tuple(wording.unused_columns(audit))
+    subject = Subject(as_read, particulars, unused=unused, has_own_categories=True)
 
     warnings = (*wording.cautions(audit, recipe.roles), *subject.warnings)
     answer, results = wording.answer(audit), tuple(tables.results(audit, particulars))

@@ -50,8 +50,9 @@ def _lowest(table: CityTable) -> str:
     if not rows:
         return ""
     row = min(rows, key=lambda row: row.ratio or 0)
+    among = " among categories of 2% or more" * any(r.is_excluded and r.share.n for r in table.rows)
     return (
-        f"By {KINDS[table.kind]}, the lowest impact ratio is {row.ratio:.3f} ({name(row)}, "
+        f"By {KINDS[table.kind]}, the lowest impact ratio{among} is {row.ratio:.3f} ({name(row)}, "
         f"{people(row.share.n)})."
     )
 

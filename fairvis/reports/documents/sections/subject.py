@@ -18,19 +18,25 @@ from fairvis.probes.outcome import Outcome
 from fairvis.reports.documents.blocks import Block, Document, Table
 from fairvis.reports.documents.particulars import Particulars
 from fairvis.reports.gate.answer import as_ruled
+from fairvis.subgroups.calibration import Calibration, beyond_the_verdicts
 from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.groups import MetricAudit, leading_audits, worth_showing
 from fairvis.tables.population import Population
+from fairvis.tables.synonyms import KEPT_APART
 from fairvis.tables.table import Change
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """`unused` are protected columns that this report makes no use of."""
+    """`unused` are protected columns that this report makes no use of.
+
+    A report that `has_own_categories` sorts the spellings of a group into them itself.
+    """
 
     study: Study
     particulars: Particulars
     unused: tuple[str, ...] = ()
+    has_own_categories: bool = False
 
     @property
     def population(self) -> Population:
@@ -53,6 +59,10 @@ class Subject:
     def answered(self) -> list[Finding[Any]]:
         """What the summary is drawn from: under a policy, its searches count too."""
         return as_ruled(self.judged, self.judgement)
+
+    @cached_property
+    def miscalibrated(self) -> list[Calibration]:
+        return beyond_the_verdicts(self.population, self.settings, self.judged)
 
     @cached_property
     def judgement(self) -> Judgement | None:
@@ -78,7 +88,12 @@ class Subject:
         def names(change: Change, columns: Iterable[str]) -> bool:
             return any(quoted(column) in change.text for column in columns)
 
-        return [c for c in self.population.changes if names(c, used) or not names(c, self.unused)]
+        return [
+            change
+            for change in self.population.changes
+            if (names(change, used) or not names(change, self.unused))
+            and not (self.has_own_categories and change.text.endswith(KEPT_APART))
+        ]
 
     @property
     def warnings(self) -> list[str]:
