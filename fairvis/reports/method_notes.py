@@ -12,6 +12,9 @@ from fairvis.subgroups.groups import MetricAudit
 from fairvis.tables.population import Population
 from fairvis.tables.tasks import task_of
 
+_OF_MISSES = {"false_negative_rate", "recall", "false_omission_rate", "negative_predictive_value"}
+_OF_FALSE_YESES = {"false_positive_rate", "specificity", "false_discovery_rate", "precision"}
+
 
 def counting_note(ruled: Sequence[MetricAudit]) -> str:
     """Why the verdicts can number more than the rows of the first table."""
@@ -36,6 +39,17 @@ def direction_note(population: Population) -> str:
         words = replace(words, yes=words.true, no=words.false)
     better, worse = (words.no, words.yes) if population.roles.adverse else (words.yes, words.no)
     return f"People who {better} are taken to be better off than those who {worse}."
+
+
+def kind_mistake_note(population: Population, metric: str) -> str:
+    """For a metric of the mistake that helps the person, where "worse" is easily misread."""
+    roles = population.roles
+    if roles.task is not None or metric not in (_OF_MISSES if roles.adverse else _OF_FALSE_YESES):
+        return ""
+    return (
+        "The mistake behind this metric favours the person. So “worse” means that the decision is "
+        "wrong more often for a group, and not that the group is harmed."
+    )
 
 
 def reference_note(settings: Settings, metrics: Iterable[Metric] = ()) -> str:

@@ -1,6 +1,7 @@
 """An audit as slides: the answer, each finding, and what is still not known."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, islice
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from fairvis.reports.meeting.findings import (
     gap_slide,
     grouping_slide,
     hidden_slide,
+    score_slide,
     with_why,
 )
 from fairvis.reports.meeting.slides import Deck, Slide, View
@@ -36,6 +38,7 @@ from fairvis.tables.samples import SAMPLES, Sample
 
 MOST_GAPS, MOST_FURTHER, MOST_HIDDEN = 6, 7, 2
 _ROOM_FOR_NAMES = 130
+_CONFIRMED = "Confirmed gaps are found by a search, or are not surely outside the limit."
 
 
 def deck_of(study: Study) -> Deck:
@@ -82,6 +85,8 @@ def _beyond_the_verdicts(subject: Subject) -> Iterator[str]:
     has_failed = any(finding.verdict is Verdict.FAIL for finding in subject.answered)
     if not has_failed and (hidden := {finding.slice for finding in _every_hidden(subject)}):
         yield f"Beyond these, a search confirmed a gap for {counted(len(hidden), 'hidden group')}."
+    if not has_failed:
+        yield from (found.difference for found in subject.miscalibrated[:1])
     if tests := [PROBES[each.test].title for each in flagged_tests(subject.study)]:
         yield f"Testing the model itself found a problem: see {listed(tests)}."
 
@@ -123,10 +128,14 @@ def _hidden(subject: Subject, gaps: list[Slide]) -> list[Slide]:
 def _other_attributes(subject: Subject, gaps: list[Slide]) -> Iterator[Slide]:
     """A meeting will ask about every attribute, even one with nothing to show."""
     told = {slide.view.group[0][0] for slide in gaps if len(slide.view.group) == 1}
+    uneven = {found.attribute: found for found in subject.miscalibrated}
     for name in subject.population.roles.protected:
         audits = [audit for audit in subject.ruled if audit.groupings.get((name,))]
         if audits and name not in told:
-            yield grouping_slide(audits, (name,))
+            slide = grouping_slide(audits, (name,))
+            yield replace(slide, cautions=(uneven[name].difference,)) if name in uneven else slide
+        if name in uneven:
+            yield score_slide(subject.population, uneven[name])
 
 
 def _what_is_left(subject: Subject, shown: list[Slide]) -> Iterator[Slide]:
@@ -151,12 +160,14 @@ def _what_is_left(subject: Subject, shown: list[Slide]) -> Iterator[Slide]:
         *[counted(flagged, "more group is", "more groups are") + " flagged"] * bool(flagged),
         *[counted(unsettled, "group has", "groups have") + " no clear result"] * bool(unsettled),
     ]
+    sure = [_CONFIRMED] * bool(counts[1] and judged and not headline.is_unruled(subject.answered))
+    sure += ["No clear result is not a pass: it takes more data."] * bool(unsettled)
     if clauses:
         yield Slide(
             topic="Groups with no slide of their own",
             sentence=f"{joined(clauses)}.",
             view=View(page="findings"),
-            sure="No clear result is not a pass: it takes more data." * bool(unsettled),
+            sure=" ".join(sure),
             facts=Facts(tuple(facts)),
         )
 

@@ -12,12 +12,14 @@ from fairvis.core.text import counted, joined, people
 from fairvis.explanations import story
 from fairvis.explanations.details import Explanation
 from fairvis.explanations.gap import explain_gap
-from fairvis.metrics.catalogue import Metric, find_metric
+from fairvis.metrics.catalogue import Metric, find_metric, metrics_of
 from fairvis.metrics.metric import metric_phrase
+from fairvis.metrics.tasks.score import CALIBRATION_ERROR
 from fairvis.reports import headline, method_notes
 from fairvis.reports.meeting import pictures
 from fairvis.reports.meeting.pointing import finding_on, groups_in, view_of
 from fairvis.reports.meeting.slides import Slide
+from fairvis.subgroups.calibration import Calibration
 from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.groups import Grouping, MetricAudit, grouping_label
 from fairvis.subgroups.search.details import HiddenGroup
@@ -121,6 +123,21 @@ def grouping_slide(
         view=view_of("findings", metric.name),
         sure=f"{metric.meaning} {method_notes.rule_note(worst.rule, metric.name)}",
         chart=pictures.groups_chart(metric, worst.groupings[grouping]),
+    )
+
+
+def score_slide(population: Population, found: Calibration) -> Slide:
+    """Whether a score means the same for each group of an attribute."""
+    error, gap = metrics_of(population).get(CALIBRATION_ERROR), found.confirmed
+    has_chart = error is not None and found.errors and (gap is None or gap.metric == error.name)
+    return Slide(
+        topic=f"By {found.attribute}: calibration of the score",
+        sentence=found.headline if gap is None else found.difference,
+        view=view_of("findings"),
+        sure="" if gap is None else gap.summary,
+        confirmed=gap is not None,
+        chart=pictures.groups_chart(error, found.errors, gap) if error and has_chart else None,
+        footnote=error.meaning if error and has_chart else "",
     )
 
 

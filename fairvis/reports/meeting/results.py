@@ -51,11 +51,13 @@ from fairvis.reports.meeting.findings import (
     gap_slide,
     grouping_slide,
     hidden_slide,
+    score_slide,
     told_why,
 )
 from fairvis.reports.meeting.pointing import view_of
 from fairvis.reports.meeting.slides import Slide, View
 from fairvis.reports.probing import blocks_of_test
+from fairvis.subgroups.calibration import calibrations
 from fairvis.subgroups.groups import MetricAudit
 from fairvis.subgroups.overview import Overview, Pin
 from fairvis.subgroups.overview import headline as overview_headline
@@ -76,6 +78,9 @@ def of_findings(study: Study, audit: MetricAudit) -> Iterator[Slide]:
     for grouping, cells in audit.groupings.items():
         if cells:
             yield grouping_slide([audit], grouping, has_every_metric=is_all)
+    if study.population.has_truth:
+        for found in calibrations(study.population, subject.settings):
+            yield score_slide(study.population, found)
 
 
 def of_explore(overview: Overview, pin: Pin | None, min_size: int) -> Iterator[Slide]:

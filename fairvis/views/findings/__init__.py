@@ -14,6 +14,7 @@ from fairvis.reports.digests import rows_sentence
 from fairvis.reports.gate.answer import as_ruled
 from fairvis.reports.gate.words import outcome_sentence
 from fairvis.reports.meeting import results as slides
+from fairvis.subgroups.calibration import beyond_the_verdicts
 from fairvis.subgroups.groups import MetricAudit, audit_metric, leading_audits
 from fairvis.tables.population import Population
 from fairvis.views import hidden_groups, pinning, shell, text
@@ -37,6 +38,7 @@ def show(workspace: Workspace) -> None:
     population = shell.need_population(workspace, "says which groups are treated worse")
     controls.drop_stale_reference(workspace, population)
     ruled = leading_audits(population, workspace.settings)
+    cells = [finding for audit in ruled for finding in audit.cells]
     _answer(workspace, population, ruled)
     under_the_answer = st.container()
     scores.cut_off(workspace, population)
@@ -56,13 +58,15 @@ def show(workspace: Workspace) -> None:
     funnel.show(workspace, population)
     reference_tables.show(workspace, population)
     _account(workspace, population)
+    uneven = beyond_the_verdicts(population, workspace.settings, cells)
     with under_the_answer:
+        scores.point_out(uneven)
         hidden_groups.point_out(workspace, population, metric, ruled)
     with look_here_first:
         hidden_groups.mention(workspace, population, metric)
         suggestions.show(workspace, population, metric)
     with the_score:
-        scores.show(workspace, population)
+        scores.show(workspace, population, uneven)
 
 
 def _answer(workspace: Workspace, population: Population, ruled: Sequence[MetricAudit]) -> None:

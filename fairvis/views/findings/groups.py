@@ -31,6 +31,8 @@ def show(workspace: Workspace, population: Population, audit: MetricAudit) -> No
         f"{audit.metric.meaning} For everyone it is {labels.rate(overall)} "
         f"({labels.counts(overall)}). {method_notes.rule_note(audit.rule, audit.metric.name)}"
     )
+    if kind := method_notes.kind_mistake_note(population, audit.metric.name):
+        text.say(kind, "muted")
     if population.weight is not None:
         text.say("Rates are weighted. The counts beside them are of people, unweighted.", "muted")
     text.warnings(list(audit.notes))

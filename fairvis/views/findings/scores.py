@@ -1,5 +1,6 @@
 """What only a score has: a cut-off to move, calibration, and where each group's scores lie."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
@@ -55,7 +56,13 @@ def cut_off(workspace: Workspace, population: Population) -> None:
         )
 
 
-def show(workspace: Workspace, population: Population) -> None:
+def point_out(uneven: Sequence[Calibration]) -> None:
+    """For the top of the page, where the verdicts by these attributes sound like a pass."""
+    for found in uneven[:1]:
+        text.say(f"{found.difference} See The score itself, below.", "info")
+
+
+def show(workspace: Workspace, population: Population, uneven: Sequence[Calibration]) -> None:
     every, notes = calibrations(population, workspace.settings), score_notes(population)
     if not every and not notes:
         return
@@ -68,7 +75,8 @@ def show(workspace: Workspace, population: Population) -> None:
         _attribute(workspace, population, every[0], "score-0")
         return
     # Only the open tab is drawn: hidden charts would double the time of every click on the page.
-    tabs = st.tabs([text.plain(found.attribute) for found in every], on_change="rerun")
+    first = text.plain((uneven or every)[0].attribute)
+    tabs = st.tabs([text.plain(each.attribute) for each in every], default=first, on_change="rerun")
     for place, (tab, found) in enumerate(zip(tabs, every, strict=True)):
         if tab.open:
             with tab:

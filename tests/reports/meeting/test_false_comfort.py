@@ -16,6 +16,9 @@ from fairvis.governance.presets import policy_from
 from fairvis.governance.study import Release
 from fairvis.metrics.catalogue import find_metric
 from fairvis.probes.outcome import Outcome
+from fairvis.reports.documents.audit.summary import statements
+from fairvis.reports.documents.particulars import Particulars
+from fairvis.reports.documents.sections.subject import Subject
 from fairvis.reports.meeting import results
 from fairvis.reports.meeting.agenda import Agenda, Item
 from fairvis.reports.meeting.basis import basis_of, of_givens, outdated, resting_on
@@ -148,3 +151,35 @@ def test_a_data_check_is_outdated_by_other_population_shares():
     for other in (None, replace(even, legitimate=("years",))):
         assert "other population shares" in outdated(then, basis_of(study.with_givens(other)))
     assert not outdated(resting_on(basis_of(study)), basis_of(study.with_givens(even)))
+
+
+def scored(shift):
+    """Both sexes get the same scores. Women's outcomes are `shift` in 100 above theirs."""
+    rows = [
+        (sex, score / 100, truth, size * 40)
+        for sex, more in (("man", 0), ("woman", shift))
+        for score in (20, 40, 60, 80)
+        for truth, size in (("yes", score + more), ("no", 100 - score - more))
+    ]
+    frame = pd.DataFrame(rows, columns=["sex", "score", "truth", "people"])
+    roles = {"score": "score", "threshold": 0.5, "label": "truth", "label_positive": "yes"}
+    return open_study(frame, {"protected": "sex", "count": "people", **roles})
+
+
+def test_a_score_that_means_more_for_one_sex_is_told_beside_its_passes():
+    said, study = "The same “score” does not mean the same for each sex.", scored(shift=5)
+    opening, by_sex, calibration = deck_of(study).slides
+    assert opening.sentence == "Every group that could be judged is within the limits."
+    assert said in opening.sure
+    assert by_sex.cautions == (said,)
+    assert calibration.sentence == said
+    assert "5.0%" in calibration.sure
+    assert said in [block.text for block in statements(Subject(study, Particulars()))]
+
+
+def test_a_score_that_means_the_same_gets_no_slide_but_can_be_pinned():
+    study = scored(shift=0)
+    opening, by_sex = deck_of(study).slides
+    assert (opening.sure, by_sex.cautions) == ("", ())
+    *_, offered = results.of_findings(study, Subject(study, Particulars()).ruled[0])
+    assert "No difference is confirmed" in offered.sentence

@@ -6,7 +6,7 @@ from fairvis.core.findings import Verdict
 from fairvis.core.text import counted
 from fairvis.reports import headline, method_notes
 from fairvis.reports.documents.audit.findings import beyond, hidden_statement, searches
-from fairvis.reports.documents.blocks import Block, Bullets, Facts, Heading
+from fairvis.reports.documents.blocks import Block, Bullets, Facts, Heading, Statement
 from fairvis.reports.documents.sections import answer, model_tests
 from fairvis.reports.documents.sections.subject import Subject
 
@@ -15,7 +15,7 @@ MOST_STEPS = 3
 
 
 def statements(subject: Subject) -> Iterator[Block]:
-    """A hidden group always gets a place: the verdicts above it may all be passes."""
+    """A hidden group and an uneven score always get a place: the verdicts may all be passes."""
     found, _ = searches(subject)
     told = {finding.slice for finding in headline.leading(subject.answered, 1)}
     hidden = [
@@ -25,9 +25,12 @@ def statements(subject: Subject) -> Iterator[Block]:
         if finding.slice not in told
     ]
     taken = (subject.judgement is not None) + bool(subject.warnings) + bool(hidden)
-    taken += bool(subject.tested)
+    taken += bool(subject.tested) + bool(subject.miscalibrated)
     yield from answer.leading(subject, max(MOST_STATEMENTS - taken, 1))
     yield from hidden[:1]
+    for uneven in subject.miscalibrated[:1]:
+        assert uneven.confirmed is not None
+        yield Statement(uneven.difference, uneven.confirmed.summary, None)
     yield from model_tests.leading(subject)
 
 
@@ -37,8 +40,10 @@ def next_steps(subject: Subject) -> Iterator[Block]:
     steps = []
     if subject.judgement is not None and subject.judgement.blocking:
         steps.append("Resolve each result that blocks, or have the approver sign a justification.")
-    if any(finding.flagged for finding in subject.judged) or any(
-        beyond(subject, search) for search in searches(subject)[0]
+    if (
+        any(finding.flagged for finding in subject.judged)
+        or any(beyond(subject, search) for search in searches(subject)[0])
+        or subject.miscalibrated
     ):
         steps.append("Find the cause of each gap, and justify it or change it, with legal advice.")
     if unsettled:
