@@ -121,6 +121,7 @@ def need_population(workspace: Workspace, purpose: str, *, bare: bool = False) -
             f"This audit came without its rows. Add its data, and this page {purpose}.", "lead"
         )
         link("data", "Add the data")
+        link("reports", "Read its saved findings")
         st.stop()
     if workspace.draft.source is None:
         text.say(f"Open a file or a sample first. Then this page {purpose}.", "lead")

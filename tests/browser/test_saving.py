@@ -68,6 +68,8 @@ def test_a_colleague_opens_it_with_or_without_its_rows(
         zone.set_input_files(table)
         expect(colleague.get_by_text("Every result is worked out afresh")).to_be_visible()
         press(colleague, "Close this audit")
+        expect(colleague.get_by_text("are lost, unless you save it first")).to_be_visible()
+        press(colleague, "Close it")
         expect(colleague.get_by_role("heading", name="Or try a sample")).to_be_visible()
 
         drop(colleague, whole)

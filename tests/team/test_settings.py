@@ -65,7 +65,7 @@ def test_the_list_matches_whole_addresses_and_whole_domains(file, person, may_en
     ("change", "words"),
     [
         ({"format": None}, "format = 1"),
-        ({"format": 99}, "Update FairVis"),
+        ({"format": 99}, "update FairVis"),
         (WITHOUT_OIDC, r"one of \[oidc\] and \[proxy\]"),
         ({"proxy": {"header": "X-User", "addresses": ["127.0.0.1"]}}, r"one of \[oidc\]"),
         ({"people": None}, r"add \[people\]"),

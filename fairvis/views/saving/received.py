@@ -49,9 +49,6 @@ def with_its_rows(workspace: Workspace, received: Received) -> None:
 def _close(workspace: Workspace, received: Received) -> None:
     earlier = received.before.get("draft")
     is_back = earlier is not None and earlier.source is not None
-    st.button(
-        "Back to your own work" if is_back else "Close this audit",
-        on_click=unpacking.close_audit,
-        args=(workspace,),
-        help="What you have changed in this audit is dropped, unless you save it first.",
-    )
+    with st.popover("Back to your own work" if is_back else "Close this audit"):
+        text.say("Notes and changes that you have made here are lost, unless you save it first.")
+        st.button("Close it", on_click=unpacking.close_audit, args=(workspace,))

@@ -286,8 +286,8 @@ def load_team(path: Path) -> Team:
         raise InputError(f"Begin {shown} with the line format = {FORMAT}.", option="team")
     if version != FORMAT or isinstance(version, bool):
         raise InputError(
-            f"{shown} has format {quoted(version)}, and this FairVis reads format {FORMAT}. "
-            "Update FairVis.",
+            f"{shown} has format {version!r}, and this FairVis reads format {FORMAT}. "
+            "Correct it, or update FairVis.",
             option="team",
         )
     try:
