@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fairvis.api import checking
-from fairvis.checks.checklist import CHECKS
+from fairvis.checks.catalogue import CHECKS
 from fairvis.cli.options import AsJson, Data, PolicyPath, SaveTo, source_of, with_choices
 from fairvis.cli.progress import shown_progress
 from fairvis.core.errors import InputError

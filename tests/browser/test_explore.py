@@ -1,5 +1,7 @@
 """The Explore page, in Chromium."""
 
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -87,3 +89,13 @@ def test_names_stay_text_and_an_undefined_rate_is_not_drawn(page, server, tmp_pa
     expect(misses.locator(".lights")).to_contain_text("no value")
     # 5 of 40 is exactly 12.5%, which must round as it does in every sentence.
     expect(page.locator(".compare .hovered [data-metric=selection_rate] b")).to_have_text("12%")
+
+
+@pytest.mark.slow
+def test_explain_opens_on_the_pinned_subgroup(page, server):
+    open_sample(page, server, "berkeley")
+    go_to(page, "Explore")
+    page.locator(".strip .dot:not(.confirmed)").click()
+    wait_until_idle(page)
+    go_to(page, "Explain")
+    expect(page.locator(".fv-lead").first).to_have_text(re.compile(r"1,198 of 2,691.*557 of 1,835"))

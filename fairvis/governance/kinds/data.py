@@ -6,7 +6,8 @@ from typing import Any
 
 from fairvis.checks.amplification import ADDED_GAP, AMPLIFICATION
 from fairvis.checks.balance import MISSING_RATE, MISSING_VALUES, OUTCOME_BALANCE
-from fairvis.checks.checklist import CHECKS, run_checks
+from fairvis.checks.catalogue import CHECKS
+from fairvis.checks.checklist import run_checks
 from fairvis.checks.flipsets import FLIPSET
 from fairvis.checks.gaps import LABEL_BIAS, LEGITIMATE_GAP
 from fairvis.checks.items import Case, Givens, Status

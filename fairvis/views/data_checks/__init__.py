@@ -6,7 +6,8 @@ from functools import partial
 import streamlit as st
 
 from fairvis.charts import checks as charts
-from fairvis.checks.checklist import CHECKS, rows_behind, run_checks
+from fairvis.checks.catalogue import CHECKS
+from fairvis.checks.checklist import rows_behind, run_checks
 from fairvis.checks.gaps import LEGITIMATE_GAP
 from fairvis.checks.items import Case, Item, Status
 from fairvis.governance.kinds.data import givens_in
