@@ -22,8 +22,10 @@ async part => {
     .map(({ html, failureSummary }) => `axe ${id}: ${html.slice(0, 200)} ${failureSummary}`));
 }
 """
+# A fold is shorter than what it holds while it opens. Spinners never end.
 _IS_STILL = """
-() => document.getAnimations().every(each => !(each instanceof CSSTransition))
+() => document.getAnimations().every(each =>
+    each.playState !== "running" || each.effect.getTiming().iterations === Infinity)
   && [...document.querySelectorAll('[data-testid="stPlotlyChart"]')].every(box =>
     !box.checkVisibility()
     || Math.abs(box.querySelector(".main-svg")?.clientWidth - box.clientWidth) < 2)

@@ -105,7 +105,10 @@ def test_trained_models_have_none_and_open_by_keyboard(crowded_page):
     # What a click on its mark does.
     opened = page.locator(".st-key-candidate .fv-body").first
     before = opened.inner_text()
-    steps.control(page, "opened").locator("input").press("ArrowDown")
+    steps.control(page, "opened").locator("input").focus()
+    # The focus scrolls the page, which would close the list.
+    faults.settle(page)
+    page.keyboard.press("ArrowDown")
     page.get_by_role("listbox").wait_for()
     for key in ("ArrowDown", "Enter"):
         page.keyboard.press(key)
