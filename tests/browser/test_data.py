@@ -143,13 +143,18 @@ def test_each_bad_answer_says_what_to_do_and_is_undone(page, opened):
         (lambda: choose(page, "protected", "Site"), "has only one group"),
         (lambda: choose(page, "decision", "Sex"), "is given two jobs"),
         (lambda: choose(page, "label", "Job"), "Say which values of “Job” mean yes"),
-        (page.get_by_label("Remove Hired").click, "Say which values of “Status” mean yes"),
     ):
         act()
         expect(summary(page).get_by_role("alert")).to_contain_text(message)
         expect(page.get_by_role("button", name="Show the findings")).to_be_disabled()
         press(page, "Undo")
         expect(summary(page)).to_contain_text("160 analysed")
+
+    # An answer that is only missing is no mistake.
+    page.get_by_label("Remove Hired").click()
+    expect(summary(page)).to_contain_text("still open. Say which values of “Status” mean yes")
+    expect(summary(page).get_by_role("alert")).to_have_count(0)
+    expect(page.get_by_role("button", name="Show the findings")).to_be_disabled()
 
 
 def test_a_status_moves_between_yes_no_and_left_out(page, opened):
