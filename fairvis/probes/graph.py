@@ -136,8 +136,9 @@ def fit(child: Column, parents: Sequence[Column], rows: pd.DataFrame, people: Fl
 
     from sklearn.linear_model import LogisticRegression
 
-    logit = LogisticRegression(C=_LOOSENESS, max_iter=2000, tol=1e-6)
-    return Equation(child, parents, logit.fit(design, target, kinds.people).predict_proba)
+    # Heavier weights loosen the penalty, whose parameter differs between scikit-learn's versions.
+    logit, weights = LogisticRegression(max_iter=2000, tol=1e-6), kinds.people * _LOOSENESS
+    return Equation(child, parents, logit.fit(design, target, weights).predict_proba)
 
 
 def _coded(column: Column, cells: pd.Series) -> Floats | Ints:

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.harness import wait_until_idle
 from tests.browser.steps import (
     choose,
     control,
@@ -66,7 +67,8 @@ def test_menus_build_a_rule_for_a_mediator_and_an_arrow_for_a_policy(page, serve
     press(page, "Work through a mediator")
     choose_test(page, "Rules of common sense")
     choose(page, "model-relation-any", "sex")
-    press(page, "Add")
+    page.get_by_role("button", name="Add", exact=True).click()
+    wait_until_idle(page)
     through_a_mediator(page, tmp_path / "answers.csv")
     rule = "more years never lowers the score, whatever the sex"
     direct = run(people, biased, "metamorphic", relation=rule).findings[0]
