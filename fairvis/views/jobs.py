@@ -13,7 +13,7 @@ import streamlit as st
 
 from fairvis.core.errors import InputError
 from fairvis.core.progress import CancelledError, Progress
-from fairvis.views import text
+from fairvis.views import dialogs, text
 from fairvis.views.team import seat
 
 T = TypeVar("T")
@@ -89,7 +89,9 @@ def outcome(job: Job[T], key: str) -> T | None:
 @st.fragment(run_every=0.5)
 def _watch(job: Job[T], key: str) -> None:
     if not job.is_running:
-        st.rerun()
+        if not dialogs.is_open():
+            st.rerun()
+        return
     with st.container(horizontal=True, vertical_alignment="bottom", key=f"job-{key}"):
         st.progress(job.share, text.plain(job.doing))
         st.button("Stop", key=f"stop-{key}", on_click=job.cancel)

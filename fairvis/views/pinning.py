@@ -7,7 +7,7 @@ import streamlit as st
 
 from fairvis.core.errors import InputError
 from fairvis.reports.meeting.slides import Basis, Slide, View
-from fairvis.views import text
+from fairvis.views import dialogs, text
 from fairvis.views.workspace import Workspace
 
 _KEY = "pinning"
@@ -67,7 +67,7 @@ def _offered(workspace: Workspace, page: _Page) -> Iterable[tuple[Slide, Basis]]
     yield Slide(topic=_OTHER, sentence="", view=View(page=page.name)), resting_on(now)
 
 
-@st.dialog("Add to agenda", width="medium")
+@dialogs.dialog("Add to agenda")
 def _dialog(
     workspace: Workspace, name: str, title: str, offered: list[tuple[Slide, Basis]]
 ) -> None:

@@ -17,7 +17,7 @@ from fairvis.core.slices import REST, Subgroup
 from fairvis.reports.meeting.slides import View
 from fairvis.subgroups.details import GroupFinding
 from fairvis.tables.population import Population
-from fairvis.views import access, address, messages, pinning, saving, sessions, text
+from fairvis.views import access, address, dialogs, messages, pinning, saving, sessions, text
 from fairvis.views.team import entrance
 from fairvis.views.work.focus import Target
 from fairvis.views.workspace import Workspace
@@ -61,6 +61,7 @@ def run() -> None:
     rules = _asset("shell.css") + _asset("pinning.css")
     st.html(f"<style>.stApp{{{CSS_VARIABLES}}}{rules}</style>")
     entrance.admit()
+    dialogs.mark_closed()
     page = st.navigation(
         {
             section: [

@@ -1,11 +1,14 @@
 """The slides, the agenda, and the view in the address."""
 
+from threading import Event
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.harness import open_page, wait_until_idle
 from tests.browser.presenting import SHARED_SCREEN, add_to_agenda, decide, present, read_every_slide
 from tests.browser.steps import choose, control, enter, go_to, open_sample, press, upload
+from tests.language.mock import letter_writer, serve
 from tests.reports.meeting import audits
 
 pytestmark = pytest.mark.slow
@@ -135,3 +138,26 @@ def test_a_bad_link_says_what_is_wrong_and_still_shows_its_page(page, server):
         visit(page, f"{server}/{link}")
         expect(page.get_by_text(said)).to_be_visible()
         expect(page.locator(".fv-problem")).to_have_count(0)
+
+
+@pytest.mark.parametrize("way_out", ["Add", "Close"])
+def test_a_note_being_typed_outlasts_the_end_of_background_work(page, server, way_out):
+    may_answer, write = Event(), letter_writer(1, cold_to=("Lakisha",))
+    with serve(lambda prompt: may_answer.wait(120) and write(prompt)) as endpoint:
+        open_sample(page, server, "hiring")
+        go_to(page, "Language models")
+        enter(page, "llm-address-openai", endpoint.url)
+        enter(page, "llm-model", "letters")
+        page.get_by_role("button", name="Start the test").click()
+        page.get_by_role("progressbar").wait_for()
+        page.get_by_role("button", name="Add to agenda").click()
+        dialog = page.get_by_role("dialog")
+        dialog.get_by_role("textbox", name="Note").fill("Half a thought")
+        may_answer.set()
+        page.get_by_role("progressbar", include_hidden=True).wait_for(state="detached")
+    wait_until_idle(page)
+    expect(dialog.get_by_role("textbox", name="Note")).to_have_value("Half a thought")
+    dialog.get_by_role("button", name=way_out, exact=True).click()
+    page.get_by_text("Answers were colder for “Lakisha”").first.wait_for()
+    go_to(page, "Meeting")
+    expect(page.get_by_text("Note: Half a thought")).to_have_count(int(way_out == "Add"))

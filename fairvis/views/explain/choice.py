@@ -14,7 +14,7 @@ from fairvis.subgroups.groups import audit_metric
 from fairvis.subgroups.ranking import rank_subgroups, subgroup_of
 from fairvis.tables.features import features_of
 from fairvis.tables.population import Population
-from fairvis.views import text, widgets
+from fairvis.views import dialogs, text, widgets
 from fairvis.views.work.focus import Target
 from fairvis.views.workspace import Workspace
 
@@ -28,7 +28,7 @@ def current_target(workspace: Workspace, population: Population) -> Target:
     return workspace.focus.target
 
 
-@st.dialog("Choose the groups", width="large")
+@dialogs.dialog("Choose the groups", width="large")
 def choose_target(workspace: Workspace, population: Population, metric: Metric) -> None:
     target = current_target(workspace, population)
     left, right = st.columns(2, gap="large")

@@ -12,7 +12,7 @@ from fairvis.reports.meeting.basis import outdated
 from fairvis.reports.meeting.findings import lacks_why, with_why
 from fairvis.reports.meeting.showing import decisions_sentence
 from fairvis.reports.meeting.slides import Basis, Slide
-from fairvis.views import shell, text
+from fairvis.views import dialogs, shell, text
 from fairvis.views.workspace import Workspace
 
 _BEFORE_REMOVAL = "agenda-before-removal"
@@ -107,7 +107,7 @@ def _buttons(workspace: Workspace, item: Item, at: int) -> None:
         button("Remove", "delete", on_click=remove)
 
 
-@st.dialog("Note and decision", width="medium")
+@dialogs.dialog("Note and decision")
 def _edit(workspace: Workspace, item: Item) -> None:
     text.say(item.slide.sentence)
     with st.form("agenda-edit", border=False):

@@ -9,7 +9,7 @@ from fairvis.core.errors import InputError
 from fairvis.reports.saved_audit.archive import dump_audit
 from fairvis.reports.saved_audit.contents import SavedAudit
 from fairvis.tables.reading.saved_audits import SUFFIX
-from fairvis.views import text
+from fairvis.views import dialogs, text
 from fairvis.views.saving import packing
 from fairvis.views.workspace import Workspace
 
@@ -21,7 +21,7 @@ _WAYS = {
 }
 
 
-@st.dialog("Save this audit", width="medium")
+@dialogs.dialog("Save this audit")
 def show(workspace: Workspace) -> None:
     text.say(
         "One file with your answers, the policy, the report, the slides and the agenda. To open "
