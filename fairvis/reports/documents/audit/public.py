@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from fairvis.core.findings import Verdict
-from fairvis.core.text import counted, listed, people
+from fairvis.core.text import counted, joined, listed, people
+from fairvis.counts.scores import has_scores
 from fairvis.governance.policy import GROUP
 from fairvis.metrics.catalogue import Metric
 from fairvis.reports import headline, method_notes
@@ -60,6 +61,12 @@ def _summary(subject: Subject, rows: Sequence[Shown]) -> Iterator[Block]:
             "report, and may be outside the limit.",
             "warning",
         )
+    if beyond := _not_covered(subject):
+        yield Paragraph(
+            f"Only the full report covers {joined(beyond)}. It may show a problem that this "
+            "version does not.",
+            "warning",
+        )
     if withheld:
         yield Paragraph(
             f"The result for {counted(len(withheld), 'group')} is withheld, since it would give "
@@ -89,6 +96,17 @@ def _summary(subject: Subject, rows: Sequence[Shown]) -> Iterator[Block]:
         "For the same reason, the search for hidden groups and the outcome under any policy are "
         "only in the full report."
     )
+
+
+def _not_covered(subject: Subject) -> list[str]:
+    """What else was examined. Not what was found, which may rest on a count that is hidden."""
+    roles, study = subject.population.roles, subject.study
+    examined = {
+        "whether the score means the same for each group": has_scores(roles) and roles.has_truth,
+        "the tests of the model": bool(study.tested),
+        "the tests of a language model": bool(study.language),
+    }
+    return [what for what, was_examined in examined.items() if was_examined]
 
 
 def _headline(failing: Sequence[Shown], counts: dict[Verdict, int]) -> str:

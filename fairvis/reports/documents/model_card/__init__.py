@@ -5,6 +5,7 @@ from dataclasses import replace
 from fairvis.checks.checklist import run_checks
 from fairvis.governance.study import Study
 from fairvis.reports.checks.result import checks_result
+from fairvis.reports.documents.audit import summary
 from fairvis.reports.documents.blocks import Document
 from fairvis.reports.documents.model_card import data_card, model
 from fairvis.reports.documents.particulars import Particulars
@@ -16,7 +17,7 @@ from fairvis.reports.results import audit_result
 
 SECTIONS: tuple[Section, ...] = (
     answer.answer,
-    answer.leading,
+    summary.statements,
     language.leading,
     answer.tiles,
     model.details,

@@ -25,7 +25,7 @@ def answer(subject: Subject) -> Iterator[Block]:
         yield Paragraph(first + more * bool(others), "warning")
 
 
-def leading(subject: Subject, most: int = 3) -> Iterator[Block]:
+def leading(subject: Subject, most: int) -> Iterator[Block]:
     metrics = metrics_of(subject.population)
     for finding in headline.leading(subject.answered, most):
         metric = metrics[finding.metric]

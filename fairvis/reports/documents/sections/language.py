@@ -13,7 +13,7 @@ MOST_PROMPTS = 10
 
 def leading(subject: Subject) -> Iterator[Block]:
     """For the first page: each run that found something."""
-    for outcome in filter(is_flagged, map(outcome_of, subject.study.language)):
+    for outcome in flagged(subject):
         yield Statement(outcome.answer[0], f"{outcome.run.model}. See “Language models”.")
 
 
@@ -37,6 +37,10 @@ def in_full(subject: Subject) -> Iterator[Block]:
             facts.append(("Instructions", str(system)))
         yield Facts((*facts, ("Hash of the run", run.hash)))
         yield Bullets(outcome.notes)
+
+
+def flagged(subject: Subject) -> list[Outcome]:
+    return list(filter(is_flagged, map(outcome_of, subject.study.language)))
 
 
 def is_flagged(outcome: Outcome) -> bool:
