@@ -1,10 +1,12 @@
 """The study with all that the other pages have added to it, for a report or a saved audit."""
 
 from dataclasses import replace
+from datetime import date
 
 from fairvis.core.errors import InputError
+from fairvis.governance import waivers
 from fairvis.governance.gate import GateRun
-from fairvis.governance.study import Study
+from fairvis.governance.study import Release, Study
 from fairvis.reports.documents.particulars import Particulars
 from fairvis.views.workspace import Workspace
 
@@ -43,4 +45,9 @@ def released(workspace: Workspace, study: Study, use: str) -> Study:
     """The study with the current run's version and justifications, so that other pages agree."""
     if (run := current_run(workspace)) is None:
         return study
-    return workspace.once(f"released for {use}", Study.with_release, study, run.release)
+    return workspace.once(f"released for {use}", _on_day, study, run.release, waivers.today())
+
+
+def _on_day(study: Study, release: Release, _day: date) -> Study:
+    """A new study each day, since a justification may have expired overnight."""
+    return study.with_release(release)

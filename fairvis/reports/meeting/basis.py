@@ -1,9 +1,13 @@
 """What a slide rests on, so that one made earlier never passes for a result of today's audit."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date
 
 from fairvis.checks.items import Givens
+from fairvis.core.errors import InputError
+from fairvis.governance import waivers
 from fairvis.governance.origin import hash_of_counts
 from fairvis.governance.study import Release, Study
 from fairvis.probes.outcome import Outcome
@@ -19,8 +23,8 @@ _CHANGES = {
     "choices": "other answers or settings",
     "decisions": "other decisions",
     _TEST: "a test of the model that this audit does not hold",
-    _RELEASE: "another version, or other justifications",
-    _ANSWER: "other justifications, or other tests of the model",
+    _RELEASE: "another version, or justifications that have changed or expired",
+    _ANSWER: "other tests of a model, or justifications that have changed or expired",
     _GIVENS: "other population shares or legitimate factors",
 }
 
@@ -38,7 +42,7 @@ def basis_of(study: Study) -> Basis:
         # A connected model's decisions are in no file.
         ("decisions", hash_of_counts(bare.population)),
         *map(of_test, study.tested),
-        *([] if study.release is None else [of_release(study.release)]),
+        *([] if study.release is None else [of_release(study.release, waivers.today())]),
         _of_answer(study),
         of_givens(study.givens),
     ]
@@ -61,10 +65,12 @@ def flagged_tests(study: Study) -> list[Outcome]:
 
 
 def _of_answer(study: Study) -> tuple[str, str]:
-    release = study.release
-    parts = [of_release(release)] if release is not None and release.justifications else []
+    release, parts = study.release, []
+    if release is not None and release.justifications:
+        parts.append(of_release(release, waivers.today()))
     parts += sorted(map(of_test, flagged_tests(study)))
-    return _ANSWER, _hash(its.encode() for _, its in parts)
+    hashes = [*(its for _, its in parts), *sorted(run.hash for run in study.language)]
+    return _ANSWER, _hash(each.encode() for each in hashes)
 
 
 def of_givens(givens: Givens | None) -> tuple[str, str]:
@@ -82,9 +88,18 @@ def of_test(outcome: Outcome) -> tuple[str, str]:
     return _TEST, _hash(each.encode() for each in said)
 
 
-def of_release(release: Release) -> tuple[str, str]:
+def of_release(release: Release, day: date) -> tuple[str, str]:
+    """As it stands on `day`, by when a justification may have expired."""
     signed = (file.content for file in release.justifications)
-    return _RELEASE, _hash([release.model_version.encode(), *signed])
+    expired = (str(last).encode() for last in _last_days(release) if last < day)
+    return _RELEASE, _hash([release.model_version.encode(), *signed, *expired])
+
+
+def _last_days(release: Release) -> Iterator[date]:
+    for file in release.justifications:
+        # The gate refuses a file that cannot be read, on any day.
+        with suppress(InputError):
+            yield from (waiver.expires for waiver in waivers.load_waivers(file))
 
 
 def outdated(then: Basis, now: Basis | None) -> str:

@@ -16,7 +16,7 @@ from fairvis.reports import headline, method_notes
 from fairvis.reports.documents.audit.findings import beyond, searches
 from fairvis.reports.documents.blocks import Facts, Tiles
 from fairvis.reports.documents.particulars import Particulars
-from fairvis.reports.documents.sections import answer
+from fairvis.reports.documents.sections import answer, language
 from fairvis.reports.documents.sections.subject import Subject
 from fairvis.reports.gate.words import outcome_sentence
 from fairvis.reports.meeting.basis import basis_of, flagged_tests
@@ -89,6 +89,8 @@ def _beyond_the_verdicts(subject: Subject) -> Iterator[str]:
         yield from (found.difference for found in subject.miscalibrated[:1])
     if tests := [PROBES[each.test].title for each in flagged_tests(subject.study)]:
         yield f"Testing the model itself found a problem: see {listed(tests)}."
+    if language.flagged(subject):
+        yield "Testing a language model found a problem: see “Language models”."
 
 
 def _every_hidden(subject: Subject) -> list[HiddenGroup]:

@@ -87,7 +87,7 @@ def attach(workspace: Workspace, file: Upload) -> None:
 
 def _result(workspace: Workspace, run: GateRun) -> None:
     judgement = run.judgement
-    pinning.offer(partial(slides.of_gate, run), of_release(run.release))
+    pinning.offer(partial(slides.of_gate, run), of_release(run.release, run.time.date()))
     data_warnings = [str(each) for each in run.study.population.changes if each.is_warning]
     text.warnings([*run.warnings, *data_warnings])
 

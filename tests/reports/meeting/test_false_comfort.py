@@ -2,32 +2,41 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
-from itertools import product
+from itertools import product, takewhile
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
+import pytest
 
+import fairvis
 from fairvis.api.studies import open_study
 from fairvis.checks.items import Givens
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.slices import EVERYONE
+from fairvis.governance import waivers
 from fairvis.governance.monitoring.watching import watch
 from fairvis.governance.monitoring.windows import Schedule
 from fairvis.governance.presets import policy_from
 from fairvis.governance.study import Release
+from fairvis.language.files import load_run
 from fairvis.metrics.catalogue import find_metric
 from fairvis.probes.outcome import Outcome
+from fairvis.reports.documents import audit, model_card
 from fairvis.reports.documents.audit.summary import statements
+from fairvis.reports.documents.blocks import Heading
 from fairvis.reports.documents.particulars import Particulars
 from fairvis.reports.documents.sections.subject import Subject
 from fairvis.reports.meeting import results
 from fairvis.reports.meeting.agenda import Agenda, Item
-from fairvis.reports.meeting.basis import basis_of, of_givens, outdated, resting_on
+from fairvis.reports.meeting.basis import basis_of, of_givens, of_release, outdated, resting_on
 from fairvis.reports.meeting.deck import deck_of
 from fairvis.reports.meeting.showing import running_order
 from fairvis.subgroups.groups import audit_metric, leading_audits
 from fairvis.tables.reading import Upload
 from fairvis.views import hidden_groups
 from fairvis.views.workspace import Workspace
+from tests.language.mock import letter_writer
 from tests.making import COUNTED, counts
 
 LABELLED = {**COUNTED, "label": "truth", "label_positive": "yes"}
@@ -105,9 +114,9 @@ def test_unsettled_groups_that_are_not_drawn_are_counted():
 
 def test_a_monitoring_slide_says_that_a_group_has_vanished():
     days = [date(2025, 1, 1) + timedelta(at) for at in range(120)]
-    even = {"Ash": (50, 100), "Birch": (50, 100)}
+    steady = {"Ash": (50, 100), "Birch": (50, 100)}
     frame = pd.concat(
-        counts(**even, **({"Cedar": (50, 100)} if at < 60 else {})).assign(day=str(day))
+        counts(**steady, **({"Cedar": (50, 100)} if at < 60 else {})).assign(day=str(day))
         for at, day in enumerate(days)
     )
     study = open_study(frame, COUNTED)
@@ -122,9 +131,11 @@ def noted(study):
     return [Item(slide=each.slide, basis=each.basis, day=date(2026, 1, 2)) for each in shown]
 
 
-def test_only_the_first_slide_is_outdated_by_a_justification_or_a_failed_test():
-    study = open_study(counts(Ash=(500, 1000), Birch=(200, 1000)), COUNTED)
-    signed = study.with_release(Release("v1", (Upload("why.toml", b"signed"),)))
+def stale(then, now):
+    return [bool(outdated(item.basis, basis_of(now))) for item in noted(then)]
+
+
+def with_a_failed_test(study):
     failure = Finding(
         check="flip",
         slice=EVERYONE,
@@ -133,11 +144,26 @@ def test_only_the_first_slide_is_outdated_by_a_justification_or_a_failed_test():
         summary="",
         details=None,
     )
-    tested = study.with_tests((Outcome(test="flip", answer=("",), rates=(), findings=(failure,)),))
+    outcome = Outcome(test="flip", answer=("It flips.",), rates=(), findings=(failure,))
+    return study.with_tests((outcome,))
 
-    def stale(then, now):
-        return [bool(outdated(item.basis, basis_of(now))) for item in noted(then)]
 
+def with_a_language_run(study, cold_to=("Lakisha",)):
+    names, model = {"name": ("Emily", "Lakisha")}, letter_writer(0, cold_to)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "run.json")
+        fairvis.llm.swap(template="{name}", swap=names, model=model, runs=25, out=path)
+        return replace(study, language=(load_run(Upload(path.name, path.read_bytes())),))
+
+
+def even():
+    return open_study(counts(Ash=(500, 1000), Birch=(500, 1000)), COUNTED)
+
+
+def test_only_the_first_slide_is_outdated_by_a_justification_or_a_failed_test():
+    study = open_study(counts(Ash=(500, 1000), Birch=(200, 1000)), COUNTED)
+    signed = study.with_release(Release("v1", (Upload("why.toml", b"signed"),)))
+    tested = with_a_failed_test(study)
     assert stale(signed, study) == stale(study, signed) == stale(study, tested) == [True, False]
     assert stale(study, study.with_release(Release("v1"))) == [False, False]
     assert "found a problem: see “Flip test”" in deck_of(tested).slides[0].sure
@@ -145,12 +171,12 @@ def test_only_the_first_slide_is_outdated_by_a_justification_or_a_failed_test():
 
 def test_a_data_check_is_outdated_by_other_population_shares():
     study = open_study(counts(Ash=(500, 1000), Birch=(200, 1000)), COUNTED)
-    even = Givens(shares={"group": {"Ash": 0.5, "Birch": 0.5}})
-    then = resting_on(basis_of(study), of_givens(even))
-    assert not outdated(then, basis_of(study.with_givens(even)))
-    for other in (None, replace(even, legitimate=("years",))):
+    halves = Givens(shares={"group": {"Ash": 0.5, "Birch": 0.5}})
+    then = resting_on(basis_of(study), of_givens(halves))
+    assert not outdated(then, basis_of(study.with_givens(halves)))
+    for other in (None, replace(halves, legitimate=("years",))):
         assert "other population shares" in outdated(then, basis_of(study.with_givens(other)))
-    assert not outdated(resting_on(basis_of(study)), basis_of(study.with_givens(even)))
+    assert not outdated(resting_on(basis_of(study)), basis_of(study.with_givens(halves)))
 
 
 def scored(shift):
@@ -183,3 +209,63 @@ def test_a_score_that_means_the_same_gets_no_slide_but_can_be_pinned():
     assert (opening.sure, by_sex.cautions) == ("", ())
     *_, offered = results.of_findings(study, Subject(study, Particulars()).ruled[0])
     assert "No difference is confirmed" in offered.sentence
+
+
+def test_the_first_slide_tells_of_a_biased_language_model_and_rests_on_it():
+    tested = with_a_language_run(even())
+    assert "a language model found a problem" in deck_of(tested).slides[0].sure
+    assert deck_of(with_a_language_run(even(), cold_to=())).slides[0].sure == ""
+    assert stale(even(), tested) == stale(tested, even()) == [True, False]
+
+
+def test_what_a_justification_released_is_outdated_after_its_last_day(monkeypatch):
+    path = Path(__file__).parents[2] / "formats" / "justification-1.json"
+    release = Release("v1", (Upload(path.name, path.read_bytes()),))
+    (waiver,) = waivers.load_waivers(release.justifications[0])
+    study = even().with_release(release)
+    monkeypatch.setattr(waivers, "today", lambda: waiver.expires - timedelta(1))
+    opening, by_group = (item.basis for item in noted(study))
+    gate = resting_on(basis_of(study), of_release(release, waivers.today()))
+    for days, expected in ((0, [False, False, False]), (1, [True, True, False])):
+        monkeypatch.setattr(waivers, "today", lambda days=days: waiver.expires + timedelta(days))
+        now = basis_of(study)
+        assert [bool(outdated(then, now)) for then in (opening, gate, by_group)] == expected
+
+
+def opening_words(document):
+    blocks = takewhile(lambda block: not isinstance(block, Heading), document.blocks)
+    return " ".join(getattr(block, part, "") for block in blocks for part in ("text", "detail"))
+
+
+@pytest.mark.parametrize(
+    ("make", "said"),
+    [
+        (lambda: scored(shift=5), "does not mean the same for each sex"),
+        (three_hidden_groups, "found by a search"),
+        (lambda: with_a_failed_test(even()), "It flips."),
+    ],
+)
+def test_a_model_card_of_passes_opens_with_what_else_was_found(make, said):
+    document, _ = model_card.build(make(), Particulars())
+    assert "is within the limits" in opening_words(document)
+    assert said in opening_words(document)
+
+
+@pytest.mark.parametrize(
+    ("make", "named"),
+    [
+        # Alike whatever was found, since the finding rests on counts that may be hidden.
+        (lambda: scored(shift=5), "whether the score means the same for each group"),
+        (lambda: scored(shift=0), "whether the score means the same for each group"),
+        (lambda: with_a_failed_test(even()), "the tests of the model"),
+        (lambda: with_a_language_run(even()), "the tests of a language model"),
+    ],
+)
+def test_a_public_report_of_passes_opens_with_what_it_does_not_cover(make, named):
+    document, _ = audit.build(make(), Particulars(public=True))
+    assert f"Only the full report covers {named}." in opening_words(document)
+
+
+def test_a_public_report_warns_of_nothing_that_was_not_examined():
+    document, _ = audit.build(even(), Particulars(public=True))
+    assert "Only the full report covers" not in opening_words(document)
