@@ -54,7 +54,9 @@ wait => {
   if (!finished || loading || window.idle?.id !== wait.id) {
     window.idle = { id: wait.id, since: performance.now() };
   }
-  return finished && !loading && performance.now() - window.idle.since >= wait.quiet;
+  // A click on a control in a panel that is sliding open can come down on it and up beside it.
+  const sliding = document.getAnimations().some(({ effect }) => effect.target?.matches("details"));
+  return finished && !loading && !sliding && performance.now() - window.idle.since >= wait.quiet;
 }
 """
 

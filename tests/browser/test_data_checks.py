@@ -45,6 +45,7 @@ def test_factors_are_allowed_for_and_suspect_rows_download(page, server, tmp_pat
     expect(result(page, "label_bias")).to_contain_text("otherwise alike", timeout=60_000)
     wait_until_idle(page)
     page.locator(".st-key-check-label_bias").get_by_text("Show the figures").click()
+    wait_until_idle(page)
     rows = pd.read_csv(download(page, page.get_by_role("button", name="the suspect rows"))).row
     assert set(frame.sex[rows - 2]) == {"b"}
     assert set(frame.label[rows - 2]) == {0}

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.harness import wait_until_idle
-from tests.browser.steps import open_sample, upload
+from tests.browser.steps import download, open_sample, unfold, upload
 from tests.explanations.worlds import applicants
 
 pytestmark = pytest.mark.slow
@@ -44,10 +44,9 @@ def test_it_opens_on_the_worst_gap_and_explains_any_other(page, server):
         expect(waterfall).to_contain_text(words)
     expect(waterfall.locator(".bars path").first).to_have_css("fill", "rgb(179, 171, 255)")
 
-    page.get_by_text("Every feature’s part, as a table").click()
-    with page.expect_download() as download:
-        page.locator(".st-key-download-explanation button").click()
-    parts = pd.read_csv(download.value.path(), index_col="Feature")["Part (points)"]
+    unfold(page, "Every feature’s part, as a table")
+    table = download(page, page.locator(".st-key-download-explanation button"))
+    parts = pd.read_csv(table, index_col="Feature")["Part (points)"]
     gap = 100 * (557 / 1835 - 1198 / 2691)
     assert parts[["department", "sex", "Unexplained"]].sum() == pytest.approx(gap, abs=0.01)
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.harness import wait_until_idle
-from tests.browser.steps import go_to, open_sample, upload
+from tests.browser.steps import download, go_to, open_sample, unfold, upload
 
 AWKWARD = "![x](/y) <b>z</b> $a$"
 
@@ -39,10 +39,9 @@ def test_hover_links_the_views_and_a_pin_outlasts_a_refresh_and_is_explained(pag
     expect(side(page, "pinned")).to_contain_text("1,835 people")
     expect(page.locator(".card").first).to_contain_text("45% (1,198 of 2,691)")
 
-    page.get_by_text("Tables and downloads").click()
-    with page.expect_download() as download:
-        page.locator(".st-key-download-explore-subgroups button").click()
-    assert pd.read_csv(download.value.path())[["Count", "Out of"]].sum().tolist() == [1755, 4526]
+    unfold(page, "Tables and downloads")
+    table = download(page, page.locator(".st-key-download-explore-subgroups button"))
+    assert pd.read_csv(table)[["Count", "Out of"]].sum().tolist() == [1755, 4526]
 
     page.locator(".compare .pinned .explain").click()
     page.wait_for_url("**/explain*")
