@@ -67,11 +67,13 @@ def test_a_dialog_has_none_and_escape_leaves_it(crowded_page, title, button):
     opener = page.get_by_role("button", name=button).first
     opener.press("Enter")
     page.get_by_role("dialog").wait_for()
+    wait_until_idle(page)
     found = [*faults.of_layout(page), *faults.axe(page, '[role="dialog"]')]
     found += faults.by_keyboard(page)
     page.get_by_role("dialog").locator("input, button").first.focus()
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_have_count(0)
+    wait_until_idle(page)
     expect(opener).to_be_focused()
     assert found == []
 
