@@ -16,6 +16,11 @@ def side(page, role):
     return page.locator(f".compare .who .{role}")
 
 
+def wait_for_views(page):
+    """The sentence above the views is drawn before they have their answer."""
+    expect(page.locator(".explore")).to_have_attribute("aria-busy", "false")
+
+
 @pytest.mark.slow
 def test_hover_links_the_views_and_a_pin_outlasts_a_refresh_and_is_explained(page, server):
     open_sample(page, server, "berkeley")
@@ -55,6 +60,7 @@ def test_everything_works_by_keyboard(page, server):
     page.get_by_role("button", name="Values of department").press("Enter")
     page.get_by_role("checkbox", name="A", exact=True).press("Space")
     expect(page.locator(".fv-lead")).to_contain_text("from 62% to 82%")
+    wait_for_views(page)
     page.locator(".plot").press("End")
     expect(side(page, "hovered")).to_contain_text("108 people")
 
@@ -70,6 +76,25 @@ def test_everything_works_by_keyboard(page, server):
     page.get_by_label("Clusters").fill("3")
     page.get_by_label("Clusters").press("Enter")
     expect(page.locator(".card", has_text="cluster")).to_have_count(3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("view", "control"),
+    [("Dots", ".plot"), ("List", ".list .name"), ("Dots", ".compare .pinned .explain")],
+)
+def test_the_focus_stays_when_new_subgroups_arrive(page, server, view, control):
+    open_sample(page, server, "berkeley")
+    go_to(page, "Explore")
+    page.locator(".strip .dot.confirmed").click()
+    page.get_by_role("button", name=view).click()
+    wait_for_views(page)
+
+    page.locator(control).first.focus()
+    # A click made by a script leaves the focus alone, as an answer that comes late does.
+    page.get_by_role("checkbox", name="department").evaluate("box => box.click()")
+    expect(page.locator(".subgroups h2")).to_have_text("12 subgroups")
+    expect(page.locator(control).first).to_be_focused()
 
 
 def test_names_stay_text_and_an_undefined_rate_is_not_drawn(page, server, tmp_path):

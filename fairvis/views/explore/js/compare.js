@@ -13,7 +13,7 @@ function compareView(app) {
     const section = (title, draw) => [el("h3", {}, title), el("div.pair", {}, sides(draw))];
     const isEmpty = roles.every(([, group]) => !group);
     unpin.hidden = !app.choices.pinned;
-    fill(actions, sides((group) => explainButton(app, group)));
+    refill(actions, sides((group) => explainButton(app, group)));
     fill(
       body,
       el("div.pair.who", {}, roles.map(([role, group]) => identity(role, group))),

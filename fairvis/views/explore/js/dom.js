@@ -21,6 +21,16 @@ function fill(node, ...children) {
   return node;
 }
 
+/** Fill anew. The focus passes to the control with the same label, or else to the first one. */
+function refill(node, ...children) {
+  const focused = node.getRootNode().activeElement;
+  const hadFocus = focused !== node && node.contains(focused);
+  fill(node, children);
+  if (!hadFocus) return;
+  const controls = [...node.querySelectorAll("[aria-label]")];
+  (controls.find((each) => each.ariaLabel === focused.ariaLabel) ?? controls[0])?.focus();
+}
+
 /** Two buttons that switch one of the choices off and on. */
 function toggle(app, choice, labels) {
   const buttons = labels.map((label, on) =>
@@ -73,7 +83,11 @@ function roveWithArrows(container) {
     const place = placeAfter(event, all.indexOf(event.target.closest("[data-key]")), all.length);
     all[place]?.querySelector(".name").focus();
   });
-  return () => items().forEach((item, place) => reach(item, place === 0));
+  return () => {
+    const all = items();
+    const start = all.find((item) => item.matches(":focus-within")) ?? all[0];
+    all.forEach((item) => reach(item, item === start));
+  };
 }
 
 /** Where a key press leads among `count` things, or -1 if it leads nowhere. */

@@ -29,7 +29,7 @@ function listView(app) {
     const titles = ["People", ...metrics.map((metric) => metric.title)];
     const first = el("span", {}, "Worst first", marks);
     node.style.setProperty("--metrics", metrics.length);
-    fill(node, el("div.row.titles", {}, first, titles.map((t) => el("span", {}, t))), groups.map(row));
+    refill(node, el("div.row.titles", {}, first, titles.map((t) => el("span", {}, t))), groups.map(row));
     startRoving();
   }
 

@@ -44,7 +44,7 @@ function subgroupsView(app) {
     const advice = all.length
       ? "Lower the minimum size to see subgroups."
       : "Tick features on the left, or untick some, to make subgroups.";
-    fill(body, !shown.length && el("p.empty", {}, advice), strips.map((each) => each.node));
+    refill(body, !shown.length && el("p.empty", {}, advice), strips.map((each) => each.node));
     // All are measured before any is drawn, so that the page is laid out only once.
     const sizes = strips.map((each) => each.measure());
     strips.forEach((each, place) => each.draw(sizes[place]));
