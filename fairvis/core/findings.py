@@ -1,9 +1,12 @@
 """The one shape in which every analysis answers."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Generic, TypeVar, cast
 
+from fairvis.core.doubts import Doubt, Withholds
+from fairvis.core.plain import OPTIONAL
 from fairvis.core.slices import Reference, Slice
 
 Details_co = TypeVar("Details_co", covariant=True)
@@ -25,6 +28,12 @@ class Verdict(StrEnum):
     @property
     def symbol(self) -> str:
         return _SYMBOLS[self]
+
+    def given(self, doubts: Iterable[Doubt]) -> "Verdict":
+        """The verdict that is left once these doubts have had their say."""
+        spared = {Verdict.PASS: Withholds.ACCUSATION, Verdict.FAIL: Withholds.PASS}.get(self)
+        is_withheld = spared is not None and any(each.withholds is not spared for each in doubts)
+        return Verdict.INCONCLUSIVE if is_withheld else self
 
 
 _WORDS = {
@@ -70,7 +79,8 @@ class Finding(Generic[Details_co]):
 
     `value` is measured on `k` of `n` people, and `low` to `high` is its 95% interval. `gap` is
     the slice minus its `reference`, and `ratio` the one over the other. A gap is `confirmed` when
-    its interval excludes zero on the harmful side.
+    its interval excludes zero on the harmful side. `doubts` are those that touch it, and
+    `verdict` and `confirmed` already allow for them.
     """
 
     check: str
@@ -88,6 +98,20 @@ class Finding(Generic[Details_co]):
     verdict: Verdict | None = None
     summary: str
     details: Details_co
+    doubts: tuple[Doubt, ...] = field(default=(), metadata=OPTIONAL)
+
+    def doubted(self, doubts: Iterable[Doubt]) -> "Finding[Details_co]":
+        """The finding without what these doubts withhold. Those that do not touch it do nothing."""
+        own = tuple(each for each in doubts if each.touches(self.slice, self.metric))
+        if not own:
+            return self
+        may_accuse = all(each.withholds is Withholds.PASS for each in own)
+        return replace(
+            self,
+            verdict=self.verdict and self.verdict.given(own),
+            confirmed=self.confirmed and may_accuse,
+            doubts=tuple(dict.fromkeys((*self.doubts, *own))),
+        )
 
     @property
     def flagged(self) -> bool:

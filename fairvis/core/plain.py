@@ -36,9 +36,13 @@ def to_plain(value: object) -> Any:
         return {
             key: to_plain(item)
             for name, key, is_optional in _fields_of(type(value))  # type: ignore[arg-type]
-            if (item := getattr(value, name)) is not None or not is_optional
+            if not _is_empty(item := getattr(value, name)) or not is_optional
         }
     raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+def _is_empty(value: object) -> bool:
+    return value is None or (isinstance(value, tuple) and not value)
 
 
 @cache

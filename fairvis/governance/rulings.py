@@ -74,7 +74,9 @@ class Ruling:
 
     @property
     def verdict(self) -> Verdict:
-        return Verdict.INSUFFICIENT_DATA if self.measure is None else self.measure.verdict
+        if self.measure is None:
+            return Verdict.INSUFFICIENT_DATA
+        return self.measure.verdict.given(self.finding.doubts)
 
     @property
     def would_block(self) -> bool:

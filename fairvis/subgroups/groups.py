@@ -82,12 +82,13 @@ def audit_metric(population: Population, metric: Metric, settings: Settings) -> 
 
     def audit() -> MetricAudit:
         named = with_table_reference(population, settings)
-        rule = rule_for(1)
+        rule, doubts = rule_for(1), population.doubts
         groupings: dict[Grouping, list[GroupFinding]] = {}
         for family in families(population, depth_for(metric, settings)):
             rules = [rule_for(len(grouping)) for grouping in family]
             findings = compare_family(list(family.values()), metric, named, rules)
-            groupings |= zip(family, findings, strict=True)
+            doubted = ([each.doubted(doubts) for each in cells] for cells in findings)
+            groupings |= zip(family, doubted, strict=True)
         unknown = unknown_notes(population, metric, population.roles.protected, settings.min_cell)
         # Of many metrics alike, such as confusions, a rare one has too few people as a rule.
         is_read = rule is not None or (metric.leads and metric.condition is None)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairvis.core.arrays import Flags, Floats, Ints
+from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.slices import Slice
@@ -105,6 +106,11 @@ class Population:
         grouping = (change for attribute in self.protected for change in attribute.changes)
         notes = (attribute.distinct.note for attribute in self.protected)
         return (*self.row_changes, *grouping, *(Change(note) for note in notes if note))
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        """What the file leaves open, and could change a verdict."""
+        return tuple(dict.fromkeys(each.doubt for each in self.changes if each.doubt is not None))
 
     @property
     def people_by_row(self) -> Floats:

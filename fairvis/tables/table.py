@@ -6,6 +6,7 @@ from itertools import islice
 
 import pandas as pd
 
+from fairvis.core.doubts import Doubt
 from fairvis.core.text import joined
 
 EXAMPLE_ROWS = 3
@@ -13,12 +14,16 @@ EXAMPLE_ROWS = 3
 
 @dataclass(frozen=True)
 class Change:
-    """Something changed, left out or noticed, as a sentence, with where to see it in the file."""
+    """Something changed, left out or noticed, as a sentence, with where to see it in the file.
+
+    One that could change a verdict carries its `doubt`. `is_warning` only makes it stand out.
+    """
 
     text: str
     count: int | None = None
     rows: tuple[int, ...] = ()
     is_warning: bool = False
+    doubt: Doubt | None = None
 
     @classmethod
     def at(

@@ -5,6 +5,7 @@ from dataclasses import fields
 from types import SimpleNamespace
 from typing import Any
 
+from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Estimate, Finding, Verdict
 from fairvis.core.plain import RESULT_FORMAT, to_plain
@@ -71,6 +72,18 @@ def _finding(plain: Mapping[str, Any]) -> Finding[Any]:
         "reference": Slice(reference) if isinstance(reference, Mapping) else reference,
         "verdict": verdict and Verdict(verdict),
         "details": SimpleNamespace(**plain.get("details") or {}),
+        "doubts": tuple(map(_doubt, plain.get("doubts", ()))),
         **{name: Estimate(**plain[name]) for name in ("ratio", "gap") if plain.get(name)},
     }
     return Finding(**parts | made)  # type: ignore[arg-type]
+
+
+def _doubt(plain: Mapping[str, Any]) -> Doubt:
+    return Doubt(
+        code=plain["code"],
+        reason=plain["reason"],
+        withholds=Withholds(plain["withholds"]),
+        slice=Slice(plain["slice"]),
+        attributes=tuple(plain["attributes"]),
+        metrics=tuple(plain["metrics"]),
+    )
