@@ -26,6 +26,7 @@ from fairvis.models.python import with_categories
 from fairvis.models.scoring import scored, undecided, with_own_decisions
 from fairvis.reports.case_files import write_cases
 from fairvis.tables.choices import Inputs, ModelOptions
+from fairvis.tables.direction import directed
 from fairvis.tables.loading import recipe_from
 from fairvis.tables.population import Population
 from fairvis.tables.recipe import Recipe
@@ -105,7 +106,8 @@ def _check_limits(recipe: Recipe, choices: Inputs) -> None:
     """A limit that no default rule uses would seem to be in force, and would not be."""
     if task_of(recipe.roles) is None:
         return
-    rules = default_rules(recipe.roles, recipe.settings, metrics_for(recipe.roles)).values()
+    roles = directed(recipe.roles, recipe.wording).roles
+    rules = default_rules(roles, recipe.settings, metrics_for(roles)).values()
     for name in ("min_ratio", "max_gap", "max_harm_ratio"):
         if choices.get(name) is not None and all(getattr(rule, name) is None for rule in rules):
             raise InputError(

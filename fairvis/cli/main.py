@@ -86,7 +86,8 @@ def main() -> None:
     try:
         app()
     except InputError as error:
-        _refuse(f"{error} (See {flag_of(error.option)}.)" if error.option else str(error))
+        flags = " or ".join(map(flag_of, error.options))
+        _refuse(f"{error} (See {flags}.)" if flags else str(error))
     except MemoryError:
         _refuse("There is not enough memory for this table. Use fewer columns, or free some.")
 

@@ -36,7 +36,8 @@ _FLAGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
         "speaker": (_ONE, "COL", "In a transcription: who spoke."),
         "label": (_ONE, "COL", "The column that says what really happened."),
         "label_positive": (_MANY, "VALUE", "A label that means yes. Repeats."),
-        "adverse": (bool | None, None, "Yes is bad for the person."),
+        "adverse": (bool | None, None, "Yes, or a high number, is bad for the person."),
+        "favourable": (bool | None, None, "It is good for the person, whatever the words suggest."),
         "count": (_ONE, "COL", "Each row stands for this many people."),
         "feature": (_MANY, "COL", "A column for clusters and explanations. Default: all usable."),
         "ignore": (_MANY, "COL", "A column that the system made, or that came later. Repeats."),
@@ -66,6 +67,7 @@ _FLAGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
         "date_order": (_ONE, "ORDER", "day-first or month-first."),
         "fold": (_MANY, "NAME=COL", "A one-hot column of the attribute NAME. Repeats."),
         "estimated": (_MANY, "NAME=COL", "A probability column of the attribute NAME. Repeats."),
+        "checked": (_MANY, "CODE", "A doubt about the file that you have looked into. Repeats."),
         "words": (_MANY, "KEY=WORDS", "Completes 'people who' for yes, no, true or false."),
     },
     "People and a second file": {

@@ -8,16 +8,23 @@ class InputError(ValueError):
 
     Messages suit every front end, so they name no flag and no widget. `option` is the choice that
     would put things right, and `choices` the answers it could take: the command line turns them
-    into a flag, and the dashboard into a question.
+    into a flag, and the dashboard into a question. `other_option` would do instead of `option`.
     """
 
     def __init__(
-        self, message: str, *, option: str | None = None, choices: Sequence[str] = ()
+        self,
+        message: str,
+        *,
+        option: str | None = None,
+        other_option: str | None = None,
+        choices: Sequence[str] = (),
     ) -> None:
         super().__init__(message)
         self.option = option
+        self.options = tuple(each for each in (option, other_option) if each)
         self.choices = tuple(choices)
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in place of a traceback: the fault is not in those lines."""
-        return [f"InputError: {self}" + (f" (See {self.option}=.)" if self.option else "")]
+        keywords = " or ".join(f"{option}=" for option in self.options)
+        return [f"InputError: {self}" + (f" (See {keywords}.)" if keywords else "")]

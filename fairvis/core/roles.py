@@ -17,6 +17,9 @@ class Roles:
     number `selected` out of `count`. Other values of `prediction` mean no, except blanks and
     statuses such as "withdrawn", which are left out; `negative` and `leave_out` overrule that.
 
+    Yes is `adverse` or `favourable` if she said so. With neither, `tables.direction` decides, and
+    a population's `adverse` is what it came to.
+
     A `task` names another kind of outcome than yes or no, and has its own use for these roles.
     A ranking has a list for each `query`, and a transcript may have a `speaker`.
 
@@ -24,7 +27,8 @@ class Roles:
     apart. `known` and `unknown` overrule which of a column's values mean that the answer is
     missing. `ordered` lists a column's values from low to high, so that a search tries ranges.
     `estimated` maps a protected attribute to the columns of its probabilities. A
-    protected column of birth dates becomes ages on the day `as_of`.
+    protected column of birth dates becomes ages on the day `as_of`. `checked` has the codes of
+    doubts about the file that she has looked into, and found it rightly read.
     """
 
     protected: tuple[str, ...] = ()
@@ -44,6 +48,7 @@ class Roles:
     label: str | None = None
     label_positive: tuple[str, ...] = ()
     adverse: bool = False
+    favourable: bool = False
     count: str | None = None
     weight: str | None = None
     feature: tuple[str, ...] = ()
@@ -58,6 +63,7 @@ class Roles:
     where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     id: str | None = None
     one_row_each: Literal["first", "last"] | None = None
+    checked: tuple[str, ...] = ()
 
     @property
     def decision(self) -> str | None:

@@ -9,6 +9,7 @@ from fairvis.core.roles import Roles
 from fairvis.core.settings import Limit
 from fairvis.core.text import quoted
 from fairvis.governance.policy import GROUP, Policy
+from fairvis.tables import direction
 from fairvis.tables.choices import apply_choices, as_choices
 from fairvis.tables.reading import ReadOptions
 from fairvis.tables.recipe import Recipe
@@ -38,13 +39,21 @@ def recipe_of(policy: Policy, file: Recipe | None = None) -> Recipe:
 
 
 def roles_in(policy: Policy) -> Roles:
-    return apply_choices(Recipe(), policy.roles).roles
+    """As far as they can be known without the data."""
+    return direction.assumed(apply_choices(Recipe(), policy.roles).roles)
 
 
 def recipe_under(policy: Policy, asked: Recipe, given: Iterable[str] = ()) -> Recipe:
     """The policy's recipe. Choices that were `asked` for as well may repeat it, not change it."""
     recipe = recipe_of(policy, asked)
-    theirs, ours = _values(asked), _values(recipe)
+    if (adverse := direction.is_adverse(recipe.roles)) is None:
+        raise InputError(
+            f"{direction.question(recipe.roles)} In the policy, add adverse = true or "
+            "favourable = true under [roles].",
+            option="policy",
+        )
+    theirs = _values(asked)
+    ours = _values(recipe) | {"adverse": adverse, "favourable": not adverse}
     for name in (*as_choices(asked), *given):
         is_limit = name in ("min_ratio", "max_gap", "max_harm_ratio")
         if is_limit or theirs.get(name) != ours.get(name):

@@ -15,6 +15,7 @@ from fairvis.metrics.catalogue import SELECTION_RATE, Metric, is_share_of_people
 from fairvis.metrics.metric import Share
 from fairvis.metrics.rules import default_rules, hurtful_error
 from fairvis.tables.choices import as_choices
+from fairvis.tables.direction import assumed
 from fairvis.tables.recipe import Recipe
 
 BLANK = Policy(id="", approver="", roles={}, rules=())
@@ -39,7 +40,8 @@ def roles_of(recipe: Recipe) -> dict[str, Any]:
 def policy_from(recipe: Recipe) -> Policy:
     """The roles and limits that an audit with no policy follows, as if they were one."""
     settings = recipe.settings
-    usual = default_rules(recipe.roles, settings, metrics_for(recipe.roles))
+    roles = assumed(recipe.roles)
+    usual = default_rules(roles, settings, metrics_for(roles))
     rules = [PolicyRule(metric=name, **vars(rule)) for name, rule in usual.items()]
     policy = Policy(
         id="current-limits",

@@ -15,6 +15,7 @@ from fairvis.governance.policy import LIMIT_KEYS, SEARCH, Policy, PolicyRule
 from fairvis.metrics.catalogue import METRIC_NAMES, metrics_for, pick_metric, unit_of
 from fairvis.metrics.metric import Metric, Share
 from fairvis.models.scoring import decided_by_model
+from fairvis.tables.direction import assumed
 from fairvis.tables.spelling import did_you_mean, key
 from fairvis.tables.tasks import check_task
 
@@ -31,7 +32,7 @@ def check_policy(policy: Policy, *, has_model: bool = False) -> None:
         if not getattr(policy, name).strip():
             raise MistakeError((name,), f"The {name} is empty. Fill it in.")
     try:
-        roles = recipe_of(policy).roles
+        roles = assumed(recipe_of(policy).roles)
         if has_model and roles.decision is None and roles.task is None:
             roles = decided_by_model(roles)
         needed = roles if needs_decision(policy) else roles.bare()

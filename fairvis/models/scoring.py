@@ -13,6 +13,7 @@ from fairvis.core.text import listed, number, quoted
 from fairvis.core.wording import Wording
 from fairvis.models.inputs import inputs_of
 from fairvis.models.model import Model
+from fairvis.tables.direction import directed
 from fairvis.tables.population import Population
 from fairvis.tables.prepare import prepare
 from fairvis.tables.reading import ReadOptions
@@ -49,6 +50,11 @@ def decided_by_model(roles: Roles, column: str = COLUMN) -> Roles:
 def without_decision(roles: Roles) -> Roles:
     # Of another kind of outcome, the label says nothing about a yes or a no.
     label = roles.label if roles.task is None else None
+    if roles.decision is None and roles.positive:
+        # These are the model's answers that mean yes, and their words go with them.
+        roles = replace(
+            roles, adverse=directed(replace(roles, prediction=COLUMN), WORDS).roles.adverse
+        )
     return replace(roles.undecided(), task=None, label=label, query=None, top=None, speaker=None)
 
 

@@ -10,7 +10,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import quoted
 from fairvis.tables.columns import as_numbers
-from fairvis.tables.phrases import BAD_THINGS_DONE, GOOD_THINGS_DONE
+from fairvis.tables.phrases import BAD_THINGS_DONE, GOOD_THINGS_DONE, PARTICIPLES
 from fairvis.tables.spelling import words_in
 
 NO = "no"
@@ -69,8 +69,11 @@ def as_split(roles: Roles) -> Roles:
     """The roles once each row has become a yes row and a no row."""
     if roles.selected is None:
         return roles
-    done = GOOD_THINGS_DONE | BAD_THINGS_DONE
-    verb = next((word for word in words_in(roles.selected) if word in done), "selected")
+    words = [PARTICIPLES.get(word, word) for word in words_in(roles.selected)]
+    done = BAD_THINGS_DONE if roles.adverse else GOOD_THINGS_DONE | BAD_THINGS_DONE
+    verb = next((word for word in words if word in done), "yes" if roles.adverse else "selected")
+    if "not" in words:
+        verb = "yes"
     return replace(
         roles,
         prediction=roles.selected,

@@ -35,12 +35,16 @@ _UNDECIDED = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """For each row: whether the answer is yes, and the reason if it has none to count."""
+    """For each row: whether the answer is yes, and the reason if it has none to count.
+
+    `no_values` are those that were read as no, with an empty text if blanks were.
+    """
 
     is_yes: Flags
     left_out: dict[str, Flags]
     phrases: Phrases
     changes: list[Change] = field(default_factory=list)
+    no_values: tuple[str, ...] = ()
 
 
 def is_undecided(value: str) -> bool:
@@ -108,7 +112,8 @@ def answers_from_values(
         )
         changes.append(Change(text, is_warning=True))
     phrases = value_phrases(name, yes_values, no_values)
-    return Answers(seen.rows_with(yes_codes), left_out, phrases, changes)
+    noes = (*no_values, "") if BLANK in no_codes else tuple(no_values)
+    return Answers(seen.rows_with(yes_codes), left_out, phrases, changes, noes)
 
 
 def answers_from_score(

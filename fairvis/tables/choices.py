@@ -41,6 +41,7 @@ class Choices(TypedDict, total=False):
     label: str
     label_positive: Values
     adverse: bool
+    favourable: bool
     count: str
     weight: str
     feature: Columns
@@ -55,6 +56,7 @@ class Choices(TypedDict, total=False):
     where: Mapping[str, Values]
     id: str
     one_row_each: str
+    checked: Columns
 
     rename: Mapping[str, Mapping[Value, str]]
     fold: Mapping[str, Columns]
@@ -109,6 +111,7 @@ def apply_choices(recipe: Recipe, choices: Mapping[str, Any]) -> Recipe:
             f"There is no choice {name!r}.{did_you_mean(name, Choices.__annotations__)}"
         )
     given = {name: _normalised(name, value) for name, value in choices.items() if value is not None}
+    given |= _direction(given)
     parts = {}
     for part in _PARTS:
         current = getattr(recipe, part)
@@ -151,6 +154,22 @@ def slice_from_pairs(texts: Iterable[str], option: str) -> Slice:
 
 def as_slice(values: Mapping[str, Value]) -> Slice:
     return Slice({str(column): tidy(value) for column, value in values.items()})
+
+
+def _direction(given: Mapping[str, Any]) -> dict[str, bool]:
+    """Either word settles both, so that it overrules whichever was saved."""
+    says_adverse = {
+        bool(given[name]) == (name == "adverse")
+        for name in ("adverse", "favourable")
+        if name in given
+    }
+    if len(says_adverse) > 1:
+        raise InputError(
+            "Yes is either adverse or favourable. Say only one of the two.",
+            option="adverse",
+            other_option="favourable",
+        )
+    return next(({"adverse": each, "favourable": not each} for each in says_adverse), {})
 
 
 def _normalised(name: str, value: Any) -> Any:

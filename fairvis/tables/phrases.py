@@ -18,6 +18,13 @@ BAD_THINGS_DONE = frozenset(
     {"arrested", "blocked", "declined", "denied", "detained", "dismissed", "fired", "flagged"}
     | {"rearrested", "refused", "rejected", "searched", "stopped", "suspended", "terminated"}
 )
+PARTICIPLES = {
+    **dict.fromkeys(("deny", "denial", "denials"), "denied"),
+    **dict.fromkeys(("reject", "rejection", "rejections"), "rejected"),
+    **dict.fromkeys(("decline", "declines"), "declined"),
+    **dict.fromkeys(("refusal", "refusals"), "refused"),
+    "default": "defaulted",
+}
 _FILLERS = frozenset({"is", "was", "has", "flag", "n", "no", "num", "number", "of", "count"})
 _REOFFENDING = re.compile(r"(\w+ years? )?recid(ivism)?")
 _DEEDS = {
@@ -47,7 +54,7 @@ def value_phrases(column: str, yes: Sequence[str], no: Sequence[str]) -> Phrases
     'had risk “High” or “Medium”'
     """
     keys = {key(value) for value in yes}
-    name = [word for word in words_in(column) if word not in _FILLERS]
+    name = [PARTICIPLES.get(word, word) for word in words_in(column) if word not in _FILLERS]
     if _REOFFENDING.fullmatch(" ".join(name)):
         name = ["reoffended"]
     if len(name) == 1 and (phrases := _verb_phrases(name[0])):

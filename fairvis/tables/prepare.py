@@ -13,7 +13,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import counted, listed, quoted
 from fairvis.core.wording import Wording
-from fairvis.tables import dates, exclusions, kinds, synonyms
+from fairvis.tables import dates, direction, exclusions, kinds, synonyms
 from fairvis.tables.admission import Readings, admit
 from fairvis.tables.aggregates import read_counts, read_weights, split_selected
 from fairvis.tables.answers import Answers, answers_from_score, answers_from_values
@@ -26,6 +26,7 @@ from fairvis.tables.spelling import key
 from fairvis.tables.table import Change, Table
 from fairvis.tables.tasks import check_task, task_of
 from fairvis.tables.tasks.admission import admit_measured
+from fairvis.tables.tasks.regression import read_amounts
 
 _TOTALS = frozenset({"total", "totals", "grand total", "subtotal", "all", "overall"})
 
@@ -35,8 +36,14 @@ def prepare(table: Table, roles: Roles, wording: Wording | None = None) -> Popul
     roles = with_table_spelling(roles, list(table.frame.columns))
     roles.check()
     check_task(roles)
-    frame, roles = split_selected(table.frame, roles)
-    population = _with_outcomes(replace(table, frame=frame), roles, wording or Wording())
+    found = direction.directed(roles, wording or Wording())
+    frame, split = split_selected(table.frame, found.roles)
+    found = replace(found, roles=split)
+    if direction.label_needs_checking(roles):
+        found = _with_label_checked(frame, found, roles)
+    table = replace(table, frame=frame, changes=(*table.changes, *found.changes))
+    roles = found.roles
+    population = _with_outcomes(table, roles, found.wording)
     population = replace(population, originals=table.originals)
     for name, columns in roles.estimated.items():
         population = share_out(population, name, columns)
@@ -106,6 +113,22 @@ def read_filters(frame: pd.DataFrame, roles: Roles) -> exclusions.Reasons:
         if values and column in frame.columns
         for reason, rows in exclusions.filtered_out(frame[column], values).items()
     }
+
+
+def _with_label_checked(
+    frame: pd.DataFrame, found: direction.Directed, asked: Roles
+) -> direction.Directed:
+    roles = found.roles
+    count = None if roles.count is None else read_counts(frame[roles.count])
+    if roles.task is None:
+        decision = read_decision(frame, roles, count)
+    else:
+        scores, _ = read_amounts(frame[str(roles.score)], roles, "score")
+        is_high = scores > np.nanmean(scores)
+        decision = Answers(is_high, {"no score": np.isnan(scores)}, Phrases("", ""))
+    truth = read_truth(frame, roles, count)
+    people = direction.labelled_people(decision, truth, count)
+    return direction.with_label_checked(found, asked, truth, people)
 
 
 def _with_outcomes(table: Table, roles: Roles, wording: Wording) -> Population:

@@ -15,7 +15,7 @@ from fairvis.counts.engines.columns import Columns
 from fairvis.counts.engines.engine import ROWS, Engine
 from fairvis.counts.engines.listing import Listing
 from fairvis.counts.engines.sql import EVERY_ROW, SIDE, Scope, all_of, constant, floats, when
-from fairvis.tables import exclusions
+from fairvis.tables import direction, exclusions
 from fairvis.tables.admission import Admitted, Readings, admit, truth_codes
 from fairvis.tables.aggregates import NO, as_split, read_counts, read_weights
 from fairvis.tables.answers import Answers
@@ -74,9 +74,13 @@ class _Joint:
         return all_of(tests)
 
 
-def read_outcomes(columns: Columns, roles: Roles, wording: Wording) -> Outcomes:
-    scope = _with_sizes(columns, roles)
-    roles = as_split(roles)
+def read_outcomes(columns: Columns, asked: Roles, wording: Wording) -> Outcomes:
+    found = direction.directed(asked, wording)
+    scope = _with_sizes(columns, asked)
+    found = replace(found, roles=as_split(found.roles))
+    if direction.label_needs_checking(asked):
+        found = _with_label_checked(columns, scope, found, asked)
+    roles, wording = found.roles, found.wording
     weighing, weight, has_weight = _weights(columns, scope, roles)
     filters = {}
     for name in (name for name, values in roles.where.items() if values):
@@ -84,11 +88,7 @@ def read_outcomes(columns: Columns, roles: Roles, wording: Wording) -> Outcomes:
         reasons = read_filters(listing.typed.to_frame(), roles)
         filters[_sorted(listing, *reasons.values())] = reasons
     deciding, decision = _decision(columns, scope, roles)
-    labelling = truth = None
-    if roles.label is not None:
-        listing = columns.listing(scope, roles.label)
-        truth = read_truth(listing.typed.to_frame(), roles, listing.people)
-        labelling = _sorted(listing, truth.is_yes, *truth.left_out.values())
+    labelling, truth = (None, None) if roles.label is None else _truth(columns, scope, roles)
 
     joint = _count_together(scope, [*filters, *filter(None, (deciding, labelling, weighing))])
     is_yes = deciding.sql(decision.is_yes)
@@ -107,6 +107,7 @@ def read_outcomes(columns: Columns, roles: Roles, wording: Wording) -> Outcomes:
         ),
     )
     admitted = admit(readings, roles, wording)
+    admitted = replace(admitted, changes=(*found.changes, *admitted.changes))
     has_people = EVERY_ROW if roles.count is None else f"{scope.size} > 0"
     kept = all_of([joint.where(admitted.kept), has_people])
     return Outcomes(replace(scope, kept=kept), roles, f"{is_yes} + {label}", weight, admitted)
@@ -161,6 +162,23 @@ def _decision(columns: Columns, scope: Scope, roles: Roles) -> tuple[_Sorted, An
         seen = read_decision(listing.typed[present].to_frame(), roles, listing.people[present])
         answers = replace(answers, changes=seen.changes)
     return _sorted(listing, answers.is_yes, *answers.left_out.values()), answers
+
+
+def _truth(columns: Columns, scope: Scope, roles: Roles) -> tuple[_Sorted, Answers]:
+    listing = columns.listing(scope, str(roles.label))
+    truth = read_truth(listing.typed.to_frame(), roles, listing.people)
+    return _sorted(listing, truth.is_yes, *truth.left_out.values()), truth
+
+
+def _with_label_checked(
+    columns: Columns, scope: Scope, found: direction.Directed, asked: Roles
+) -> direction.Directed:
+    deciding, decision = _decision(columns, scope, found.roles)
+    labelling, truth = _truth(columns, scope, found.roles)
+    joint = _count_together(scope, [deciding, labelling])
+    both = joint.answers(deciding, decision), joint.answers(labelling, truth)
+    people = direction.labelled_people(*both, joint.people)
+    return direction.with_label_checked(found, asked, truth, people)
 
 
 def _sorted(listing: Listing, *flags: Flags) -> _Sorted:

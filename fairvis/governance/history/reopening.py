@@ -14,13 +14,16 @@ from fairvis.core.slices import Slice
 from fairvis.governance.enforcing import recipe_of
 from fairvis.governance.history.runs import Entry, Run
 from fairvis.governance.policy_file import parse_policy
+from fairvis.governance.study import Study
 from fairvis.tables.choices import apply_choices, as_choices
+from fairvis.tables.direction import worked_out
 from fairvis.tables.recipe import Recipe
 from fairvis.tables.spelling import key
 from fairvis.tables.tasks.multiclass import tiers_of
 
 # These roles change neither who is in a group nor what counts as a decision.
-_INCIDENTAL = {"feature", "ignore", "as_of", "date_order", "id", "count"}
+_INCIDENTAL = {"feature", "ignore", "as_of", "date_order", "id", "count", "favourable", "checked"}
+_INFERRED = "inferred"
 
 
 def title_of(run: Entry) -> str:
@@ -38,11 +41,28 @@ def findings_of(run: Run) -> list[Finding[Any]]:
 
 
 def recipe_in(run: Run) -> Recipe | None:
-    """The run's roles: those of its policy, or else the choices that were saved with it."""
+    """The run's roles: those of its policy, or else the choices that were saved with it.
+
+    Nothing is inferred anew: a run that records no direction took yes as favourable.
+    """
     if run.policy_text:
-        return recipe_of(parse_policy(run.policy_text, has_model=True))
-    choices = run.document.get("choices")
-    return None if choices is None else apply_choices(Recipe(), choices)
+        recipe = recipe_of(parse_policy(run.policy_text, has_model=True))
+    elif (choices := run.document.get("choices")) is not None:
+        recipe = apply_choices(Recipe(), choices)
+    else:
+        return None
+    return apply_choices(recipe, run.document.get(_INFERRED, {}))
+
+
+def inferred_in(study: Study) -> dict[str, Any]:
+    """What a run's document must hold beside its policy or choices, to say what it measured."""
+    choices = worked_out(study.recipe.roles, study.population.roles)
+    return {_INFERRED: to_plain(choices)} if choices else {}
+
+
+def recipe_as_read(study: Study) -> Recipe:
+    """The study's recipe, as `recipe_in` would give it for a run of the study."""
+    return apply_choices(study.recipe, worked_out(study.recipe.roles, study.population.roles))
 
 
 def meaning_of(recipe: Recipe) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from fairvis.governance.history import Run
 from fairvis.governance.history.changes import Snapshot
 from fairvis.governance.history.reopening import (
     findings_of,
+    recipe_as_read,
     recipe_in,
     roles_that_differ,
     title_of,
@@ -35,7 +36,7 @@ class Baseline:
 
 def baseline_from(run: Run, study: Study) -> Baseline:
     """A run that measured something else is refused: any difference would pass for drift."""
-    theirs, recipe = recipe_in(run), study.recipe
+    theirs, recipe = recipe_in(run), recipe_as_read(study)
     changed = ["roles, which it does not record"] if theirs is None else []
     if changed := changed or roles_that_differ(theirs or recipe, recipe):
         raise InputError(

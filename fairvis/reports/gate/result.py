@@ -34,6 +34,7 @@ class GateResult(Result):
 def saved_result(run: GateRun, history: str | None = None) -> GateResult:
     """The result, once it is in the history. If the default one refuses it, the result says so."""
     from fairvis.governance.history import Run, save_run
+    from fairvis.governance.history.reopening import inferred_in
 
     result = gate_result(run)
     record = Run(
@@ -43,7 +44,7 @@ def saved_result(run: GateRun, history: str | None = None) -> GateResult:
         provenance=run.study.provenance,
         policy_text=run.judgement.policy.text,
         passed=result.passed,
-        document=result.to_dict(),
+        document=result.to_dict() | inferred_in(run.study),
     )
     _, warning = save_run(record, history)
     return result if warning is None else gate_result(run, (warning,))

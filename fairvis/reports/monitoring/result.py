@@ -9,6 +9,7 @@ from fairvis.core.findings import Verdict
 from fairvis.core.plain import to_plain
 from fairvis.core.text import counted
 from fairvis.governance.history import Run
+from fairvis.governance.history.reopening import inferred_in
 from fairvis.governance.monitoring import sentences
 from fairvis.governance.monitoring.trends import trends_of
 from fairvis.governance.monitoring.watching import Watch, Window
@@ -108,7 +109,7 @@ def monitor_run(study: Study, result: MonitorResult) -> Run:
         provenance=study.provenance,
         policy_text=result._watch.policy.text,
         passed=result.passed,
-        document=result.to_dict(),
+        document=result.to_dict() | inferred_in(study),
     )
 
 

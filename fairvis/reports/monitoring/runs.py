@@ -13,7 +13,7 @@ from fairvis.core.slices import reference_label
 from fairvis.core.text import counted, joined
 from fairvis.governance.history import Entry, Run
 from fairvis.governance.history.comparing import Comparison, Difference
-from fairvis.governance.history.reopening import findings_of, meaning_of, title_of
+from fairvis.governance.history.reopening import findings_of, inferred_in, meaning_of, title_of
 from fairvis.governance.study import Study
 from fairvis.metrics.catalogue import metric_title, unit_of
 from fairvis.reports.digest import Digest, Section
@@ -33,7 +33,7 @@ def audit_run(study: Study, name: str) -> Run:
         provenance=study.provenance,
         policy_text=None if study.policy is None else study.policy.text,
         passed=None,
-        document=audit_result(study).to_dict() | own,
+        document=audit_result(study).to_dict() | own | inferred_in(study),
     )
 
 

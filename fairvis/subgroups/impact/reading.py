@@ -35,11 +35,14 @@ def check_head_counts(roles: Roles, what: str) -> None:
 
 
 def deciding_by(recipe: Recipe, **decision: Any) -> Recipe:
-    """The recipe with another decision, and with no truth, whose blanks would leave people out."""
+    """The recipe with another decision, and with no truth, whose blanks would leave people out.
+
+    It is the yeses that are counted, whatever their words.
+    """
     blank = Roles()
     cleared = ("prediction", "positive", "negative", "leave_out", "score", "threshold", "adverse")
     parts = {name: getattr(blank, name) for name in (*cleared, "label", "label_positive", "task")}
-    parts |= dict.fromkeys(("query", "rank", "top", "speaker"))
+    parts |= dict.fromkeys(("query", "rank", "top", "speaker")) | {"favourable": True}
     if recipe.roles.selected is not None:
         parts |= {"selected": None, "not_selected": None}
     return replace(recipe, roles=replace(recipe.roles, **parts | decision), wording=Wording())

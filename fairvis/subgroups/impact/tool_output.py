@@ -12,6 +12,7 @@ from fairvis.subgroups.impact.reading import Load, answers_in, deciding_by, is_f
 from fairvis.tables import kinds
 from fairvis.tables.answers import is_undecided
 from fairvis.tables.columns import is_numeric
+from fairvis.tables.direction import is_adverse
 from fairvis.tables.phrases import AFFIRMATIVE, NEGATIVE
 from fairvis.tables.population import Population
 from fairvis.tables.recipe import Recipe
@@ -66,6 +67,9 @@ def read_output(recipe: Recipe, load: Load) -> Output:
     if is_alone and roles.prediction is not None and not roles.positive:
         return _classes(recipe, load, roles.prediction)
     # Everyone who was assessed counts, whether or not it is known how she turned out.
+    if roles.label is not None and is_adverse(roles) is not False:
+        # The label may be all that says which way the decision points.
+        roles = replace(roles, adverse=load(recipe).roles.adverse)
     return Output(load(replace(recipe, roles=replace(roles, label=None, label_positive=()))))
 
 

@@ -1,6 +1,7 @@
 """Suggested answers to the Data page's questions. They are only ever shown, never assumed."""
 
 from fairvis.tables.role_hints.decisions import (
+    suggest_true,
     suggest_yes,
     with_decision,
     with_suggested_task,
@@ -15,6 +16,7 @@ __all__ = [
     "suggest_ids",
     "suggest_protected",
     "suggest_roles",
+    "suggest_true",
     "suggest_yes",
     "with_decision",
     "with_suggested_task",

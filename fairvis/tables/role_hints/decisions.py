@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairvis.core.roles import Roles
 from fairvis.tables.columns import as_numbers
+from fairvis.tables.direction import label_opposes
 from fairvis.tables.phrases import AFFIRMATIVE
 from fairvis.tables.role_hints.glances import FEW, Glance
 from fairvis.tables.role_hints.vocabulary import PLACE_WORDS, SCORE_WORDS, tone_of
@@ -94,6 +95,14 @@ def suggest_yes(cells: pd.Series) -> tuple[str, ...]:
         if 0 < len(found) < len(answers):
             return tuple(found)
     return ()
+
+
+def suggest_true(cells: pd.Series, roles: Roles) -> tuple[str, ...]:
+    """The labels that a yes would have been right for: no default, if yes is an approval."""
+    yes = suggest_yes(cells)
+    if not label_opposes(replace(roles, label=str(cells.name), label_positive=yes)):
+        return yes
+    return tuple(value for value in Glance(cells).answers if value not in yes)
 
 
 def suggest_threshold(cells: pd.Series) -> float:

@@ -12,7 +12,7 @@ from fairvis.core.roles import Roles
 from fairvis.tables import kinds
 from fairvis.tables.columns import as_categories, as_numbers, is_numeric
 from fairvis.tables.phrases import BAD_THINGS_DONE, GOOD_THINGS_DONE
-from fairvis.tables.role_hints.decisions import suggest_yes, with_suggested_task
+from fairvis.tables.role_hints.decisions import suggest_true, suggest_yes, with_suggested_task
 from fairvis.tables.role_hints.glances import FEW, Glance, first_of, glances_at
 from fairvis.tables.role_hints.outputs import suggest_outputs
 from fairvis.tables.role_hints.people import protected_among
@@ -28,6 +28,7 @@ from fairvis.tables.role_hints.vocabulary import (
 )
 from fairvis.tables.spelling import words_in
 from fairvis.tables.tasks.hints import AMOUNT_WORDS, suggest_by_names
+from fairvis.tables.tone import Tone, tone_of_answers
 
 
 def suggest_roles(frame: pd.DataFrame) -> Roles:
@@ -60,11 +61,10 @@ def suggest_roles(frame: pd.DataFrame) -> Roles:
     label = _label([column for column in others if column is not decision])
     if label is not None:
         roles = replace(roles, label=label.name, label_positive=suggest_yes(frame[label.name]))
-    return replace(
-        roles,
-        adverse=_is_adverse(roles, decision, label, columns),
-        ignore=suggest_outputs(list(frame.columns), roles),
-    )
+    roles = replace(roles, adverse=_is_adverse(roles, decision, label, columns))
+    if label is not None:
+        roles = replace(roles, label_positive=suggest_true(frame[label.name], roles))
+    return replace(roles, ignore=suggest_outputs(list(frame.columns), roles))
 
 
 def _is_count(column: Glance) -> bool:
@@ -131,6 +131,9 @@ def _is_adverse(
 ) -> bool:
     if roles.score and "rank" in decision.words:
         return True
+    own = tone_of_answers(decision.name, roles.positive) if roles.positive else Tone.SILENT
+    if own in (Tone.GOOD, Tone.BAD):
+        return own is Tone.BAD
     clues = [*roles.positive, decision.name]
     if label is not None:
         clues += [*roles.label_positive, label.name, *_twin_values(label, roles, columns)]

@@ -10,7 +10,7 @@ import streamlit as st
 from fairvis.core.errors import InputError
 from fairvis.core.text import listed
 from fairvis.reports import live_counts
-from fairvis.tables import role_hints
+from fairvis.tables import direction, role_hints
 from fairvis.tables.table import Table
 from fairvis.tables.tasks import TASKS
 from fairvis.tables.tasks.multiclass import MULTICLASS, tiers_of
@@ -55,16 +55,22 @@ def _counts(workspace: Workspace, lead: str = "") -> None:
 
 
 def ask_direction(workspace: Workspace, question: str, good: str, bad: str) -> None:
+    """It shows no answer where the words leave the direction open."""
+    adverse = direction.is_adverse(workspace.recipe.roles)
+    try:
+        workspace.population()
+    except InputError as error:
+        if "favourable" in error.options:
+            adverse = None
     st.radio(
         question,
         [False, True],
+        index=None,
         format_func=lambda is_bad: bad if is_bad else good,
         horizontal=True,
         label_visibility="collapsed",
         **bound(
-            "adverse",
-            workspace.recipe.roles.adverse,
-            lambda x: workspace.change("roles", adverse=x),
+            "adverse", adverse, lambda x: workspace.change("roles", adverse=x, favourable=not x)
         ),
     )
     text.say(
@@ -92,7 +98,8 @@ def _order(workspace: Workspace, table: Table, values: Sequence[str]) -> None:
     def store(tiers: tuple[str, ...]) -> None:
         ordered = forms.with_entry(roles.ordered, str(roles.decision), tiers or None)
         adverse = roles.adverse and bool(tiers)
-        workspace.put(roles=replace(roles, ordered=ordered, positive=(), adverse=adverse))
+        tiered = replace(roles, ordered=ordered, positive=(), adverse=adverse)
+        workspace.put(roles=direction.carried_over(roles, tiered))
 
     forms.pick_many(
         "If so, choose them all, from the lowest to the highest",
@@ -113,12 +120,17 @@ def _better(workspace: Workspace, table: Table, values: Sequence[str]) -> None:
             workspace, _WAY, text.plain(f"{top} is the best"), text.plain(f"{top} is the worst")
         )
         return
+
+    def store(some: tuple[str, ...]) -> None:
+        named = replace(roles, positive=some, adverse=roles.adverse and bool(some))
+        workspace.put(roles=direction.carried_over(roles, named))
+
     forms.pick_many(
         "Classes that matter to the person",
         "classes",
         filter(None, values),
         roles.positive,
-        lambda some: workspace.change("roles", positive=some, adverse=roles.adverse and bool(some)),
+        store,
         none="None is better than another",
         hide_label=True,
     )

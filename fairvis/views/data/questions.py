@@ -12,7 +12,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import listed
 from fairvis.reports import live_counts
-from fairvis.tables import role_hints
+from fairvis.tables import direction, role_hints
 from fairvis.tables.answers import MOST_ANSWERS, is_undecided
 from fairvis.tables.columns import as_categories, is_numeric
 from fairvis.tables.spelling import means_missing
@@ -92,10 +92,13 @@ def _decision(workspace: Workspace, frame: pd.DataFrame) -> None:
     roles = workspace.recipe.roles
 
     def choose(name: str | None, kind: str | None = None) -> None:
-        workspace.put(
-            roles=role_hints.with_decision(roles, frame, name, kind)
+        chosen = (
+            role_hints.with_decision(roles, frame, name, kind)
             if kind
-            else role_hints.with_suggested_task(roles, frame, name),
+            else role_hints.with_suggested_task(roles, frame, name)
+        )
+        workspace.put(
+            roles=direction.carried_over(roles, chosen),
             wording=replace(workspace.recipe.wording, yes="", no=""),
         )
 
@@ -155,12 +158,9 @@ def _statuses(workspace: Workspace, values: list[str]) -> None:
 
     def store(yes: Sequence[str], out: Sequence[str]) -> None:
         no = tuple(value for value in values if value in is_open - {*yes, *out})
-        workspace.change(
-            "roles",
-            positive=tuple(yes),
-            leave_out=tuple(v for v in out if v not in is_open),
-            negative=no,
-        )
+        leave_out = tuple(value for value in out if value not in is_open)
+        chosen = replace(roles, positive=tuple(yes), leave_out=leave_out, negative=no)
+        workspace.put(roles=direction.carried_over(roles, chosen))
 
     forms.pick_many(
         "These mean yes",
@@ -214,7 +214,7 @@ def _truth(workspace: Workspace, table: Table) -> None:
         return roles.task in (None, SCORE.name) or is_worded
 
     def choose(name: str | None) -> None:
-        yes = role_hints.suggest_yes(frame[name]) if name and is_yes_no(name) else ()
+        yes = role_hints.suggest_true(frame[name], roles) if name and is_yes_no(name) else ()
         workspace.put(
             roles=replace(roles, label=name, label_positive=yes),
             wording=replace(workspace.recipe.wording, true="", false=""),

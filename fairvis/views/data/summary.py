@@ -86,6 +86,7 @@ def _unanswered(workspace: Workspace, error: InputError) -> int | None:
     questions: dict[str | None, tuple[int, object]] = {
         "prediction": (1, roles.decision),
         "positive": (2, roles.positive),
+        "adverse": (3, None),
         "protected": (4, roles.protected),
         "date_order": (4, roles.date_order),
     }

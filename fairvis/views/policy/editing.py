@@ -10,6 +10,7 @@ from fairvis.core.roles import Roles
 from fairvis.governance.policy import Policy, PolicyRule
 from fairvis.governance.presets import roles_of
 from fairvis.metrics.catalogue import Metric, metrics_for, metrics_of
+from fairvis.tables.direction import assumed
 from fairvis.views import widgets
 from fairvis.views.workspace import Workspace
 
@@ -61,7 +62,7 @@ def entry(workspace: Workspace, table: str, name: str, key: str) -> dict[str, An
 
 def known_metrics(workspace: Workspace, roles: Roles) -> dict[str, Metric]:
     """Only the data knows which classes there are."""
-    if roles.task is not None and roles == workspace.recipe.roles:
+    if roles.task is not None and roles == assumed(workspace.recipe.roles):
         with suppress(InputError):
             return metrics_of(workspace.population())
     return metrics_for(roles, *(rule.metric for rule in workspace.policy_work.policy.rules))

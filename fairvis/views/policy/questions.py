@@ -15,6 +15,7 @@ from fairvis.governance.enforcing import roles_in
 from fairvis.governance.policy import Monitoring, PolicyRule
 from fairvis.governance.presets import presets_for, roles_of
 from fairvis.reports.gate.words import roles_sentence
+from fairvis.tables.direction import assumed
 from fairvis.views import shell, text, widgets
 from fairvis.views.findings.controls import reference_box
 from fairvis.views.policy import editing, keys, rules
@@ -90,7 +91,7 @@ def _columns(workspace: Workspace, roles: Roles) -> None:
                 "info",
             )
         shell.link("data", "Open a file or a sample")
-    elif own and roles != workspace.recipe.roles:
+    elif own and roles != assumed(workspace.recipe.roles):
         text.say(
             "Your answers on the Data page differ from these. Putting the policy in force "
             "replaces them.",

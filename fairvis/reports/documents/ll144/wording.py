@@ -6,6 +6,7 @@ from fairvis.core.roles import Roles
 from fairvis.core.text import listed, number, people, quoted
 from fairvis.metrics.catalogue import SELECTION_RATE, metrics_of
 from fairvis.subgroups.impact.city import SMALL, CityAudit, CityTable, Row
+from fairvis.tables.direction import is_adverse
 
 KINDS = {
     "sex": "sex",
@@ -84,10 +85,11 @@ def cautions(audit: CityAudit, roles: Roles) -> Iterator[str]:
             f"For {people(audit.unsettled)} with a race, {quoted(found.ethnicity.column.name)} "
             "does not settle whether they are Hispanic or Latino, so their category is unknown."
         )
-    if roles.adverse and audit.output.median is not None:
+    if audit.output.median is not None and (adverse := is_adverse(roles)) is not False:
         yield (
-            "A high score is bad for the person here, but the law's rate is the share above the "
-            "median. So a higher rate means worse treatment."
+            f"A high score {'is' if adverse else 'may be'} bad for the person here, but the law's "
+            "rate is the share above the median. So a higher rate "
+            f"{'means' if adverse else 'may mean'} worse treatment."
         )
 
 
