@@ -16,9 +16,8 @@ from fairvis.reports import digests
 from fairvis.reports.preview import Preview, preview_of
 from fairvis.reports.result import Result
 from fairvis.reports.results import audit_result, result_of
-from fairvis.subgroups.clusters import cluster_people
 from fairvis.subgroups.lookup import reference_for
-from fairvis.subgroups.ranking import rank_subgroups
+from fairvis.subgroups.ranking import suggest_subgroups
 from fairvis.subgroups.search.dimensions import DEFAULT_DEPTH
 from fairvis.subgroups.search.hidden import search_hidden
 from fairvis.tables.choices import Inputs, Value, as_slice
@@ -62,22 +61,26 @@ def suggest(
     with_groups: bool = False,
     **choices: Unpack[Inputs],
 ) -> Result:
-    """Clusters of similar people, ranked by their entropy-weighted gap to everyone else.
+    """Protected groups, the search's results and clusters, by entropy-weighted gap to the rest.
 
-    `clusters` is how many to make. `with_groups` ranks the protected groups in the same list.
+    `clusters` is how many to make. A subgroup that only echoes another is named in that one's
+    `details.echoes`; `with_groups` lists every protected group and cluster all the same.
     """
     population, recipe = _load(data, choices)
-    settings = recipe.settings
-    chosen = find_metric(population, metric)
-    ranked = rank_subgroups(
-        population, chosen, settings, clusters=clusters, with_groups=with_groups
+    found = suggest_subgroups(
+        population,
+        find_metric(population, metric),
+        recipe.settings,
+        clusters=clusters,
+        with_groups=with_groups,
     )
     return result_of(
         population,
         recipe,
-        findings=ranked,
-        notes=(*features_of(population).notes, cluster_people(population, clusters).note),
-        read=lambda: digests.read_ranking(ranked, chosen),
+        findings=found.findings,
+        warnings=[doubt.reason for doubt in found.doubts],
+        notes=(*features_of(population).notes, *found.notes),
+        read=lambda: digests.read_ranking(found),
     )
 
 
@@ -105,7 +108,7 @@ def search(
         population,
         recipe,
         findings=found.findings,
-        warnings=found.warnings,
+        warnings=[doubt.reason for doubt in found.doubts],
         notes=filter(None, (*found.notes, found.reach_sentence)),
         read=lambda: digests.read_search(found),
     )

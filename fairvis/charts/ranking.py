@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 from fairvis.charts import labels
 from fairvis.charts.markup import Axis, Html, badge, button, span_of, tag, two_lines
-from fairvis.core.text import people
+from fairvis.core.text import listed, people
 from fairvis.metrics.catalogue import unit_of
 from fairvis.subgroups.details import RankedFinding
+from fairvis.subgroups.ranking import kind_of
 
 Action = Callable[[RankedFinding], str]
 
@@ -27,7 +28,7 @@ def ranking(findings: Sequence[RankedFinding], explore: Action, explain: Action)
             two_lines(("Score", "95% interval")),
             scope="col",
             class_="number",
-            data_meaning="The harmful gap, times how well the name fits the subgroup (0 to 1).",
+            data_meaning="The harmful gap, scaled down for a cluster whose people are mixed.",
         ),
         tag("th", "Result", scope="col"),
         tag("td"),
@@ -41,7 +42,9 @@ def ranking(findings: Sequence[RankedFinding], explore: Action, explain: Action)
 def _row(place: int, finding: RankedFinding, axis: Axis, explore: Action, explain: Action) -> Html:
     details, unit = finding.details, unit_of(finding.metric)
     score = None if finding.too_few else details.score
-    kind = "Group" if details.cluster is None else f"Cluster {details.cluster}"
+    about = f"{kind_of(finding)}, {people(details.people)}"
+    if details.echoes:
+        about += f". Also behind the gap for {listed((e.label for e in details.echoes), most=2)}"
     rest = details.reference_value
     return tag(
         "tr",
@@ -49,7 +52,7 @@ def _row(place: int, finding: RankedFinding, axis: Axis, explore: Action, explai
         tag(
             "th",
             details.name,
-            tag("small", f"{kind}, {people(details.people)}"),
+            tag("small", about),
             scope="row",
         ),
         tag("td", two_lines((labels.rate(finding), labels.counts(finding))), class_="number"),

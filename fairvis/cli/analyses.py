@@ -55,14 +55,15 @@ def suggest(
     metric: Metric = None,
     clusters: Clusters = None,
     with_groups: Annotated[
-        bool, typer.Option("--with-groups", help="Rank the protected groups in the same list.")
+        bool,
+        typer.Option("--with-groups", help="List every protected group and cluster, echoes too."),
     ] = False,
     as_json: AsJson = False,
     save_to: SaveTo = None,
     *,
     choices: Inputs,
 ) -> None:
-    """Cluster people into subgroups, and rank them by entropy-weighted gap."""
+    """Rank protected groups, the search's results and clusters by entropy-weighted gap."""
     result = api.suggest(
         source_of(data), metric=metric, clusters=clusters, with_groups=with_groups, **choices
     )

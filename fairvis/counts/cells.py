@@ -28,14 +28,12 @@ class Cells:
 
     Where membership is estimated, `overlap` sums the product of a person's chances of being in
     two cells, by outcome, cell and cell. Its last cell holds the people who are in none.
-    Where the slices only describe the groups, `membership` gives each row's.
     """
 
     slices: tuple[Slice, ...]
     tally: Tally
     rest: Tally
     overlap: Floats | None = None
-    membership: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.slices)

@@ -125,9 +125,7 @@ def are_stepped(population: Population) -> bool:
 
 
 def scored(population: Population, cells: Cells) -> Scored:
-    """Everyone, by the cell that each is in. Of a cluster, only the rows at hand are known."""
-    if cells.membership is not None:
-        return _at_hand(population, cells.membership, [])
+    """Everyone, by the cell that each is in."""
     conditions = [population.conditions(group) for group in cells.slices]
     block = list(dict.fromkeys(c.attribute for each in conditions for c in each))
     if population.sample_phrase is not None:

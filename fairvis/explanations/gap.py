@@ -84,9 +84,7 @@ def explain_gap(
 
     own, other = sides.own.group, sides.other.group
     if sample := population.sample_phrase:
-        is_exact = not isinstance(own, Cluster) and not isinstance(other, Cluster)
-        what = "The gap counts everyone. Its parts are" if is_exact else "The gap and its parts are"
-        remarks = (f"{what} worked out on {sample}.", *remarks)
+        remarks = (f"The gap counts everyone. Its parts are worked out on {sample}.", *remarks)
     details = ExplanationDetails(
         contributions=contributions,
         unexplained=sides.gap - explained,

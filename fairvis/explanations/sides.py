@@ -15,7 +15,13 @@ from fairvis.counts.cells import Cells
 from fairvis.counts.counting import count, count_slices
 from fairvis.counts.tally import Tally, tally_rows
 from fairvis.metrics.catalogue import Metric
-from fairvis.subgroups.clusters import cluster_people, everyone_else, members_of, subgroup_label
+from fairvis.subgroups.clusters import (
+    cluster_people,
+    everyone_else,
+    members_of,
+    rule_of,
+    subgroup_label,
+)
 from fairvis.subgroups.compare import compare_pair
 from fairvis.subgroups.sentences import group_phrase, undefined_reason
 from fairvis.tables.population import Population
@@ -108,12 +114,14 @@ def _count_sides(
     inside: Flags,
     outside: Flags,
 ) -> tuple[Tally, int]:
-    """Both groups' counts, and the people they share. A cluster has only the rows at hand."""
-    if population.census is None or isinstance(subgroup, Cluster) or isinstance(reference, Cluster):
+    """Both groups' counts, and the people they share."""
+    if population.census is None:
         return tally_rows(population, inside, outside), population.people_in(inside & outside)
+    subgroup = rule_of(population, subgroup)
     own, rest = count_slices(population, [subgroup])
     if isinstance(reference, str):
         return Tally(np.concatenate([own.sums, rest.sums])), 0
+    reference = rule_of(population, reference)
     other, _ = count_slices(population, [reference])
     both = [*population.conditions(subgroup), *population.conditions(reference)]
     (shared,) = count(population, [()], [both])
@@ -122,9 +130,7 @@ def _count_sides(
 
 def describing(population: Population, subgroup: Subgroup) -> Slice:
     """A slice as it is, and a cluster by the values that name it."""
-    if isinstance(subgroup, Slice):
-        return subgroup
-    return cluster_people(population, subgroup.of).cells.slices[subgroup.number]
+    return rule_of(population, subgroup)
 
 
 def _as_spelled(population: Population, subgroup: Subgroup, option: str) -> Subgroup:

@@ -118,7 +118,7 @@ def _part(explanation: Explanation, name: str) -> str:
 
 
 def _defines_group(explanation: Explanation, name: str) -> bool:
-    return explanation.finding.details.cluster is None and name in explanation.finding.slice
+    return name in explanation.finding.slice
 
 
 def _apart(first: float, second: float) -> tuple[str, str]:

@@ -8,7 +8,6 @@ from fairvis.core.findings import Verdict
 from fairvis.explanations.details import Explanation
 from fairvis.explanations.frames import parts_frame
 from fairvis.explanations.story import ASSOCIATIONS, fidelity_sentence
-from fairvis.metrics.catalogue import Metric
 from fairvis.reports import frames
 from fairvis.reports.digest import Section
 from fairvis.reports.headline import (
@@ -21,8 +20,9 @@ from fairvis.reports.headline import (
     verdict_counts,
 )
 from fairvis.reports.method_notes import correction_note, rule_note
-from fairvis.subgroups.details import GroupFinding, RankedFinding
+from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.groups import MetricAudit, grouping_label, worth_listing, worth_showing
+from fairvis.subgroups.ranking import Suggestions
 from fairvis.subgroups.search.hidden import Search
 from fairvis.tables.population import RowCounts
 
@@ -68,15 +68,15 @@ def read_audit(audits: Sequence[MetricAudit], ruled: Sequence[MetricAudit]) -> R
     return tuple(answer), tuple(sections)
 
 
-def read_ranking(findings: Sequence[RankedFinding], metric: Metric) -> Reading:
-    first, shown = findings[0], findings[:MOST_ROWS]
-    answer = first.summary if first.confirmed else "No subgroup has a confirmed gap."
+def read_ranking(suggestions: Suggestions) -> Reading:
+    findings, metric = suggestions.findings, suggestions.metric
+    shown = findings[:MOST_ROWS]
     section = Section(
         f"Subgroups by entropy-weighted gap in {metric.phrase}{_cut(shown, findings)}",
         frames.ranking_for_reading(shown),
-        f"{metric.meaning}\n{correction_note(first.details.comparisons or 1)}",
+        f"{metric.meaning}\n{suggestions.method}",
     )
-    return (answer,), (section,)
+    return (suggestions.headline,), (section,)
 
 
 def read_search(search: Search) -> Reading:

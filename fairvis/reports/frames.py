@@ -13,6 +13,7 @@ from fairvis.metrics.catalogue import metric_title, unit_of
 from fairvis.subgroups.criteria import CRITERIA, CriterionDetails
 from fairvis.subgroups.details import GroupFinding, RankedFinding
 from fairvis.subgroups.groups import MetricAudit
+from fairvis.subgroups.ranking import kind_of
 from fairvis.subgroups.search.details import HiddenGroup
 
 # Details that are tables of their own.
@@ -93,8 +94,8 @@ def four_fifths_label(finding: GroupFinding) -> str:
 def ranking_for_reading(findings: Sequence[RankedFinding]) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "Cluster": "" if finding.details.cluster is None else str(finding.details.cluster),
             "Who": finding.details.name,
+            "Kind": kind_of(finding),
             "Result": labels.result(finding),
             unit_of(finding.metric).noun: labels.rate(finding),
             "People": labels.counts(finding),

@@ -3,67 +3,63 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 
 import numpy as np
 
 from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.errors import InputError
-from fairvis.core.slices import Cluster, Slice, Subgroup, value_label
-from fairvis.core.text import people, percent
+from fairvis.core.slices import Slice, Subgroup
+from fairvis.core.text import people
 from fairvis.counts.cells import Cells
-from fairvis.counts.tally import tally_groups
+from fairvis.counts.counting import count_slices
 from fairvis.subgroups.details import Trait
-from fairvis.subgroups.profiles import Profiles, profile_groups, profile_rows, traits
-from fairvis.tables.attributes import Attribute
+from fairvis.subgroups.naming import MOST_CANDIDATES, best_rule
+from fairvis.subgroups.profiles import Profiles, profile_each, profile_kinds, traits
+from fairvis.subgroups.search.dimensions import countable_features
+from fairvis.tables.attributes import OTHERS_NAME, UNKNOWN_NAME, Attribute
 from fairvis.tables.features import features_of
 from fairvis.tables.population import Population
 from fairvis.tables.sampling import SEED, kinds_of_rows
 
 FEWEST_CLUSTERS, MOST_CLUSTERS = 2, 200
-NAMING_FEATURES = 3
 SAMPLE_PEOPLE = 50_000
-
-_ASSIGN_BLOCK = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
-    """Clusters, numbered from 0 by falling size. Their slices only describe them.
+    """Clusters, numbered from 0 by falling size. Each is the people whom its rule picks out.
 
-    `k` is the number asked for; there are fewer when the data has fewer kinds of people.
-    `traits` holds every feature for each cluster, the naming ones first.
+    k-means proposes them, and `naming` holds each rule's conditions as k-means' own members meet
+    them. Rules may overlap, and need not cover everyone. `k` is the number asked for; there are
+    fewer when several get the same rule. `cells` has one cell for each cluster.
     """
 
+    population: Population
     k: int
-    membership: Ints
-    cells: Cells
-    profiles: Profiles
-    traits: list[list[Trait]]
+    rules: tuple[Slice, ...]
+    naming: tuple[tuple[Trait, ...], ...]
+    cells: tuple[Cells, ...]
     fitted_on: int
-    sample: str | None = None
 
     @property
     def note(self) -> str:
-        whom = "all of them" if self.sample is None else f"its members in {self.sample}"
         return (
-            f"k-means on {people(self.fitted_on)} made {len(self.cells)} clusters. A cluster's "
-            f"name describes most of its members; its numbers count {whom}."
+            f"k-means on {people(self.fitted_on)} gave {len(self.rules)} clusters. Each is named "
+            "by the short rule that fits it best, and counts everyone who meets that rule."
         )
 
-    def naming(self, cluster: int) -> tuple[Trait, ...]:
-        return tuple(self.traits[cluster][:NAMING_FEATURES])
+    @cached_property
+    def profiles(self) -> Profiles:
+        return profile_each(self.population, map(self.population.inside, self.rules))
 
     def name(self, cluster: int) -> str:
-        """Such as "92% Female · 80% Sales · 64% age 25 to 39"."""
-        return " · ".join(
-            f"{percent(trait.share)} {value_label(trait.feature, trait.value)}"
-            for trait in self.naming(cluster)
-        )
+        return self.rules[cluster].label
 
     def weight(self, cluster: int) -> float:
-        """How well the name fits: 1 when every member has all its values, 0 when they are mixed."""
-        return fmean(1 - trait.entropy for trait in self.naming(cluster))
+        """1 when all of k-means' members have the rule's values, and 0 when they are mixed."""
+        return fmean(1 - trait.entropy for trait in self.naming[cluster])
 
 
 def default_k(population: Population) -> int:
@@ -81,57 +77,68 @@ def cluster_people(population: Population, k: int | None = None) -> Clustering:
     return population.derive(("clusters", chosen), lambda: _cluster(population, chosen))
 
 
-def members_of(population: Population, subgroup: Subgroup) -> Flags:
-    """The rows of a slice or of a cluster."""
+def rule_of(population: Population, subgroup: Subgroup) -> Slice:
+    """A slice as it is, and a cluster as the rule that picks out its people."""
     if isinstance(subgroup, Slice):
-        return population.inside(subgroup)
-    clustering = cluster_people(population, subgroup.of)
-    if not 0 <= subgroup.number < len(clustering.cells):
+        return subgroup
+    rules = cluster_people(population, subgroup.of).rules
+    if not 0 <= subgroup.number < len(rules):
         raise InputError(
             f"There is no cluster {subgroup.number}. Choose one from 0 to "
-            f"{len(clustering.cells) - 1}, as listed in the suggestions for the same columns.",
+            f"{len(rules) - 1}, as listed in the suggestions for the same columns.",
             option="cluster",
         )
-    members: Flags = clustering.membership == subgroup.number
-    return members
+    return rules[subgroup.number]
+
+
+def members_of(population: Population, subgroup: Subgroup) -> Flags:
+    """The rows of a slice or of a cluster."""
+    return population.inside(rule_of(population, subgroup))
 
 
 def everyone_else(population: Population, subgroup: Subgroup) -> Flags:
     """The rows known to be outside a slice or a cluster."""
-    if isinstance(subgroup, Cluster):
-        return ~members_of(population, subgroup)
-    return population.outside(subgroup)
+    return population.outside(rule_of(population, subgroup))
 
 
 def subgroup_label(population: Population, subgroup: Subgroup) -> str:
-    if isinstance(subgroup, Slice):
-        return subgroup.label
-    return cluster_people(population, subgroup.of).name(subgroup.number)
+    return rule_of(population, subgroup).label
 
 
 def _cluster(population: Population, k: int) -> Clustering:
     features = features_of(population).attributes
     kinds = kinds_of_rows((feature.codes for feature in features), population.count)
     drawn = kinds.sample(SAMPLE_PEOPLE)
-    centres = _fit_centres(_one_hot(features, kinds.example[drawn > 0]), drawn[drawn > 0], k)
-    nearest = _nearest_centre(features, kinds.example, centres)
+    rows, sizes = kinds.example[drawn > 0], drawn[drawn > 0]
+    membership = _fit_membership(_one_hot(features, rows), sizes, k)
 
-    sizes = np.bincount(nearest, kinds.people, len(centres))
-    rank = np.argsort(np.argsort(-sizes, kind="stable"))
-    membership, found = rank[nearest][kinds.of_row], int((sizes > 0).sum())
+    codes = {feature.name: feature.codes[rows] for feature in features}
+    values = {feature.name: feature.values for feature in features}
+    everyone = profile_kinds(features, rows, sizes, np.zeros_like(membership))
+    described = traits(profile_kinds(features, rows, sizes, membership), everyone)
+    countable = countable_features(population)
+    named: dict[Slice, tuple[Trait, ...]] = {}
+    for number in np.argsort(-np.bincount(membership, sizes), kind="stable"):
+        candidates = [t for t in described[number] if t.feature in countable and _can_name(t)]
+        del candidates[MOST_CANDIDATES:]
+        has_trait = [codes[t.feature] == values[t.feature].index(t.value) for t in candidates]
+        if naming := best_rule(candidates, has_trait, membership == number, sizes):
+            named.setdefault(Slice({trait.feature: trait.value for trait in naming}), naming)
 
-    tally = tally_groups(population, membership, found)
-    profiles = profile_groups(population, membership, found)
-    described = traits(profiles, profile_rows(population))
-    slices = tuple(
-        Slice({trait.feature: trait.value for trait in each[:NAMING_FEATURES]})
-        for each in described
-    )
-    cells = Cells(slices, tally, tally.total() - tally, membership=membership)
-    fitted_on = round(drawn.sum())
+    cells = {rule: Cells((rule,), *count_slices(population, [rule])) for rule in named}
+    rules = tuple(sorted(named, key=lambda rule: -round(cells[rule].tally.people[0], 6)))
     return Clustering(
-        k, membership, cells, profiles, described, fitted_on, population.sample_phrase
+        population,
+        k,
+        rules,
+        tuple(named[rule] for rule in rules),
+        tuple(cells[rule] for rule in rules),
+        round(sizes.sum()),
     )
+
+
+def _can_name(trait: Trait) -> bool:
+    return trait.share > trait.overall_share and trait.value not in (UNKNOWN_NAME, OTHERS_NAME)
 
 
 def _one_hot(features: Sequence[Attribute], rows: Ints) -> Floats:
@@ -140,9 +147,9 @@ def _one_hot(features: Sequence[Attribute], rows: Ints) -> Floats:
     )
 
 
-def _fit_centres(points: Floats, sizes: Floats, k: int) -> Floats:
+def _fit_membership(points: Floats, sizes: Floats, k: int) -> Ints:
     if len(points) <= k:
-        return points
+        return np.arange(len(points))
     from sklearn.cluster import KMeans, kmeans_plusplus
     from sklearn.exceptions import ConvergenceWarning
     from threadpoolctl import threadpool_limits
@@ -162,24 +169,5 @@ def _fit_centres(points: Floats, sizes: Floats, k: int) -> Floats:
         starts = int(np.clip(2e7 // (points.size * k), 1, 10))
         model = KMeans(k, init=first_centres, n_init=starts, random_state=SEED)
         model.fit(points, sample_weight=sizes)
-    centres: Floats = model.cluster_centers_
-    return centres
-
-
-def _nearest_centre(features: Sequence[Attribute], rows: Ints, centres: Floats) -> Ints:
-    """All one-hot rows have one length, so the nearest centre follows from a sparse product."""
-    from scipy.sparse import csr_array
-
-    by_value = np.ascontiguousarray(centres.T)
-    starts = np.cumsum([0, *(len(feature.values) for feature in features[:-1])])
-    nearest = []
-    for block in np.array_split(rows, len(rows) // _ASSIGN_BLOCK + 1):
-        ones = (np.column_stack([feature.codes[block] for feature in features]) + starts).ravel()
-        layout = (
-            np.ones(len(ones), dtype=np.float32),
-            ones,
-            np.arange(0, len(ones) + 1, len(features)),
-        )
-        closeness = csr_array(layout, shape=(len(block), len(by_value))) @ by_value
-        nearest.append((closeness - (by_value**2).sum(axis=0) / 2).argmax(axis=1))
-    return np.concatenate(nearest)
+    membership: Ints = model.labels_.astype(np.intp)
+    return membership

@@ -69,7 +69,10 @@ class Trait:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RankingDetails:
-    """`score` is `weight` times the harmful gap. A group defined by a rule has no `cluster`."""
+    """`score` is `weight` times the harmful gap. Only a cluster has a `cluster`.
+
+    `echoes` are the subgroups that are not listed, because they stand out only by overlapping it.
+    """
 
     name: str
     people: int
@@ -81,6 +84,7 @@ class RankingDetails:
     reference_value: float | None
     comparisons: int | None
     undefined: str | None
+    echoes: tuple[Slice, ...] = field(default=(), metadata=OPTIONAL)
 
 
 GroupFinding = Finding[GroupDetails]

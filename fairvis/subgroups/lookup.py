@@ -11,7 +11,7 @@ from fairvis.counts.cells import count_cells
 from fairvis.metrics.catalogue import Metric
 from fairvis.subgroups.compare import compare_family
 from fairvis.subgroups.groups import audit_metric
-from fairvis.subgroups.ranking import rank_subgroups
+from fairvis.subgroups.portraits import gaps_to_rest
 from fairvis.tables.population import Population
 
 
@@ -21,16 +21,13 @@ def reference_for(
     """The reference and, where an audit or a ranking has judged this gap, its finding."""
     if isinstance(settings.reference, Slice):
         return population.find_slice(settings.reference, "reference"), None
-    if isinstance(subgroup, Cluster):
-        if settings.reference != REST:
-            raise InputError(
-                "A cluster is compared with everyone else, or with a group that you name.",
-                option="reference",
-            )
-        ranked = rank_subgroups(population, metric, settings, clusters=subgroup.of)
-        return REST, next((f for f in ranked if f.details.cluster == subgroup.number), None)
-    if settings.reference == REST:
-        return REST, None
+    if isinstance(subgroup, Cluster) and settings.reference != REST:
+        raise InputError(
+            "A cluster is compared with everyone else, or with a group that you name.",
+            option="reference",
+        )
+    if isinstance(subgroup, Cluster) or settings.reference == REST:
+        return REST, gaps_to_rest(population, metric, settings, [subgroup])[subgroup]
 
     audited = audit_metric(population, metric, settings).cells
     if all(finding.slice != subgroup for finding in audited):

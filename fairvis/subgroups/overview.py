@@ -18,7 +18,7 @@ from fairvis.subgroups.compare import measure
 from fairvis.subgroups.details import GroupFinding, RankedFinding
 from fairvis.subgroups.portraits import Portrait, in_column_order, portray
 from fairvis.subgroups.profiles import profile_everyone
-from fairvis.subgroups.ranking import rank_subgroups, subgroup_of
+from fairvis.subgroups.ranking import subgroup_of, suggest_subgroups
 from fairvis.subgroups.sentences import size_phrase
 from fairvis.subgroups.similar import Neighbour, similar_groups
 from fairvis.tables.population import Population
@@ -109,10 +109,10 @@ def overview_of(
     measured = _with_label_balance(population, metrics)
     slices, left_out = _intersections(population, selection.ticks)
     if sample := population.sample_phrase:
-        left_out += (f"Clusters and the features' bars count {sample}; other rates count all.",)
-    ranking = rank_subgroups(population, metric, settings, clusters=clusters, with_groups=True)
+        left_out += (f"The features' bars count {sample}; the rates count everyone.",)
+    ranking = suggest_subgroups(population, metric, settings, clusters=clusters).findings
     top = [subgroup_of(finding) for finding in ranking[:MOST_SUGGESTED]]
-    portraits = portray(population, [*slices, *top], measured, settings)
+    portraits = portray(population, [*slices, *top], measured, settings, clusters)
     everyone = count_cells(population, ())
     return Overview(
         people=population.rows.analysed,
@@ -139,6 +139,7 @@ def pin_of(
         [pinned, *(neighbour.subgroup for neighbour in neighbours)],
         _with_label_balance(population, overview.metrics),
         settings,
+        overview.clusters,
     )
     if pinned not in portraits:
         return None
@@ -166,6 +167,9 @@ def headline(overview: Overview, min_size: int = 1) -> str:
     start = f"{what} {spread} the {counted(len(values), 'subgroup')} {which}."
     worst = next((finding for finding in judged if finding.confirmed), None)
     if worst is None or worst.value is None:
+        doubts = dict.fromkeys(doubt.reason for finding in judged for doubt in finding.doubts)
+        if doubts:
+            return " ".join((start, "Can't tell whether any is treated worse.", *doubts))
         return f"{start} None has a confirmed gap to everyone else."
     rest = metric.unit.value(worst.details.reference_value or 0)
     which = "Furthest apart" if metric.is_neutral else "Worst"
@@ -177,8 +181,8 @@ def headline(overview: Overview, min_size: int = 1) -> str:
 
 
 def _with_label_balance(population: Population, metrics: Sequence[Metric]) -> list[Metric]:
-    wanted = {LABEL_BALANCE, *(metric.name for metric in metrics)}
-    return [metric for metric in metrics_of(population).values() if metric.name in wanted]
+    balance = [m for name, m in metrics_of(population).items() if name == LABEL_BALANCE]
+    return list({metric.name: metric for metric in (*metrics, *balance)}.values())
 
 
 def _intersections(

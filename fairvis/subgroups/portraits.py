@@ -2,31 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from fairvis.core.errors import InputError
 from fairvis.core.findings import Finding
 from fairvis.core.settings import Settings
-from fairvis.core.slices import Cluster, Slice, Subgroup
+from fairvis.core.slices import Slice, Subgroup
 from fairvis.counts.cells import Cells, count_cells
 from fairvis.counts.counting import count_slices
 from fairvis.metrics.catalogue import Metric, find_metric
-from fairvis.subgroups.clusters import NAMING_FEATURES, cluster_people
-from fairvis.subgroups.compare import compare_family, compare_pair
+from fairvis.subgroups.clusters import rule_of
 from fairvis.subgroups.details import GroupFinding, Trait
-from fairvis.subgroups.groups import Grouping, families
+from fairvis.subgroups.groups import Grouping
 from fairvis.subgroups.profiles import (
     Profiles,
     profile_cells,
+    profile_each,
     profile_everyone,
-    profile_some,
     traits,
 )
-from fairvis.subgroups.ranking import rank_subgroups
+from fairvis.subgroups.ranking import against_rest, judged_clusters, judged_groups, searched_groups
 from fairvis.tables.population import Population
+
+MOST_TRAITS = 3
 
 _REMEMBERED_FAMILIES = 48
 
@@ -52,27 +54,89 @@ def portray(
     subgroups: Iterable[Subgroup],
     metrics: Sequence[Metric],
     settings: Settings,
+    clusters: int | None = None,
 ) -> dict[Subgroup, Portrait]:
-    """A portrait of each subgroup that has people in it. A cluster must give its `of`.
+    """A portrait of each subgroup that has people in it. The first of `metrics` is in focus.
 
     A gap is corrected for the subgroup's whole family, whichever of them are asked for. So
     narrowing the view never confirms a gap, and a group reads the same here as in the ranking.
     """
-    slices: dict[Grouping, set[Slice]] = defaultdict(set)
-    portraits: list[Portrait] = []
-    clusters: dict[int | None, list[int]] = defaultdict(list)
-    for subgroup in subgroups:
-        if isinstance(subgroup, Cluster):
-            clusters[subgroup.of].append(subgroup.number)
-        elif _is_range(population, subgroup):
-            portraits += _of_range(population, subgroup, metrics, settings)
+    by_grouping: dict[Grouping, set[Slice]] = defaultdict(set)
+    others: list[Subgroup] = []
+    for subgroup in dict.fromkeys(subgroups):
+        if isinstance(subgroup, Slice) and _is_small_crossing(population, subgroup):
+            by_grouping[in_column_order(population, subgroup)].add(subgroup)
         else:
-            slices[in_column_order(population, subgroup)].add(subgroup)
-    for grouping, wanted in slices.items():
-        portraits += _of_slices(population, grouping, wanted, metrics, settings)
-    for k, numbers in clusters.items():
-        portraits += _of_clusters(population, k, numbers, metrics, settings)
-    return {portrait.subgroup: portrait for portrait in portraits}
+            others.append(subgroup)
+
+    def portraits(chosen: Sequence[Subgroup], profiles: Profiles) -> Iterator[Portrait]:
+        described = traits(profiles, profile_everyone(population))
+        by_metric = {
+            metric.name: gaps_to_rest(
+                population, metric, settings, chosen, clusters, searches=metric is metrics[0]
+            )
+            for metric in metrics
+        }
+        for subgroup, own, counts, entropies in zip(
+            chosen, described, *_by_group(profiles), strict=True
+        ):
+            rule = rule_of(population, subgroup)
+            findings = {name: found[subgroup] for name, found in by_metric.items()}
+            telling = [t for t in own if t.feature not in rule and t.share > t.overall_share]
+            yield Portrait(
+                subgroup=subgroup,
+                name=rule.label,
+                people=findings[metrics[0].name].details.people,
+                findings=findings,
+                counts=counts,
+                entropies=entropies,
+                traits=tuple(telling[:MOST_TRAITS]),
+            )
+
+    found: list[Portrait] = []
+    for grouping, wanted in by_grouping.items():
+        cells = count_cells(population, grouping)
+        places = [cell for cell, each in enumerate(cells.slices) if each in wanted]
+        profiles = profile_cells(population, grouping, places)
+        found += portraits([cells.slices[cell] for cell in places], profiles)
+    if others:
+        rows = (population.inside(rule_of(population, each)) for each in others)
+        found += portraits(others, profile_each(population, rows))
+    return {portrait.subgroup: portrait for portrait in found if portrait.people}
+
+
+def gaps_to_rest(
+    population: Population,
+    metric: Metric,
+    settings: Settings,
+    subgroups: Iterable[Subgroup],
+    clusters: int | None = None,
+    *,
+    searches: bool = True,
+) -> dict[Subgroup, Finding[Any]]:
+    """The one finding on each subgroup against everyone else, by whichever route it was reached.
+
+    It is corrected as the first of these that it is: a protected group, a search's result, a
+    cluster, or a cell of its own columns. Leaving out the `searches` saves their time and changes
+    no verdict, since whatever they confirm is confirmed by the milder corrections too.
+    """
+    groups = judged_groups(population, metric, settings)
+
+    def find(subgroup: Subgroup) -> Finding[Any]:
+        rule = rule_of(population, subgroup)
+        if rule in groups:
+            return groups[rule]
+        k = clusters if isinstance(subgroup, Slice) else subgroup.of
+        if k not in by_k:
+            by_k[k] = judged_clusters(population, metric, settings, k)
+        own = by_k[k].get(rule) or _among_its_own(population, rule, metric, settings)
+        if searches and own.confirmed and not searched:
+            searched.append(searched_groups(population, metric, settings))
+        return searched[0].get(rule, own) if searched else own
+
+    by_k: dict[int | None, dict[Slice, GroupFinding]] = {}
+    searched: list[Mapping[Slice, Finding[Any]]] = []
+    return {subgroup: find(subgroup) for subgroup in subgroups}
 
 
 def in_column_order(population: Population, columns: Iterable[str]) -> Grouping:
@@ -81,83 +145,15 @@ def in_column_order(population: Population, columns: Iterable[str]) -> Grouping:
     return tuple(sorted(columns, key=order.index))
 
 
-def _of_slices(
-    population: Population,
-    grouping: Grouping,
-    wanted: set[Slice],
-    metrics: Sequence[Metric],
-    settings: Settings,
-) -> Iterator[Portrait]:
-    cells = count_cells(population, grouping)
-    chosen = [cell for cell, each in enumerate(cells.slices) if each in wanted]
-    judged = {m.name: _against_rest(population, grouping, m.name, settings) for m in metrics}
-    profiles = profile_cells(population, grouping, chosen)
-    return _portraits(population, cells, chosen, judged, profiles)
-
-
-def _is_range(population: Population, group: Slice) -> bool:
+def _is_small_crossing(population: Population, group: Slice) -> bool:
     """A search can find a group, such as "50 and over", that is no cell of any grouping."""
-    return any(value not in population.attribute(column).values for column, value in group.items())
-
-
-def _of_range(
-    population: Population, group: Slice, metrics: Sequence[Metric], settings: Settings
-) -> Iterator[Portrait]:
-    cells = Cells((group,), *count_slices(population, [group]))
-    judged = {metric.name: [compare_pair(cells, metric, settings.min_cell)] for metric in metrics}
-    profiles = profile_some(population, population.inside(group).astype(int) - 1, [0])
-    return _portraits(population, cells, [0], judged, profiles)
-
-
-def _portraits(
-    population: Population,
-    cells: Cells,
-    chosen: Sequence[int],
-    judged: Mapping[str, Sequence[GroupFinding]],
-    profiles: Profiles,
-) -> Iterator[Portrait]:
-    described, people = traits(profiles, profile_everyone(population)), cells.tally.people
-    for cell, own, counts, entropies in zip(chosen, described, *_by_group(profiles), strict=True):
-        telling = [
-            t for t in own if t.feature not in cells.slices[cell] and t.share > t.overall_share
-        ]
-        yield Portrait(
-            subgroup=cells.slices[cell],
-            name=cells.slices[cell].label,
-            people=round(people[cell]),
-            findings={metric: findings[cell] for metric, findings in judged.items()},
-            counts=counts,
-            entropies=entropies,
-            traits=tuple(telling[:NAMING_FEATURES]),
-        )
-
-
-def _of_clusters(
-    population: Population,
-    k: int | None,
-    numbers: Iterable[int],
-    metrics: Sequence[Metric],
-    settings: Settings,
-) -> Iterator[Portrait]:
-    clustering = cluster_people(population, k)
-    judged = {
-        metric.name: {
-            finding.details.cluster: finding
-            for finding in rank_subgroups(population, metric, settings, clusters=k)
-        }
-        for metric in metrics
-    }
-    counts, entropies = _by_group(clustering.profiles)
-    for number in numbers:
-        yield Portrait(
-            subgroup=Cluster(number, clustering.k),
-            name=clustering.name(number),
-            people=round(clustering.cells.tally.people[number]),
-            findings={metric: findings[number] for metric, findings in judged.items()},
-            counts=counts[number],
-            entropies=entropies[number],
-            traits=clustering.naming(number),
-        )
+    if any(value not in population.attribute(column).values for column, value in group.items()):
+        return False
+    try:
+        count_cells(population, in_column_order(population, group))
+    except InputError:
+        return False
+    return True
 
 
 def _by_group(profiles: Profiles) -> tuple[list[Sequence[list[int]]], list[list[float]]]:
@@ -165,21 +161,21 @@ def _by_group(profiles: Profiles) -> tuple[list[Sequence[list[int]]], list[list[
     return list(zip(*by_feature, strict=True)), profiles.entropies.tolist()
 
 
-def _against_rest(
-    population: Population, grouping: Grouping, metric: str, settings: Settings
-) -> list[GroupFinding]:
-    """A grouping's findings: in the audit's family if it has one, or else a family by itself."""
+def _among_its_own(
+    population: Population, group: Slice, metric: Metric, settings: Settings
+) -> GroupFinding:
+    """Corrected for the cells of its columns. One that is no such cell stands by itself."""
 
-    def judge(
-        family: tuple[Grouping, ...], metric: str, settings: Settings
-    ) -> dict[Grouping, list[GroupFinding]]:
-        cells = [count_cells(population, each) for each in family]
-        against_rest = replace(settings, reference="rest")
-        findings = compare_family(cells, find_metric(population, metric), against_rest)
-        return dict(zip(family, findings, strict=True))
+    def judge(grouping: Grouping, metric: str, settings: Settings) -> dict[Slice, GroupFinding]:
+        cells = count_cells(population, grouping)
+        return against_rest(population, find_metric(population, metric), settings, [cells])
 
-    audited = (tuple(family) for family in families(population, settings.depth))
-    family = next((each for each in audited if grouping in each), (grouping,))
-    # Bounded, because there is no end to the ways in which features can be crossed.
-    remembered = population.derive("against rest", lambda: lru_cache(_REMEMBERED_FAMILIES)(judge))
-    return remembered(family, metric, settings)[grouping]
+    if _is_small_crossing(population, group):
+        # Bounded, because there is no end to the ways in which features can be crossed.
+        remembered = population.derive("crossed", lambda: lru_cache(_REMEMBERED_FAMILIES)(judge))
+        if found := remembered(in_column_order(population, group), metric.name, settings).get(
+            group
+        ):
+            return found
+    alone = Cells((group,), *count_slices(population, [group]))
+    return against_rest(population, metric, settings, [alone])[group]

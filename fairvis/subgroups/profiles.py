@@ -1,6 +1,6 @@
 """What a group is like: how its people spread over each feature's values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,6 +59,33 @@ def profile_rows(population: Population, rows: Flags | None = None) -> Profiles:
     """One group: some rows, or everyone."""
     rows = np.ones(len(population.outcome), dtype=bool) if rows is None else rows
     return profile_groups(population, rows.astype(np.intp) - 1, 1)
+
+
+def profile_each(population: Population, selections: Iterable[Flags]) -> Profiles:
+    """A group for each selection of rows. They may overlap."""
+    features = features_of(population).attributes
+    tables: list[list[Floats]] = [[] for _ in features]
+    for rows in map(np.flatnonzero, selections):
+        people = None if population.count is None else population.count[rows]
+        for feature, table in zip(features, tables, strict=True):
+            table.append(np.bincount(feature.slots[rows], people, len(feature.values) + 1)[1:])
+    counts = (
+        np.array(table, dtype=float).reshape(-1, len(feature.values))
+        for feature, table in zip(features, tables, strict=True)
+    )
+    return Profiles(features, tuple(counts))
+
+
+def profile_kinds(
+    features: tuple[Attribute, ...], rows: Ints, people: Floats, membership: Ints
+) -> Profiles:
+    """The groups of a sample, in which each of the `rows` stands for so many `people`."""
+    groups, counts = int(membership.max()) + 1, []
+    for feature in features:
+        width = len(feature.values)
+        table = np.bincount(membership * width + feature.codes[rows], people, groups * width)
+        counts.append(table.reshape(groups, width).astype(float))
+    return Profiles(features, tuple(counts))
 
 
 def profile_everyone(population: Population) -> Profiles:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fairvis.core.slices import Cluster, Slice, Subgroup
 from fairvis.counts.cells import cell_of_each_row, count_cells
 from fairvis.counts.tally import Tally
-from fairvis.subgroups.clusters import cluster_people, members_of
+from fairvis.subgroups.clusters import cluster_people, members_of, rule_of
 from fairvis.subgroups.profiles import Profiles, jensen_shannon, profile_rows, profile_some
 from fairvis.tables.population import Population
 
@@ -32,22 +32,24 @@ def similar_groups(
     """The groups that differ in one attribute, then the nearest clusters: `most` of each."""
     own = profile_rows(population, members_of(population, chosen))
     siblings = _siblings(population, chosen, own) if isinstance(chosen, Slice) else []
+    siblings = _nearest(siblings, most)
 
     clustering = cluster_people(population, chosen.of if isinstance(chosen, Cluster) else clusters)
     distance = jensen_shannon(clustering.profiles, own)
+    shown = {rule_of(population, chosen), *(each.subgroup for each in siblings)}
     near = [
         Neighbour(
             subgroup=Cluster(number, clustering.k),
             name=clustering.name(number),
-            tally=clustering.cells.tally[[number]],
+            tally=clustering.cells[number].tally,
             divergence=float(by_feature.mean()),
             differs_in=own.features[by_feature.argmax()].name,
             differs_in_one_attribute=False,
         )
         for number, by_feature in enumerate(distance)
-        if not (isinstance(chosen, Cluster) and number == chosen.number)
+        if clustering.rules[number] not in shown
     ]
-    return [*_nearest(siblings, most), *_nearest(near, most)]
+    return [*siblings, *_nearest(near, most)]
 
 
 def _siblings(population: Population, chosen: Slice, own: Profiles) -> list[Neighbour]:

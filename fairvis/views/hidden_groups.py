@@ -38,8 +38,6 @@ def show(workspace: Workspace) -> None:
     pinning.offer(partial(slides.of_search, search))
     with answer:
         text.say(search.headline, "lead")
-        for warning in search.warnings:
-            text.say(warning, "warning")
 
     if search.findings:
         figure, axis = Figure("hidden"), hidden.shared_axis(search.findings)
@@ -104,7 +102,7 @@ def point_out(
 
 def _mention(workspace: Workspace, population: Population, search: Search) -> None:
     metric = search.metric
-    if not search.scope.tried:
+    if not search.scope.tried or (search.doubts and not search.confirmed):
         text.say(search.headline, "muted")
     elif unlisted := beyond_the_audit(search, population, workspace.settings.depth):
         figure = Figure("hidden")

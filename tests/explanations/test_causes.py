@@ -39,7 +39,8 @@ def test_a_planted_cause_gets_most_of_the_gap_though_the_group_goes_with_it(seed
 def test_a_planted_cause_gets_most_of_the_worst_clusters_gap(seed, cause):
     frame = applicants(seed, cause=cause)
     population = population_of(frame)
-    rates = (frame["hired"] == "yes").groupby(cluster_people(population, 8).membership).mean()
+    is_hired, rules = frame["hired"] == "yes", cluster_people(population, 8).rules
+    rates = pd.Series([is_hired[population.inside(rule)].mean() for rule in rules])
     explanation = explain(population, Cluster(int(rates.idxmin()), 8))
     assert explanation.finding.value == pytest.approx(rates.min())
     assert explanation.finding.details.cluster == rates.idxmin()

@@ -1,13 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import entropy
 
 import fairvis
-from fairvis.core.roles import Roles
-from fairvis.subgroups.clusters import cluster_people
-from fairvis.tables.prepare import prepare
-from fairvis.tables.reading import read_table
 from tests.making import RANDOM, random_people
 
 
@@ -36,29 +31,17 @@ def test_clusters_of_people_treated_alike_are_rarely_confirmed():
     assert sum(bool(run.flagged) for run in runs) <= 3
 
 
-def test_weights_and_scores_follow_from_the_members():
+def test_a_clusters_figures_are_of_the_people_whom_its_name_picks_out():
     people = planted(0)
-    roles = Roles(
-        protected=("race", "sex"),
-        prediction="decision",
-        positive=("1",),
-        label="truth",
-        label_positive=("1",),
-    )
-    membership = cluster_people(prepare(read_table(people), roles), 12).membership
     is_right = people.truth == people.decision
-    findings = fairvis.suggest(people, metric="accuracy", clusters=12, **RANDOM).findings
-    assert sum(finding.n for finding in findings) == len(people)
-    for finding in findings:
-        members = membership == finding.details.cluster
-        mixed = [
-            entropy(people[members][name].value_counts()) / np.log(people[name].nunique())
-            for name in finding.slice
-        ]
-        weight, gap = 1 - np.mean(mixed), is_right[members].mean() - is_right[~members].mean()
-        score = finding.details.score
-        assert len(finding.slice) == 3
-        assert (finding.details.weight, finding.gap.value) == pytest.approx((weight, gap))
+    result = fairvis.suggest(people, metric="accuracy", clusters=12, with_groups=True, **RANDOM)
+    clusters = [finding for finding in result.findings if finding.check == "cluster"]
+    assert len(clusters) > 5
+    for finding in clusters:
+        members = (people[list(finding.slice)] == pd.Series(dict(finding.slice))).all(axis=1)
+        gap, score = is_right[members].mean() - is_right[~members].mean(), finding.details.score
+        weight = finding.details.weight
+        assert (finding.n, finding.gap.value) == pytest.approx((members.sum(), gap))
         assert (score.value, score.low, score.high) == pytest.approx(
             (-weight * gap, -weight * finding.gap.high, -weight * finding.gap.low)
         )
@@ -78,8 +61,9 @@ def test_a_cluster_is_named_by_what_sets_it_apart_and_not_by_what_is_common(shar
     result = fairvis.suggest(
         shared_file("fairvis-adult.csv"), protected=["race", "sex"], score="out", threshold=0.5
     )
-    named = pd.Series([value for finding in result.findings for value in finding.slice.values()])
-    assert len(result.findings) == 50
+    named = pd.Series(
+        [v for f in result.findings if f.check == "cluster" for v in f.slice.values()]
+    )
     assert "Bachelors" in set(named)
     assert named.isin(["United-States", "White", "Male"]).mean() < 0.05
 
@@ -92,7 +76,8 @@ def test_fewer_kinds_of_people_than_clusters_gives_one_for_each():
 
 def test_a_suggested_cluster_is_the_one_that_gets_explained():
     people = planted(2)
-    first = fairvis.suggest(people, metric="accuracy", **RANDOM).findings[0]
+    ranked = fairvis.suggest(people, metric="accuracy", **RANDOM).findings
+    first = next(finding for finding in ranked if finding.check == "cluster")
     explained = fairvis.explain(people, metric="accuracy", cluster=first.details.cluster, **RANDOM)
     assert (explained.findings[0].n, explained.findings[0].gap) == (first.n, first.gap)
 

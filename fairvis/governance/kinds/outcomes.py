@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fairvis.core.doubts import Withholds
 from fairvis.core.settings import Settings
 from fairvis.governance.kinds.kind import Evidence, RuleKind, Trial
 from fairvis.governance.policy import GROUP, SEARCH, PolicyRule
@@ -35,12 +36,16 @@ def _hidden(trial: Trial, rule: PolicyRule) -> Evidence:
         looks=settings.looks,
     )
     said = f"{rule.title}: {found.headline} {found.reach_sentence}".strip()
+    # Finding nothing is how this rule is met, so a doubt about that leaves it untested.
+    is_open = any(doubt.withholds is not Withholds.ACCUSATION for doubt in found.doubts)
+    has_run = bool(found.scope.tried) and not is_open
     return Evidence(
         found.findings,
         metric.higher_is_worse,
         two_sided=metric.two_sided,
-        notes=[said] if found.scope.tried else [],
-        warnings=found.warnings if found.scope.tried else [said],
+        notes=[said] if has_run else [],
+        warnings=[] if has_run else [said],
+        has_run=not is_open,
     )
 
 

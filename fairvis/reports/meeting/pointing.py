@@ -1,7 +1,5 @@
 """Between a view, which is plain text, and the groups and the finding that it points at."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from fairvis.core.errors import InputError
@@ -13,8 +11,7 @@ from fairvis.metrics.catalogue import Metric
 from fairvis.reports.meeting.slides import Pairs, View
 from fairvis.subgroups.clusters import FEWEST_CLUSTERS, MOST_CLUSTERS, cluster_people
 from fairvis.subgroups.groups import audit_metric
-from fairvis.subgroups.portraits import portray
-from fairvis.subgroups.search.hidden import search_hidden
+from fairvis.subgroups.portraits import gaps_to_rest
 from fairvis.tables.features import features_of
 from fairvis.tables.population import Population
 
@@ -53,22 +50,10 @@ def finding_on(
 ) -> Finding[Any] | None:
     """The gap as the audit, the search or Explore has it, corrected for all that each compared."""
 
-    def judged() -> Iterator[Finding[Any]]:
-        yield from audit_metric(population, metric, settings).cells
-        if reference == REST:
-            with suppress(InputError):
-                yield from search_hidden(population, metric, settings.min_cell).findings
-
-    if isinstance(subgroup, Cluster):
-        subgroup = Cluster(subgroup.number, cluster_people(population, subgroup.of).k)
-    elif found := next(
-        (f for f in judged() if (f.slice, f.reference) == (subgroup, reference)), None
-    ):
-        return found
-    if reference != REST:
-        return None
-    portrait = portray(population, [subgroup], [metric], settings).get(subgroup)
-    return None if portrait is None else portrait.findings[metric.name]
+    if reference == REST:
+        return gaps_to_rest(population, metric, settings, [subgroup])[subgroup]
+    audited = audit_metric(population, metric, settings).cells
+    return next((f for f in audited if (f.slice, f.reference) == (subgroup, reference)), None)
 
 
 def _group(

@@ -130,7 +130,7 @@ def of_explanation(explanation: Explanation) -> Iterator[Slide]:
 
 
 def of_search(search: Search) -> Iterator[Slide]:
-    yield from (hidden_slide(search.metric, finding) for finding in search.findings)
+    yield from (hidden_slide(search.metric, finding) for finding in search.confirmed)
     named = [(finding.slice.label, finding) for finding in search.findings]
     yield Slide(
         topic=f"The search for hidden groups: {search.metric.phrase}",
@@ -138,7 +138,6 @@ def of_search(search: Search) -> Iterator[Slide]:
         view=view_of("hidden_groups", search.metric.name),
         sure=search.reach_sentence or "",
         chart=pictures.gaps_chart(search.metric, named) if named else None,
-        cautions=tuple(search.warnings),
     )
 
 

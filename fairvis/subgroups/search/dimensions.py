@@ -10,9 +10,11 @@ import numpy as np
 from fairvis.core.arrays import Ints
 from fairvis.core.errors import InputError
 from fairvis.core.text import joined, listed, number, quoted
+from fairvis.counts.cells import count_cells
 from fairvis.subgroups.search.edges import round_edges, with_people_between
 from fairvis.tables.attributes import OTHERS_NAME, Attribute
 from fairvis.tables.conditions import Condition, ordered_ranges
+from fairvis.tables.features import features_of
 from fairvis.tables.kinds import is_age
 from fairvis.tables.population import Population
 
@@ -110,6 +112,27 @@ def plan_search(population: Population, columns: Sequence[str], depth: int, min_
     deeper = [each for size in range(2, depth + 1) for each in combinations(crossed, size)]
     narrowed = [a.attribute.name for a, b in zip(whole, crossed, strict=True) if a is not b]
     return Plan([*((dimension,) for dimension in whole), *deeper], narrowed)
+
+
+def countable_features(population: Population) -> list[str]:
+    """The features, but for those of which an engine knows only the sample's values."""
+
+    def is_countable(name: str) -> bool:
+        try:
+            if population.distinct(name).note:
+                count_cells(population, [name])
+        except InputError:
+            return False
+        return True
+
+    return population.derive(
+        "countable features", lambda: list(filter(is_countable, features_of(population).names))
+    )
+
+
+def possible_slices(plan: Plan, depth: int) -> float:
+    """How many slices the plan's columns make, up to `depth` at a time, with none narrowed."""
+    return _slices([each[0] for each in plan.combinations if len(each) == 1], depth)
 
 
 def condition_name(population: Population, condition: Condition) -> str:

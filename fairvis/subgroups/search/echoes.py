@@ -61,7 +61,7 @@ def fold_echoes(population: Population, metric: Metric, scan: Scan) -> Folded:
         chosen.append(best)
         strata, inside = _split(population, metric, scan, chosen, alive, strata, inside)
         z = _excess(metric, inside, strata) * scan.signs[alive]
-        stands_out = (z > critical_value(scan.tried)) & (alive != best)
+        stands_out = (z > critical_value(scan.comparisons)) & (alive != best)
         cause_of[alive[~stands_out]] = cause
         alive, z, inside = alive[stands_out], z[stands_out], inside.compress(stands_out, axis=2)
 

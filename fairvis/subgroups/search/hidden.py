@@ -1,11 +1,13 @@
 """Hidden groups: the search from start to finish, and its findings."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
+from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.findings import UNDEFINED, Finding
 from fairvis.core.slices import REST, Slice
 from fairvis.core.text import counted, joined, listed, people
@@ -15,10 +17,16 @@ from fairvis.metrics.metric import Share
 from fairvis.metrics.rates import Rates
 from fairvis.metrics.tasks.transcription import WORD_ERROR_RATE
 from fairvis.subgroups.search.details import HiddenGroup, Scope, SearchDetails, Step
-from fairvis.subgroups.search.dimensions import DEFAULT_DEPTH, condition_name, plan_search
+from fairvis.subgroups.search.dimensions import (
+    DEFAULT_DEPTH,
+    condition_name,
+    countable_features,
+    plan_search,
+    possible_slices,
+)
 from fairvis.subgroups.search.echoes import MOST_CAUSES, fold_echoes
 from fairvis.subgroups.search.reach import reach_of
-from fairvis.subgroups.search.scan import Scan, as_rates, scan_slices
+from fairvis.subgroups.search.scan import Scan, as_rates, most_telling, scan_slices
 from fairvis.subgroups.sentences import rate_sentence
 from fairvis.subgroups.unknowns import unknown_notes
 from fairvis.tables.features import features_of
@@ -26,30 +34,48 @@ from fairvis.tables.population import Population
 
 NAMED_ECHOES = 5
 
+# How many columns a search that nobody asked for may cross, for up to so many people.
+_MOST_COLUMNS = {100_000: 20, 2_000_000: 14, math.inf: 10}
+
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """The findings in rank order, and how far the search looked."""
+    """The findings in rank order, and how far the search looked.
+
+    `doubts` are the reasons why it may have missed a group, or cannot accuse one. `extent` says
+    what was tried.
+    """
 
     metric: Metric
     findings: tuple[HiddenGroup, ...]
     scope: Scope
+    extent: str
     notes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    doubts: tuple[Doubt, ...]
+
+    @property
+    def confirmed(self) -> list[HiddenGroup]:
+        """The findings that no doubt holds back."""
+        return [finding for finding in self.findings if finding.confirmed]
 
     @property
     def headline(self) -> str:
         tried = counted(self.scope.tried, "slice")
         if not self.scope.tried:
             return "Nothing could be searched: no slice has enough people, with enough outside it."
-        if not self.findings:
-            return f"No hidden group is confirmed among the {tried} tried."
-        is_are = "is" if len(self.findings) == 1 else "are"
-        how = "differently from" if self.metric.two_sided else "worse than"
-        return (
-            f"{counted(len(self.findings), 'group')} {is_are} surely treated {how} everyone else, "
-            f"out of {tried} tried."
-        )
+        confirmed = len(self.confirmed)
+        if confirmed:
+            is_are = "is" if confirmed == 1 else "are"
+            how = "differently from" if self.metric.two_sided else "worse than"
+            answer = (
+                f"{counted(confirmed, 'group')} {is_are} surely treated {how} everyone else, "
+                f"out of {tried} tried."
+            )
+        elif self.doubts:
+            answer = f"Can't tell whether any of the {tried} tried is treated worse."
+        else:
+            answer = f"No hidden group is confirmed among the {tried} tried."
+        return " ".join((answer, *(doubt.reason for doubt in self.doubts)))
 
     @property
     def reach_sentence(self) -> str:
@@ -78,21 +104,63 @@ def search_hidden(
 
     That risk is for all `looks` at the data together.
     """
-    return population.derive(
-        ("search", metric.name, min_cell, depth, with_features, looks),
-        lambda: _search(population, metric, min_cell, depth, with_features, looks),
+    columns = features_of(population).names if with_features else population.roles.protected
+    return _remembered(population, metric, min_cell, depth, tuple(columns), looks)
+
+
+def search_widely(
+    population: Population, metric: Metric, min_cell: int, *, looks: int = 1
+) -> Search:
+    """A search with the features, in a time that does not grow with the number of columns.
+
+    Of too many, it crosses the protected ones and those that tell most by themselves. Its
+    intervals then allow for every slice that the other columns would have made too.
+    """
+    columns, protected = countable_features(population), population.roles.protected
+    most = next(n for size, n in _MOST_COLUMNS.items() if population.rows.analysed <= size)
+    if len(columns) <= max(most, len(protected)):
+        return _remembered(population, metric, min_cell, DEFAULT_DEPTH, tuple(columns), looks)
+
+    def screen() -> tuple[tuple[str, ...], float]:
+        people, tallied = metric.tallied(population, "A search")
+        singles = plan_search(people, columns, 1, min_cell)
+        best = list(dict.fromkeys((*protected, *most_telling(people, tallied, singles))))[:most]
+        kept = tuple(name for name in columns if name in best)
+        return kept, possible_slices(singles, DEFAULT_DEPTH)
+
+    kept, possible = population.derive(("screened", metric.name, min_cell), screen)
+    found = _remembered(population, metric, min_cell, DEFAULT_DEPTH, kept, looks, possible)
+    return replace(
+        found,
+        extent=f"{found.extent} Of {len(columns):,} columns, those are the protected ones and the "
+        "ones that tell most by themselves. A search with the features crosses them all.",
     )
 
 
 def beyond_the_audit(search: Search, population: Population, depth: int) -> list[HiddenGroup]:
-    """The findings that are no cell of an audit to this depth."""
+    """The confirmed findings that are no cell of an audit to this depth."""
     audited = {attribute.name: attribute.values for attribute in population.protected}
     return [
         finding
-        for finding in search.findings
+        for finding in search.confirmed
         if len(finding.slice) > depth
         or any(value not in audited.get(column, ()) for column, value in finding.slice.items())
     ]
+
+
+def _remembered(
+    population: Population,
+    metric: Metric,
+    min_cell: int,
+    depth: int,
+    columns: tuple[str, ...],
+    looks: int,
+    possible: float = 0,
+) -> Search:
+    return population.derive(
+        ("search", metric.name, min_cell, depth, columns, looks, possible),
+        lambda: _search(population, metric, min_cell, depth, columns, looks, possible),
+    )
 
 
 def _search(
@@ -100,32 +168,37 @@ def _search(
     metric: Metric,
     min_cell: int,
     depth: int,
-    with_features: bool,
+    columns: tuple[str, ...],
     looks: int,
+    possible: float,
 ) -> Search:
+    doubts = population.doubts
     population, metric = metric.tallied(population, "A search")
-    columns = features_of(population).names if with_features else population.roles.protected
     plan = plan_search(population, columns, depth, min_cell)
-    scan = scan_slices(population, metric, plan, min_cell, looks)
+    scan = scan_slices(population, metric, plan, min_cell, looks, possible)
     folded = fold_echoes(population, metric, scan)
     findings = []
     for cause in sorted(folded.echoes, key=lambda cause: -scan.floor[cause]):
         echoes = folded.echoes[cause]
         strongest = echoes[np.argsort(-scan.floor[echoes], kind="stable")[:NAMED_ECHOES]]
         group, *named = (_slice(population, scan, index) for index in (cause, *strongest))
-        findings.append(_finding(population, metric, group, scan.tried, looks, len(echoes), named))
+        findings.append(_finding(population, metric, group, scan, len(echoes), named, doubts))
     scope = Scope(
         columns=tuple(columns),
         depth=min(depth, len(columns)),
         tried=scan.tried,
         confirmed=len(scan),
         unlisted=folded.unlisted,
-        reach=reach_of(metric, as_rates(metric, scan.total), scan.tried * looks, min_cell),
+        reach=reach_of(metric, as_rates(metric, scan.total), scan.comparisons, min_cell),
     )
-    notes = [
+    extent = (
         f"Every combination of up to {counted(scope.depth, 'condition')} on "
         f"{listed(columns, most=50)} was tried, if it has "
-        f"{min_cell:,} {metric.members} for this metric.",
+        f"{min_cell:,} {metric.members} for this metric."
+    )
+    with_features = columns != tuple(population.roles.protected)
+    notes = [
+        extent,
         f"Intervals are {'exact' if isinstance(metric, Share) else 'cautious'}, and widened for "
         f"all {scope.tried:,} slices, so the chance of any false finding is at most 5%.",
         *plan.notes,
@@ -141,10 +214,23 @@ def _search(
             f"At most {MOST_CAUSES} findings are listed, and "
             f"{counted(folded.unlisted, 'more slice')} still stood out after them."
         )
-    if population.roles.estimated:
-        notes.append("A search does not allow for the blur in estimated groups, as the audit does.")
-    warnings = unknown_notes(population, metric, columns, min_cell)
-    return Search(metric, tuple(findings), scope, tuple(notes), tuple(warnings))
+    own = [doubt for doubt in doubts if _could_touch(doubt, columns, metric)]
+    own += (
+        Doubt(code="unknown_people_fare_worse", reason=reason)
+        for reason in unknown_notes(population, metric, columns, min_cell)
+    )
+    return Search(metric, tuple(findings), scope, extent, tuple(notes), tuple(own))
+
+
+def _could_touch(doubt: Doubt, columns: Sequence[str], metric: Metric) -> bool:
+    """Whether a doubt is about any slice of these columns."""
+    return doubt.slice.keys() <= set(columns) and doubt.touches(
+        Slice(dict.fromkeys(columns, "") | dict(doubt.slice)), metric.name
+    )
+
+
+def _may_accuse(doubts: Sequence[Doubt], group: Slice, metric: Metric) -> bool:
+    return all(d.withholds is Withholds.PASS for d in doubts if d.touches(group, metric.name))
 
 
 def _slice(population: Population, scan: Scan, index: int) -> Slice:
@@ -155,10 +241,10 @@ def _finding(
     population: Population,
     metric: Metric,
     group: Slice,
-    tried: int,
-    looks: int,
+    scan: Scan,
     echoes: int,
     named: Sequence[Slice],
+    doubts: Sequence[Doubt],
 ) -> HiddenGroup:
     parts = [
         Slice(dict(part))
@@ -167,7 +253,7 @@ def _finding(
     ]
     inside, outside = count_slices(population, parts)
     own, rest = metric.rates(inside), metric.rates(outside)
-    pair = own.against(rest, tried * looks, exact=True)
+    pair = own.against(rest, scan.comparisons, exact=True)
     harm, gaps = metric.harm(pair.gap), pair.gap.estimates()
     values = [each or UNDEFINED for each in pair.own.estimates()]
 
@@ -182,7 +268,7 @@ def _finding(
             round(own.n[at]),
             values[at].value,
             gaps[at],
-            bool(harm.low[at] > 0),
+            bool(harm.low[at] > 0) and _may_accuse(doubts, parts[at], metric),
         )
         for at in map(parts.index, path[1:])
     )
@@ -193,7 +279,7 @@ def _finding(
         people=round(inside.people[-1]),
         affected=affected,
         reference_value=float(rest.value[-1]),
-        tried=tried,
+        tried=scan.tried,
         echoes=echoes,
         strongest_echoes=tuple(named),
         steps=steps,
@@ -213,8 +299,10 @@ def _finding(
         confirmed=steps[-1].confirmed,
         summary="",
         details=details,
-    )
+    ).doubted(doubts)
     rates = rate_sentence(finding, metric, details.reference_value)
+    if not finding.confirmed:
+        return replace(finding, summary=f"{rates[:-1]}: it stands out, but cannot be confirmed.")
     what = "difference" if metric.is_neutral else "gap"
     effect = "" if affected is None else f" that leaves about {people(affected)} worse off"
     return replace(finding, summary=f"{rates[:-1]}: a confirmed {what}{effect}.")

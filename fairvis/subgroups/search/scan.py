@@ -12,6 +12,7 @@ from fairvis.metrics.rates import Rates
 from fairvis.stats.exact import may_exceed
 from fairvis.stats.intervals import mover_gap
 from fairvis.subgroups.search.dimensions import Combination, Plan
+from fairvis.subgroups.search.excess import excess_in_strata
 from fairvis.subgroups.search.tables import dense_tables, every_slice, metric_sums
 from fairvis.tables.conditions import Condition
 from fairvis.tables.population import Population
@@ -23,10 +24,12 @@ class Scan:
 
     `sums` holds their `metric_sums`, `total` everyone's, and `floor` the least harmful gap that
     each one's interval allows. `signs` is 1 where its value is above everyone else's, or else -1.
+    `comparisons` is what the intervals are corrected for.
     """
 
     plan: Plan
     tried: int
+    comparisons: int
     combination: Ints
     place: Ints
     sums: Floats
@@ -47,9 +50,17 @@ class Scan:
 
 
 def scan_slices(
-    population: Population, metric: Metric, plan: Plan, min_cell: int, looks: int = 1
+    population: Population,
+    metric: Metric,
+    plan: Plan,
+    min_cell: int,
+    looks: int = 1,
+    possible_slices: float = 0,
 ) -> Scan:
-    """A slice is tried if both it and everyone else have enough people for the metric."""
+    """A slice is tried if both it and everyone else have enough people for the metric.
+
+    A plan that was chosen by looking at the outcomes is corrected for all the `possible_slices`.
+    """
     total = metric_sums(metric, count_cells(population, ()).tally)
     found: dict[int, tuple[Floats, Floats]] = {}
     for index, table in dense_tables(population, metric, plan.combinations):
@@ -66,8 +77,9 @@ def scan_slices(
     own, rest = as_rates(metric, inside), as_rates(metric, total - possible)
 
     tried = np.flatnonzero(own.is_enough(min_cell) & rest.is_enough(min_cell))
-    likely = tried[_may_be_harmed(metric, own[tried], rest[tried], len(tried) * looks)]
-    floor = least_harmful_gap(metric, own[likely], rest[likely], len(tried) * looks)
+    comparisons = max(len(tried), round(possible_slices) if len(tried) else 0) * looks
+    likely = tried[_may_be_harmed(metric, own[tried], rest[tried], comparisons)]
+    floor = least_harmful_gap(metric, own[likely], rest[likely], comparisons)
     confirmed = likely[floor > 0]
 
     firsts = np.cumsum([0, *(part[0].shape[1] for part in parts)])
@@ -75,6 +87,7 @@ def scan_slices(
     return Scan(
         plan,
         len(tried),
+        comparisons,
         which,
         confirmed - firsts[which],
         inside[:, confirmed],
@@ -82,6 +95,20 @@ def scan_slices(
         floor[floor > 0],
         np.sign(own.value[confirmed] - rest.value[confirmed]),
     )
+
+
+def most_telling(population: Population, metric: Metric, plan: Plan) -> list[str]:
+    """The plan's columns, from the one with the condition that stands out most by itself."""
+    total = metric_sums(metric, count_cells(population, ()).tally)
+    singles = [each for each in plan.combinations if len(each) == 1]
+    strength = {}
+    for index, table in dense_tables(population, metric, singles):
+        (dimension,) = singles[index]
+        z = excess_in_strata(metric, every_slice(table, singles[index])[:, np.newaxis], total)
+        # The best of many conditions gains about this much by chance.
+        strength[index] = round(float(np.nan_to_num(z**2).max()) - np.log(len(dimension)), 6)
+    order = sorted(strength, key=lambda index: (-strength[index], index))
+    return [singles[index][0].attribute.name for index in order]
 
 
 def as_rates(metric: Metric, sums: Floats) -> Estimates:

@@ -11,7 +11,7 @@ from fairvis.reports.headline import most_worrying
 from fairvis.reports.meeting.pointing import finding_on
 from fairvis.subgroups.clusters import cluster_people
 from fairvis.subgroups.groups import audit_metric
-from fairvis.subgroups.ranking import rank_subgroups, subgroup_of
+from fairvis.subgroups.ranking import subgroup_of, suggest_subgroups
 from fairvis.tables.features import features_of
 from fairvis.tables.population import Population
 from fairvis.views import dialogs, text, widgets
@@ -57,9 +57,9 @@ def _first_target(workspace: Workspace, population: Population) -> tuple[str, Ta
     for metric in (shown, *(find_metric(population, name) for name in others)):
         if flagged := most_worrying(audit_metric(population, metric, settings).cells):
             return metric.name, Target(flagged[0].slice, flagged[0].reference or REST, flagged[0])
-    first = rank_subgroups(
-        population, shown, settings, clusters=workspace.focus.clusters, with_groups=True
-    )[0]
+    first = suggest_subgroups(
+        population, shown, settings, clusters=workspace.focus.clusters
+    ).findings[0]
     return shown.name, Target(subgroup_of(first), REST, first)
 
 

@@ -80,10 +80,12 @@ def _guide(settings: Settings) -> list[str]:
         f"even the kinder end of its interval leaves the group worse off. {correction}",
         f"A subgroup has too few people for a metric when fewer than {settings.min_cell:,} count "
         "toward it, in the subgroup or outside. So it can be judged on one metric and not another.",
-        "A cluster is a set of people who are alike, found by k-means without the decision. Its "
-        "name describes most of its members, not all.",
-        "A score is the harmful gap, times how well the name fits the group (1 for a "
-        "group defined by its values). Suggestions are ranked by the low end of the score's range.",
+        "Suggestions are protected groups, groups found by searching the columns, and clusters. "
+        "One whose gap comes only from overlapping another is left out.",
+        "A cluster starts as a set of people who are alike, found by k-means without the decision. "
+        "It is named by the short rule that fits it best, and counts everyone who meets the rule.",
+        "A score is the harmful gap. For a cluster it is scaled down by how mixed k-means' people "
+        "are on the rule's features. Suggestions are ranked by the low end of the score's range.",
         "Entropy says how mixed a feature is: 0 when everyone has one value, 1 when all values are "
         "equally common. Distance is the Jensen-Shannon divergence, averaged over the features: 0 "
         "for groups that are alike, 1 for groups with nothing in common.",

@@ -11,6 +11,7 @@ from fairvis.metrics.catalogue import Metric, metric_title, unit_of
 from fairvis.subgroups.details import GroupDetails, RankingDetails
 from fairvis.subgroups.overview import Overview, Pin
 from fairvis.subgroups.portraits import Portrait
+from fairvis.subgroups.ranking import kind_of
 from fairvis.views import text, widgets
 
 Row = dict[str, object]
@@ -53,14 +54,15 @@ def _suggested(overview: Overview) -> pd.DataFrame:
         {
             "Rank": rank,
             "Subgroup": finding.details.name,
-            "Cluster": finding.details.cluster,
+            "Kind": kind_of(finding),
             "People": finding.details.people,
             **_gap("Score", finding.details.score, unit_of(finding.metric)),
             "Weight": finding.details.weight,
             **_numbers(finding),
+            "Echoes": "; ".join(echo.label for echo in finding.details.echoes),
         }
         for rank, finding in enumerate(overview.ranking, 1)
-    ).astype({"Cluster": "Int64"})
+    )
 
 
 def _similar(pin: Pin | None, metrics: Sequence[Metric]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from fairvis.charts.ranking import ranking
 from fairvis.metrics.catalogue import Metric
 from fairvis.reports.frames import findings_frame
 from fairvis.subgroups.details import RankedFinding
-from fairvis.subgroups.ranking import rank_subgroups, subgroup_of
+from fairvis.subgroups.ranking import subgroup_of, suggest_subgroups
 from fairvis.tables.population import Population
 from fairvis.views import shell, text, widgets
 from fairvis.views.figures import Figure
@@ -20,21 +20,19 @@ SHOWN = 5
 
 def show(workspace: Workspace, population: Population, metric: Metric) -> None:
     text.heading("Look here first")
+    with st.spinner("Searching and clustering…"):
+        found = suggest_subgroups(
+            population, metric, workspace.settings, clusters=workspace.focus.clusters
+        )
+    ranked = found.findings
+    if not any(finding.confirmed for finding in ranked):
+        text.say(found.headline)
     text.say(
-        f"Groups, and clusters of similar people, by their gap in {metric.phrase} to "
-        "everyone else. The low end of each interval sets the order, so large, sure gaps in "
-        "subgroups that are easy to name come first. A cluster can differ for good reasons, such "
-        "as qualifications, so it gets no verdict.",
+        "Protected groups, groups found by searching the columns, and clusters of similar people, "
+        f"by their gap in {metric.phrase} to everyone else. Large, sure gaps come first. Such a "
+        "gap can have good reasons, such as qualifications, so it gets no verdict.",
         "muted",
     )
-    with st.spinner("Clustering people…"):
-        ranked = rank_subgroups(
-            population,
-            metric,
-            workspace.settings,
-            clusters=workspace.focus.clusters,
-            with_groups=True,
-        )
 
     def explore(finding: RankedFinding) -> None:
         shell.explore(workspace, subgroup_of(finding))
