@@ -63,3 +63,25 @@ def random_people(seed, rows=3000):
             "decision": (truth ^ (rng.random(rows) < 0.25)).astype(int),
         }
     )
+
+
+APPLICATIONS = {"protected": "sex", "prediction": "hired", "positive": 1}
+
+
+def applications(seed, people=400, rows=(12, 12), women=1.0):
+    """People who apply several times, each with her own chance. Women's is `women` times men's."""
+    rng = np.random.default_rng(seed)
+    person = np.repeat(np.arange(people), rng.integers(rows[0], rows[1] + 1, people))
+    is_woman = (rng.random(people) < 0.5)[person]
+    chance = rng.beta(0.4, 0.6, people)[person] * np.where(is_woman, women, 1)
+    return pd.DataFrame(
+        {
+            "applicant_id": person,
+            "sex": np.where(is_woman, "Female", "Male"),
+            "site": rng.choice(["East", "North", "South", "West"], people)[person],
+            "job": rng.integers(8, size=len(person)),
+            "score": np.clip(chance + rng.normal(0, 0.1, len(person)), 0, 1),
+            "truth": (rng.random(len(person)) < chance).astype(int),
+            "hired": (rng.random(len(person)) < chance).astype(int),
+        }
+    )

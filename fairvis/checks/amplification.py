@@ -1,6 +1,6 @@
 """Whether decisions widen the gap that is in the labels already. Exact, from the counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from fairvis.core.findings import Finding, Verdict
 from fairvis.core.text import points, quoted
 from fairvis.counts.cells import count_cells
 from fairvis.counts.tally import Tally
-from fairvis.metrics.rates import rates_from
 from fairvis.stats.intervals import critical_value
 from fairvis.subgroups.references import LARGE_SHARE
 
@@ -54,7 +53,7 @@ def check_amplification(case: Case) -> Answer:
         if not len(judged := np.flatnonzero(enough[name])):
             continue
         tally, label = cells.tally, np.nan_to_num(labelled.rates(cells.tally).share)
-        rates = rates_from(tally.moments(decided.good & LABELLED), tally.moments(LABELLED))
+        rates = replace(decided, good=decided.good & LABELLED, among=LABELLED).rates(tally)
         shift, variance = _shifts(tally, decided, labelled)
         values = [cells.slices[at][name] for at in judged]
         best, is_named = reference_among(case, name, values, rates[judged])
@@ -105,7 +104,7 @@ def _shifts(tally: Tally, decided: Target, labelled: Target) -> tuple[Floats, Fl
     Half a person is added to each kind of disagreement, as Agresti and Min (2005) do.
     """
     up, down = (decided.good & LABELLED) - labelled.good, labelled.good - decided.good
-    weighted = tally.sums.shape[1] == 3
+    weighted = decided.population.weight is not None
     (ups, downs, total), (ups_2, downs_2, total_2) = (
         [tally.moments(each)[:, moment * weighted] for each in (up, down, LABELLED)]
         for moment in (1, 2)
@@ -113,7 +112,12 @@ def _shifts(tally: Tally, decided: Target, labelled: Target) -> tuple[Floats, Fl
     total = np.maximum(total, 1e-12)
     shift = (ups - downs) / total
     squares = ups_2 + downs_2 - 2 * shift * (ups_2 - downs_2) + shift**2 * total_2
-    return shift, (np.maximum(squares, 0) + (total_2 / total) ** 2) / total**2
+    # Where people repeat, the disagreements are as alike as the more alike of their two kinds.
+    effect = np.max(
+        [replace(decided, good=each, among=LABELLED).design_effects(tally) for each in (up, down)],
+        axis=0,
+    )
+    return shift, effect * (np.maximum(squares, 0) + (total_2 / total) ** 2) / total**2
 
 
 def _standing(gap: float) -> str:

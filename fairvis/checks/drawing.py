@@ -10,8 +10,8 @@ from fairvis.checks.columns import other_columns
 from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.text import counted, listed, quoted
 from fairvis.tables.attributes import Attribute
-from fairvis.tables.exclusions import person_id
 from fairvis.tables.joining import id_texts
+from fairvis.tables.person_ids import person_id
 from fairvis.tables.population import Population
 from fairvis.tables.sampling import SEED, kinds_of_rows
 

@@ -1,6 +1,6 @@
 """The yes-or-no outcome that a check is about, and whom each group is compared with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from fairvis.core.outcomes import Outcome
 from fairvis.core.slices import Slice
 from fairvis.core.text import points
 from fairvis.counts.tally import Tally
-from fairvis.metrics.rates import Rates, rates_from
+from fairvis.metrics.metric import Share
+from fairvis.metrics.rates import Rates
 from fairvis.stats.intervals import critical_value
 from fairvis.subgroups.references import LARGE_SHARE
 from fairvis.tables.population import Population
@@ -28,9 +29,18 @@ class Target:
     good: frozenset[Outcome]
     among: frozenset[Outcome]
     good_words: str
+    population: Population = field(repr=False, compare=False)
 
     def rates(self, tally: Tally) -> Rates:
-        return rates_from(tally.moments(self.good), tally.moments(self.among))
+        return self._share.rates(tally)
+
+    def design_effects(self, tally: Tally) -> Floats:
+        """For each group, how many rows tell as much as one would if nobody had several."""
+        return self._share.design_effects(self._share.sums(tally))
+
+    @property
+    def _share(self) -> Share:
+        return Share(self.metric, self.good, among=self.among, population=self.population)
 
     def is_good(self, outcome: Ints) -> Flags:
         return np.isin(outcome, list(self.good))
@@ -45,7 +55,7 @@ def decisions(population: Population) -> Target:
         raise CannotRunError("It needs the decisions. Say which column holds them.")
     good = frozenset(each for each in Outcome if each % 2 != roles.adverse)
     good_words = words.no if roles.adverse else words.yes
-    return Target("decision", "selection_rate", good, frozenset(Outcome), good_words)
+    return Target("decision", "selection_rate", good, frozenset(Outcome), good_words, population)
 
 
 def labels(population: Population) -> Target:
@@ -54,7 +64,7 @@ def labels(population: Population) -> Target:
         raise CannotRunError("It needs labels. Say which column holds what really happened.")
     good = frozenset(e for e in LABELLED if (e >= Outcome.FALSE_NEGATIVE) != roles.adverse)
     good_words = words.false if roles.adverse else words.true
-    return Target("label", "favourable_label_rate", good, LABELLED, good_words)
+    return Target("label", "favourable_label_rate", good, LABELLED, good_words, population)
 
 
 def either(population: Population, *, first: str) -> Target:

@@ -92,11 +92,10 @@ def moments_of(population: Population) -> list[Floats | None]:
 
 
 def summands_of(population: Population) -> list[Summand]:
-    """Those moments, and then the quantities' own."""
+    """Those moments, and then those of people with several rows and of the quantities."""
 
     def summands() -> list[Summand]:
-        quantities = population.measures.quantities.values()
-        return [each for quantity in quantities for each in quantity.summands(population.count)]
+        return population.measures.summands(population.outcome, population.count, population.weight)
 
     return [*moments_of(population), *population.derive("summands", summands)]
 

@@ -29,7 +29,8 @@ _MOST_APART = 12
 class Scored:
     """Rows that each stand for some `people`, with their `cell`, or -1 for those in none.
 
-    `strays` are those last, and `codes` their attributes.
+    `strays` are those last, and `codes` their attributes. Where an engine counted people who have
+    several rows, `repeats` has what each row adds to the moments of `Persons`.
     """
 
     score: Floats
@@ -38,6 +39,7 @@ class Scored:
     cell: Ints
     strays: Ints
     codes: Mapping[Attribute, Ints]
+    repeats: Floats | None = None
 
     def strays_outside(self, population: Population, group: Slice) -> Ints:
         """The rows in no cell that are known not to be in this one."""
@@ -170,6 +172,7 @@ def _from_engine(
         cell,
         strays,
         {attribute: own[strays] for attribute, own in codes.items()},
+        None if population.person is None else counted.sums[at, 1:, outcome].T,
     )
 
 

@@ -1,7 +1,6 @@
 """A study of saved language runs alone, with no table of people."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -21,7 +20,9 @@ from fairvis.tables.recipe import Recipe
 
 
 class _CallCounts(RowCounts):
-    noun: ClassVar[str] = "calls"
+    @property
+    def noun(self) -> str:
+        return "calls"
 
 
 def runs_study(

@@ -38,11 +38,13 @@ class Pair:
 class Estimates(ABC):
     """A metric in each of some groups. They index and broadcast as an array of groups would.
 
-    `n` is what a finding reports, and `effective_n` what must reach the minimum cell.
+    `n` is what a finding reports, and `effective_n` what must reach the minimum cell. Where people
+    have several rows, the number of `people` must instead.
     """
 
     n: Floats
     effective_n: Floats
+    people: Floats | None
 
     @abstractmethod
     def __getitem__(self, index: Any) -> Self: ...
@@ -80,7 +82,7 @@ class Estimates(ABC):
         return np.zeros(np.shape(self.n), dtype=bool)
 
     def is_enough(self, min_cell: int) -> Flags:
-        return self.effective_n >= min_cell - 1e-9
+        return (self.effective_n if self.people is None else self.people) >= min_cell - 1e-6
 
     def against(self, other: Self, comparisons: int = 1, *, exact: bool = False) -> Pair:
         own, theirs = (

@@ -28,10 +28,12 @@ class Means(Estimates):
     cells: Moments
     everyone: Moments
     bounds: tuple[float, float]
+    people: Floats | None = None
 
     def __getitem__(self, index: Any) -> "Means":
         cells = Moments(*(part[index] for part in vars(self.cells).values()))
-        return replace(self, n=self.n[index], effective_n=cells.n, cells=cells)
+        people = None if self.people is None else self.people[index]
+        return replace(self, n=self.n[index], effective_n=cells.n, cells=cells, people=people)
 
     @property
     def value(self) -> Floats:
@@ -47,7 +49,7 @@ class Means(Estimates):
             np.abs(each.third) > _SHAKY_SKEW * each.second**1.5
             for each in (self.cells, self.everyone)
         )
-        shaky: Flags = (self.n < SHAKY_SIZE) & (own | overall)
+        shaky: Flags = (self.effective_n < SHAKY_SIZE) & (own | overall)
         return shaky
 
     def interval(self, comparisons: int = 1) -> Interval:
@@ -74,13 +76,16 @@ class Mean(OfQuantity):
 
     def from_sums(self, sums: Floats) -> Means:
         amount, n = self._amount, np.where(sums[:, 0] > 1e-9, sums[:, 0], 0)
-        steps = from_sums(n, *(sums[:, 1:].T * (n > 0)))
+        steps = from_sums(n, *(self._own_sums(sums)[:, 1:].T * (n > 0)))
         bounds = (0 if self.has_ratio else -np.inf, np.inf)
         mean = amount.centre + amount.scale * steps.mean
         # Rounding must not leave a speck where every amount is zero.
         mean = np.where(np.abs(mean) < 1e-12 * amount.scale, 0, mean)
         cells = Moments(n, mean, steps.second * amount.scale**2, steps.third * amount.scale**3)
-        return Means(n, n, cells, self._everyone, bounds)
+        if self._population.person is None:
+            return Means(n, n, cells, self._everyone, bounds)
+        effect, people = self._by_person(sums)
+        return Means(n, n / effect, replace(cells, n=n / effect), self._everyone, bounds, people)
 
     def per_row(self, population: Population) -> PerRow:
         return PerRow(np.nan_to_num(self._amount.values))
@@ -92,6 +97,9 @@ class Mean(OfQuantity):
     @property
     def has_ratio(self) -> bool:
         return not self.signed and (self.population is None or not self._amount.can_be_negative)
+
+    def _totals(self, sums: Floats) -> tuple[Floats, Floats]:
+        return sums[:, 1], sums[:, 0]
 
     @property
     def _amount(self) -> Amount:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +10,19 @@ import numpy as np
 from fairvis.core.arrays import Flags, Floats
 from fairvis.core.text import quoted
 from fairvis.core.units import SHARE, Unit
-from fairvis.counts.cells import Cells
+from fairvis.counts.cells import Cells, count_cells
 from fairvis.counts.tally import Tally
 from fairvis.metrics.estimates import Estimates
 from fairvis.metrics.rates import Rates, rates_from
+from fairvis.stats.design_effect import Clustering
 from fairvis.stats.intervals import Interval
+from fairvis.tables.persons import RATIO_TERMS, Persons
 from fairvis.tables.population import Population
 
 # A metric about classes has them in its name, as in "recall:Gold" and "confusion:Gold->Silver".
 OF_CLASS, TO_CLASS = ":", "->"
 
+_PERSON_SUMS = 4
 _TITLES = {
     "f1": "F1 score",
     "auc": "AUC",
@@ -154,28 +157,119 @@ class Metric(ABC):
 class Share(Metric):
     """The share of people with one of the `among` outcomes who had one of the `counted` ones.
 
-    `moments` are those of a tally that count people and their weights.
+    Give the `population` whose tallies it reads: they hold more where people have several rows.
     """
 
     counted: Set[int]
-    moments: slice = field(default_factory=lambda: slice(None), kw_only=True)
+    population: Population | None = field(default=None, kw_only=True, repr=False)
 
     def sums(self, tally: Tally) -> Floats:
-        return np.hstack(self._sides(tally))
+        """The top's plain moments, the bottom's and, where people repeat, `_person_sums`."""
+        top, bottom = tally.moments(self.counted), tally.moments(self.among)
+        if (persons := self._persons) is None:
+            return np.hstack([top, bottom])
+        measures = self._population.measures
+        if top.shape[1] <= measures.width:
+            return np.hstack([top, bottom, self._usual_sums(top, bottom)])
+        own = self._person_sums(
+            persons, top[:, measures.of_persons], bottom[:, measures.of_persons]
+        )
+        return np.hstack([top[:, measures.plain], bottom[:, measures.plain], own])
 
     def from_sums(self, sums: Floats) -> Rates:
-        top, bottom = np.split(np.maximum(sums, 0), 2, axis=1)
-        return rates_from(np.minimum(top, bottom), bottom, is_f1=self.is_f1)
+        top, bottom = self.sides(sums)
+        by_row = rates_from(top, bottom, is_f1=self.is_f1)
+        if self._persons is None:
+            return by_row
+        # Unequal weights leave fewer people, as they do where nobody repeats.
+        people = np.maximum(sums[:, -_PERSON_SUMS], 0) * by_row.effective_n
+        people = np.divide(people, by_row.n, out=np.zeros(len(people)), where=by_row.n > 0)
+        return replace(
+            by_row, effective_n=by_row.effective_n / self.design_effects(sums), people=people
+        )
 
     def rates(self, tally: Tally) -> Rates:
-        return rates_from(*self._sides(tally), is_f1=self.is_f1)
+        return self.from_sums(self.sums(tally))
 
     def per_row(self, population: Population) -> PerRow:
         return PerRow(np.isin(population.outcome, list(self.counted)))
 
-    def _sides(self, tally: Tally) -> tuple[Floats, Floats]:
-        top, bottom = tally.moments(self.counted), tally.moments(self.among)
-        return top[:, self.moments], bottom[:, self.moments]
+    def sides(self, sums: Floats) -> tuple[Floats, Floats]:
+        """The plain moments of the top and of the bottom, along the last axis of `sums`."""
+        plain = sums if self._persons is None else sums[..., :-_PERSON_SUMS]
+        top, bottom = np.split(np.maximum(plain, 0), 2, axis=-1)
+        return np.minimum(top, bottom), bottom
+
+    def design_effects(self, sums: Floats) -> Floats:
+        """For each group, how many rows tell as much as one would if nobody had several."""
+        if self._persons is None:
+            return np.ones(len(sums))
+        return self._clustering(sums).design_effect(self._usual.correlation)
+
+    @property
+    def design_effect(self) -> float:
+        """That of everyone together."""
+        return 1.0 if self._persons is None else self._usual.design_effect
+
+    def _person_sums(self, persons: Persons, top: Floats, bottom: Floats) -> Floats:
+        """The people, and the sums over them that `Clustering` takes."""
+        people, cross = bottom[:, persons.split_for(self.among)], persons.cross_place
+        if not persons.outcomes:
+            return np.column_stack([people, top[:, cross], 2 * top[:, cross], bottom[:, cross]])
+        with_top, with_bottom = (
+            [cross + at for at, code in enumerate(persons.outcomes, 1) if code in codes]
+            for codes in (self.counted, self.among)
+        )
+        mixed = top[:, with_bottom].sum(axis=1) + bottom[:, with_top].sum(axis=1)
+        return np.column_stack(
+            [people, top[:, with_top].sum(axis=1), mixed, bottom[:, with_bottom].sum(axis=1)]
+        )
+
+    def _usual_sums(self, top: Floats, bottom: Floats) -> Floats:
+        """A tally of plain moments alone, such as a forecast's, gets everyone's design effect."""
+        people = bottom[:, 0] * self._usual.people_per_row
+        return np.column_stack([people, self._usual.design_effect * _row_sums(top, bottom)])
+
+    def _clustering(self, sums: Floats) -> Clustering:
+        top, bottom = self.sides(sums)
+        weights = min(1, top.shape[1] - 1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            share = top[:, weights] / bottom[:, weights]
+        by_person = sums[:, 1 - _PERSON_SUMS :]
+        return Clustering.of(share, bottom[:, weights], by_person, _row_sums(top, bottom))
+
+    @property
+    def _usual(self) -> "_Usual":
+        def usual() -> _Usual:
+            sums = self.sums(count_cells(self._population, ()).tally.total())
+            clustering, rows = self._clustering(sums), self.sides(sums)[1][0, 0]
+            correlation = float(clustering.correlation[0])
+            effect = float(clustering.design_effect(correlation)[0])
+            return _Usual(correlation, effect, sums[0, -_PERSON_SUMS] / rows if rows else 1.0)
+
+        name = ("clustering", frozenset(self.counted), frozenset(self.among))
+        return self._population.derive(name, usual)
+
+    @property
+    def _persons(self) -> Persons | None:
+        return None if self.population is None else self.population.measures.persons
+
+    @property
+    def _population(self) -> Population:
+        assert self.population is not None
+        return self.population
+
+
+class _Usual(NamedTuple):
+    """What a share's rows are like over everyone, where people have several."""
+
+    correlation: float
+    design_effect: float
+    people_per_row: float
+
+
+def _row_sums(top: Floats, bottom: Floats) -> Floats:
+    return np.column_stack([top[:, -1], 2 * top[:, -1], bottom[:, -1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,6 +282,29 @@ class OfQuantity(Metric):
     def sums(self, tally: Tally) -> Floats:
         place = self._population.measures.place(self.quantity)
         return tally.moments(self.among)[:, [0, *place]]
+
+    def _own_sums(self, sums: Floats) -> Floats:
+        """The rows, and the quantity's moments without those of people who have several rows."""
+        return sums if self._population.person is None else sums[:, :-RATIO_TERMS]
+
+    def _by_person(self, sums: Floats) -> tuple[Floats, Floats]:
+        """Each group's design effect, and its people. Some people must have several rows."""
+
+        def correlation() -> float:
+            whole = self.sums(count_cells(self._population, ()).tally.total())
+            return float(self._clustering(whole).correlation[0])
+
+        least = self._population.derive(("clustering", self.name), correlation)
+        return self._clustering(sums).design_effect(least), np.maximum(sums[:, -RATIO_TERMS], 0)
+
+    def _clustering(self, sums: Floats) -> Clustering:
+        top, bottom = self._totals(self._own_sums(sums))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return Clustering.of(top / bottom, bottom, *np.split(sums[:, 1 - RATIO_TERMS :], 2, 1))
+
+    @abstractmethod
+    def _totals(self, sums: Floats) -> tuple[Floats, Floats]:
+        """The sums of the quantity's `sides`, from `_own_sums`."""
 
     @property
     def _population(self) -> Population:

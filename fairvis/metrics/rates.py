@@ -17,6 +17,9 @@ class Rates(Estimates):
 
     Without survey weights, `share` is k / n and `effective_n` is n. With them, they are the
     weighted share and the effective sample size. F1 is not the share itself but 2s / (1 + s).
+
+    Where people have several rows, `k` and `n` count rows, `effective_n` is as many independent
+    rows as would tell as much, and `people` is what must reach the minimum cell.
     """
 
     k: Floats
@@ -24,11 +27,13 @@ class Rates(Estimates):
     share: Floats
     effective_n: Floats
     is_f1: bool = False
+    people: Floats | None = None
 
     def __getitem__(self, index: Any) -> "Rates":
         parts = (self.k, self.n, self.share, self.effective_n)
         k, n, share, effective_n = (part[index] for part in parts)
-        return Rates(k, n, share, effective_n, self.is_f1)
+        people = None if self.people is None else self.people[index]
+        return Rates(k, n, share, effective_n, self.is_f1, people)
 
     @property
     def value(self) -> Floats:

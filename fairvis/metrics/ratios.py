@@ -47,6 +47,7 @@ class Ratios(Estimates):
     """`rows` counts each group's rows, and `pull` has how far each bundle moves its value.
 
     `usual` is the variance that the value would have if the group varied as everyone does.
+    `pulled` is the share of its standard error that is the bundles'.
     """
 
     k: Floats | None
@@ -57,6 +58,8 @@ class Ratios(Estimates):
     usual: Floats
     pull: Floats | None
     most: float
+    people: Floats | None = None
+    pulled: Floats | float = 1.0
 
     def __getitem__(self, index: Any) -> "Ratios":
         parts: dict[str, Any] = {
@@ -93,7 +96,7 @@ class Ratios(Estimates):
         pair = super().against(other, comparisons, exact=exact)
         if self.pull is None or other.pull is None:
             return pair
-        correlation = correlation_of(self.pull, other.pull)
+        correlation = correlation_of(self.pull, other.pull) * self.pulled * other.pulled
         # Among thousands of slices, some would seem to move with the rest by luck.
         trusted = np.minimum(correlation, 0) if exact else correlation
         return Paired(pair.own, pair.other, correlation=trusted)
@@ -121,10 +124,14 @@ class RatioOfSums(OfQuantity):
     fewest_units: int | None = field(default=None, kw_only=True)
 
     def from_sums(self, sums: Floats) -> Ratios:
-        found, units = self._measured(sums)
+        found, units = self._measured(self._own_sums(sums))
         per_row, per_unit = self._population.derive(("spread", self.name), self._spread)
         with np.errstate(divide="ignore", invalid="ignore"):
-            return replace(found, usual=np.maximum(per_row / found.rows, per_unit / units))
+            found = replace(found, usual=np.maximum(per_row / found.rows, per_unit / units))
+        persons = self._population.measures.persons
+        if persons is None or persons.column == self._population.roles.speaker:
+            return found
+        return self._with_persons(found, sums)
 
     def per_row(self, population: Population) -> PerRow:
         top, bottom = self._ratio.top, self._ratio.bottom
@@ -135,10 +142,40 @@ class RatioOfSums(OfQuantity):
 
     def parts_of(self, tally: Tally, whole: Tally) -> tuple[Ratios, Ratios]:
         """For clustered rows: each group's share of the whole's tops, and of its bottoms."""
-        own, every = self.sums(tally), self.sums(whole).repeat(len(tally), axis=0)
+        own, every = (self._own_sums(self.sums(each)) for each in (tally, whole))
+        every = every.repeat(len(tally), axis=0)
         sides = zip(*(np.split(each[:, 2:], 2, axis=1) for each in (own, every)), strict=True)
         tops, bottoms = (self._measured(np.hstack([every[:, :2], *side]))[0] for side in sides)
         return replace(tops, rows=tops.n), bottoms
+
+    def _with_persons(self, found: Ratios, sums: Floats) -> Ratios:
+        """People recur across lists, which adds their rows' covariance to the lists' variance
+        (Cameron, Gelbach and Miller, 2011).
+        """
+        (effect, people), cells = self._by_person(sums), found.cells
+        squares, mixed, bottoms = sums[:, -3:].T
+        with np.errstate(divide="ignore", invalid="ignore"):
+            by_row = squares - cells.mean * (mixed - cells.mean * bottoms)
+            added = (
+                (effect - 1) * np.maximum(by_row, 0) / self._totals(self._own_sums(sums))[1] ** 2
+            )
+            second = cells.second + cells.n * added
+            # What people add is not shared with the other side, as a list's pull is.
+            own = np.sqrt(np.nan_to_num(cells.second / second, nan=1))
+        return replace(
+            found,
+            rows=found.rows / effect,
+            cells=replace(cells, second=second),
+            usual=found.usual * effect,
+            people=np.minimum(people, found.effective_n),
+            pulled=own,
+        )
+
+    def _totals(self, sums: Floats) -> tuple[Floats, Floats]:
+        if self._ratio.clusters is None:
+            return sums[:, 1], sums[:, 2]
+        tops, bottoms = np.split(sums[:, 2:], 2, axis=1)
+        return tops.sum(axis=1), bottoms.sum(axis=1)
 
     def _measured(self, sums: Floats) -> tuple[Ratios, Floats]:
         sums = np.where(sums > _SPECK, sums, 0)
@@ -168,7 +205,7 @@ class RatioOfSums(OfQuantity):
         """The variance of everyone's value times their number: of rows, and of units."""
         ratio, population = self._ratio, self._population
         by_row = from_ratio_sums([term.sum() for term in ratio_terms(ratio.top, ratio.bottom)])
-        whole, units = self._measured(self.sums(count_cells(population, ()).tally))
+        whole, units = self._measured(self._own_sums(self.sums(count_cells(population, ()).tally)))
         with np.errstate(divide="ignore", invalid="ignore"):
             per_row = by_row.second / by_row.n * len(ratio.top)
             return float(per_row), float((whole.cells.second / whole.cells.n * units)[0])

@@ -1,6 +1,6 @@
 """Metrics of a score. They read its rows, so that counting a decision stays as quick as it is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any, NoReturn
@@ -17,7 +17,8 @@ from fairvis.counts.tally import Tally
 from fairvis.metrics.means import Mean, Means
 from fairvis.metrics.metric import Metric
 from fairvis.metrics.rates import Rates
-from fairvis.stats.auc import areas_from
+from fairvis.stats.auc import areas_from, placements
+from fairvis.stats.design_effect import Clustering
 from fairvis.tables.population import Population
 from fairvis.tables.quantities import Amount, Measures
 
@@ -52,11 +53,12 @@ class ScoreMean(Metric):
     def in_rests(self, cells: Cells) -> Means:
         assert self.population is not None
         rows, own = rows_of(self.population, cells), self._sums(cells)
-        is_eligible = np.isin(rows.outcome, list(self.among))
-        terms = [term * is_eligible for term in self._terms(rows)]
-        strays = (rows.strays_outside(self.population, group) for group in cells.slices)
-        outside = np.array([[term[each].sum() for term in terms] for each in strays])
-        return self.from_sums(own.sum(axis=0) - own + outside.reshape(own.shape))
+        terms, outside = self._terms(rows), np.zeros(own.shape)
+        for cell, group in enumerate(cells.slices):
+            if len(strays := rows.strays_outside(self.population, group)):
+                sums = summed(rows.outcome[strays], [t[strays] for t in terms], 1, len(Outcome))
+                outside[cell] = self._twin.sums(Tally(np.stack(sums, axis=1)))[0]
+        return self.from_sums(own.sum(axis=0) - own + outside)
 
     def tallied(self, population: Population, what: str) -> tuple[Population, Metric]:
         if population.sample_phrase is not None:
@@ -86,8 +88,8 @@ class ScoreMean(Metric):
             sums = summed(places, self._terms(rows), len(cells) + 1, len(Outcome))
             return Tally(np.stack(sums, axis=1)[1:])
 
-        remembered = population.derive(("score tallies", self.measure), lambda: lru_cache(8)(tally))
-        return remembered(cells).moments(self.among)
+        remembered = population.derive(("score tallies", self._key), lambda: lru_cache(8)(tally))
+        return self._twin.sums(remembered(cells))
 
     def _terms(self, rows: Scored) -> list[Floats]:
         population, people = self.population, self._twin.population
@@ -97,8 +99,37 @@ class ScoreMean(Metric):
             return [rows.people, *map(np.asarray, summands_of(people)[1:])]
         amount = people.measures.quantities[_QUANTITY]
         assert isinstance(amount, Amount)
-        amount = replace(amount, values=self.measure(population, rows.score, rows.outcome))
-        return [rows.people, *map(np.asarray, amount.summands(rows.people))]
+        amount = replace(amount, values=self._values(rows.score, rows.outcome))
+        own = list(map(np.asarray, amount.summands(rows.people)))
+        if (persons := people.measures.persons) is None or rows.repeats is None:
+            return [rows.people, *own]
+        # An engine does not say whose the scores are, so a person's are taken to be all alike.
+        steps, _ = amount.sides
+        by_row = [steps * steps, 2 * steps, np.ones(len(steps))]
+        return [
+            rows.people,
+            *rows.repeats[: persons.width],
+            *own,
+            rows.repeats[persons.split_for(self.among)],
+            *(
+                size * x
+                for size in (rows.repeats[persons.cross_place], rows.people)
+                for x in by_row
+            ),
+        ]
+
+    def _values(self, scores: Floats, outcome: Ints) -> Floats:
+        assert self.population is not None
+        values = self.measure(self.population, scores, outcome)
+        if self.population.person is None:
+            return values
+        return np.where(np.isin(outcome, list(self.among)), values, np.nan)
+
+    @property
+    def _key(self) -> Hashable:
+        """A person's totals are over her eligible rows, so then each metric has its own."""
+        assert self.population is not None
+        return self.measure if self.population.person is None else self.name
 
     @property
     def _twin(self) -> Mean:
@@ -107,11 +138,15 @@ class ScoreMean(Metric):
         assert population is not None
 
         def people() -> Population:
-            values = self.measure(population, scores_of(population), population.outcome)
-            measures = Measures(quantities={_QUANTITY: Amount.of(values, population.count)})
+            values = self._values(scores_of(population), population.outcome)
+            persons = population.measures.persons
+            measures = Measures(
+                quantities={_QUANTITY: Amount.of(values, population.count)},
+                persons=None if persons is None else replace(persons, outcomes=()),
+            )
             return replace(population, measures=measures, census=None)
 
-        twins = population.derive(("twins", self.measure), people)
+        twins = population.derive(("twins", self._key), people)
         shared = {each.name: getattr(self, each.name) for each in fields(Metric)}
         return Mean(quantity=_QUANTITY, population=twins, signed=self.signed, **shared)
 
@@ -133,7 +168,7 @@ class Chances(Rates):
         return None
 
     def is_enough(self, min_cell: int) -> Flags:
-        return self.k >= min_cell
+        return (self.k if self.people is None else self.people) >= min_cell - 1e-6
 
     def __getitem__(self, index: Any) -> "Chances":
         return Chances(**vars(super().__getitem__(index)))
@@ -147,14 +182,18 @@ class AreaUnderCurve(Metric):
         raise _not_counted(self)
 
     def from_sums(self, sums: Floats) -> Chances:
-        return Chances(*sums.reshape(-1, 4).T)
+        k, n, area, trials, people = sums.reshape(-1, 5).T
+        assert self.population is not None
+        return Chances(
+            k, n, area, trials, people=None if self.population.person is None else people
+        )
 
     def in_cells(self, cells: Cells) -> Chances:
         rows, order = self._rising(cells)
         cell = rows.cell[order].astype(np.min_scalar_type(-len(cells) - 1))
         by_cell = np.argsort(cell, kind="stable")
         members = np.split(order[by_cell], np.searchsorted(cell[by_cell], range(len(cells))))[1:]
-        return self.from_sums(np.array([_area(rows, each) for each in members]))
+        return self.from_sums(np.array([self._area(rows, each) for each in members]))
 
     def in_rests(self, cells: Cells) -> Chances:
         assert self.population is not None
@@ -163,7 +202,7 @@ class AreaUnderCurve(Metric):
         for cell, group in enumerate(cells.slices):
             is_outside = (rows.cell >= 0) & (rows.cell != cell)
             is_outside[rows.strays_outside(self.population, group)] = True
-            found.append(_area(rows, order[is_outside[order]]))
+            found.append(self._area(rows, order[is_outside[order]]))
         return self.from_sums(np.array(found))
 
     def tallied(self, population: Population, what: str) -> NoReturn:
@@ -185,13 +224,27 @@ class AreaUnderCurve(Metric):
         is_at_hand = rows.score is scores_of(self.population)
         return rows, self.population.derive("score order", order) if is_at_hand else order()
 
-
-def _area(rows: Scored, rising: Ints) -> tuple[float, float, float, float]:
-    if not len(rising):
-        return 0, 0, np.nan, 0
-    starts = np.flatnonzero(np.append(True, np.diff(rows.score[rising]) != 0))
-    people, true = rows.people[rising], is_true(rows.outcome[rising])
-    positives, negatives = (np.add.reduceat(people * each, starts) for each in (true, ~true))
-    found = areas_from(positives, negatives)
-    rarer = min(positives.sum(), negatives.sum())
-    return rarer, people.sum(), float(found.area), float(found.trials)
+    def _area(self, rows: Scored, rising: Ints) -> tuple[float, float, float, float, float]:
+        """The rows with the rarer label, all rows, the area, its trials, and the rarer's people."""
+        if not len(rising):
+            return 0, 0, np.nan, 0, 0
+        is_new = np.append(True, np.diff(rows.score[rising]) != 0)
+        people, true = rows.people[rising], is_true(rows.outcome[rising])
+        counts = [np.add.reduceat(people * each, np.flatnonzero(is_new)) for each in (true, ~true)]
+        found, rarer = areas_from(*counts), min(each.sum() for each in counts)
+        assert self.population is not None
+        effect, persons = 1.0, self.population.measures.persons
+        if persons is None or not rarer:
+            fewest = rarer
+        elif rows.repeats is not None:
+            own = rows.repeats[:, rising]
+            effect = own[persons.cross_place].sum() / people.sum()
+            parts = own[persons.split_for({Outcome.FALSE_NEGATIVE, Outcome.TRUE_POSITIVE})]
+            fewest = min(parts[each].sum() for each in (true, ~true))
+        else:
+            # By DeLong's placements, summed over each person's rows (Obuchowski, 1997).
+            beats, loses = (each[is_new.cumsum() - 1] - found.area for each in placements(*counts))
+            pull = np.where(true, beats / counts[0].sum(), loses / counts[1].sum())
+            effect = float(Clustering.of_rows(pull, persons.of_row[rising]).design_effect(0)[0])
+            fewest = min(len(np.unique(persons.of_row[rising[each]])) for each in (true, ~true))
+        return rarer, people.sum(), float(found.area), float(found.trials) / effect, fewest

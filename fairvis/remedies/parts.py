@@ -13,8 +13,8 @@ from fairvis.counts.scores import is_labelled, is_true
 from fairvis.remedies.copies import is_copy
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.distinct import Distinct
-from fairvis.tables.exclusions import person_id
 from fairvis.tables.joining import id_texts
+from fairvis.tables.person_ids import person_id
 from fairvis.tables.population import Population, RowCounts
 from fairvis.tables.sampling import SEED
 

@@ -109,8 +109,6 @@ def _swept(
     sums = np.empty((cut_offs, *by_truth.shape[1:-1], 6))
     sums[..., 0::2] = np.cumsum(by_truth, axis=0)[:-1]
     sums[..., 1::2] = np.cumsum(by_truth[::-1], axis=0)[::-1][1:]
-    # The audit's metrics expect room for the score's own sums after the plain ones.
-    sums = np.pad(sums, [(0, 0), (0, 0), (0, population.measures.width), (0, 0)])
 
     is_known = codes != UNKNOWN
     cells = np.flatnonzero(is_known.all(axis=1))

@@ -22,6 +22,15 @@ class Areas:
     trials: Floats
 
 
+def placements(positives: Floats, negatives: Floats) -> tuple[Floats, Floats]:
+    """At each score: the share of negatives that it beats, and of positives that beat it."""
+    below, above = (
+        (each.cumsum(axis=-1) - each / 2) / each.sum(axis=-1, keepdims=True)
+        for each in (negatives, positives)
+    )
+    return below, 1 - above
+
+
 def areas_from(positives: Floats, negatives: Floats) -> Areas:
     """From counts by score, which rises along the last axis. Ties count a half.
 
@@ -30,8 +39,7 @@ def areas_from(positives: Floats, negatives: Floats) -> Areas:
     """
     m, n = positives.sum(axis=-1), negatives.sum(axis=-1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        beats = (negatives.cumsum(axis=-1) - negatives / 2) / n[..., np.newaxis]
-        loses = 1 - (positives.cumsum(axis=-1) - positives / 2) / m[..., np.newaxis]
+        beats, loses = placements(positives, negatives)
         area = np.clip((positives * beats).sum(axis=-1) / m, 0, 1)
         centre = area[..., np.newaxis]
         variance = (positives * (beats - centre) ** 2).sum(axis=-1) / (m * (m - 1))

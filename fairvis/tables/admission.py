@@ -25,8 +25,8 @@ from fairvis.tables.table import Change
 class Readings:
     """Two questions need more than a row's own cells. Each is asked about the rows still in.
 
-    `repeats` finds people with several rows. `by_group` is also given each row's kind, as a
-    `LabelTable` has them, and makes one for each protected column.
+    `extra_rows` leaves out all but one of each person's, if that was asked for. `by_group` is also
+    given each row's kind, as a `LabelTable` has them, and makes one for each protected column.
     """
 
     row_numbers: pd.Index
@@ -35,7 +35,8 @@ class Readings:
     decision: Answers
     truth: Answers | None
     has_weight: Flags | None
-    repeats: Callable[[Flags], tuple[Reasons, list[Change]]]
+    has_repeats: bool
+    extra_rows: Callable[[Flags], Reasons]
     by_group: Callable[[Ints, Flags], Iterable[LabelTable]]
     unreadable: int = 0
 
@@ -55,9 +56,8 @@ def admit(readings: Readings, roles: Roles, wording: Wording) -> Admitted:
     decision, truth, count = readings.decision, readings.truth, readings.count
     size = len(readings.row_numbers)
     reasons = {**readings.filters, **decision.left_out}
-    repeats, noticed = readings.repeats(exclusions.remaining(reasons, size))
-    reasons |= repeats
-    changes = [*decision.changes, *noticed]
+    reasons |= readings.extra_rows(exclusions.remaining(reasons, size))
+    changes = [*decision.changes]
     if readings.has_weight is not None:
         reasons["no weight"] = ~readings.has_weight
         changes.append(weights_note(roles))
@@ -78,7 +78,9 @@ def admit(readings: Readings, roles: Roles, wording: Wording) -> Admitted:
         reasons |= {} if selective else truth.left_out
         changes += [*truth.changes, *filter(None, [selective])]
 
-    kept, rows, left = exclusions.account(readings.row_numbers, reasons, count, readings.unreadable)
+    kept, rows, left = exclusions.account(
+        readings.row_numbers, reasons, count, readings.unreadable, has_repeats=readings.has_repeats
+    )
     return Admitted(kept, outcome, rows, wording, (*changes, *left))
 
 

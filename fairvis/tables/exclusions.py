@@ -11,11 +11,11 @@ from fairvis.core.roles import Roles
 from fairvis.core.text import counted, joined, listed, people, percent, quoted
 from fairvis.core.wording import Wording
 from fairvis.stats.intervals import critical_value, mover_gap, wilson
-from fairvis.tables import dates, kinds
+from fairvis.tables import dates
 from fairvis.tables.columns import Categories, as_categories, people_in
 from fairvis.tables.distinct import distinct_of
-from fairvis.tables.joining import id_texts
 from fairvis.tables.limits import MAX_GROUPS
+from fairvis.tables.person_ids import find_persons, id_codes, person_id
 from fairvis.tables.population import RowCounts
 from fairvis.tables.spelling import did_you_mean
 from fairvis.tables.table import Change
@@ -57,41 +57,19 @@ def filtered_out(column: pd.Series, wanted: Sequence[str]) -> Reasons:
     return {f"{column.name} is not {joined(wanted, 'or')}": ~seen.rows_with(map(seen.find, wanted))}
 
 
-def person_id(names: Iterable[str], roles: Roles) -> str | None:
-    return roles.id or next(filter(kinds.is_person_id, names), None)
-
-
-def repeated_people(frame: pd.DataFrame, roles: Roles, kept: Flags) -> tuple[Reasons, list[Change]]:
-    """Point out people with several rows, or keep one row for each if the user asked for that."""
-    name = person_id(frame.columns, roles)
-    if name is None:
-        if roles.one_row_each is not None:
-            raise InputError("Choose the column that identifies each person.", option="id")
-        return {}, []
-    if not frame[name].dropna().is_unique or frame[name].dtype.kind == "O":
-        ids = id_texts(frame[name]).where(kept)
-        is_extra = (ids.duplicated(keep=roles.one_row_each or "first") & ids.notna()).to_numpy()
+def extra_rows(frame: pd.DataFrame, roles: Roles, kept: Flags) -> Reasons:
+    """All but one row of each person, if the user asked for that."""
+    if roles.one_row_each is None:
+        return {}
+    if roles.id is None and (found := find_persons(frame, roles)) is not None:
+        ids = found[1]
+    elif (name := person_id(frame.columns, roles)) is not None:
+        ids = id_codes(frame[name])
     else:
-        is_extra = np.zeros(len(frame), dtype=bool)
-    if roles.one_row_each is not None:
-        return {f"not the person's {roles.one_row_each} row": is_extra}, []
-    if not is_extra.any() or roles.count is not None:
-        return {}, []
-    return {}, [repeats_warning(name, int(is_extra.sum()), int(kept.sum()), frame.index[is_extra])]
-
-
-def warns_of_repeats(name: str, changes: Iterable[Change]) -> bool:
-    return any(change.text.startswith(f"{quoted(name)} repeats: ") for change in changes)
-
-
-def repeats_warning(name: str, extra: int, rows: int, examples: Iterable[int] = ()) -> Change:
-    text = (
-        f"{quoted(name)} repeats: {counted(extra, 'row')} "
-        f"({percent(extra / rows)}) for people who already have one. Each row "
-        "counts as a person, so the intervals are too narrow. Keep one row for each person, or "
-        "filter to one job or date."
-    )
-    return Change.at(text, extra, examples, is_warning=True)
+        raise InputError("Choose the column that identifies each person.", option="id")
+    ids = np.where(kept, ids, -1)
+    is_extra = pd.Series(ids).duplicated(keep=roles.one_row_each).to_numpy() & (ids >= 0)
+    return {f"not the person's {roles.one_row_each} row": is_extra}
 
 
 def label_tables(groups: pd.DataFrame, kind: Ints, count: Floats) -> Iterator[LabelTable]:
@@ -136,7 +114,12 @@ def selective_labels(
 
 
 def account(
-    row_numbers: pd.Index, reasons: Reasons, count: Floats | None, unreadable: int
+    row_numbers: pd.Index,
+    reasons: Reasons,
+    count: Floats | None,
+    unreadable: int,
+    *,
+    has_repeats: bool,
 ) -> tuple[Flags, RowCounts, list[Change]]:
     """The rows that are kept, and people read = analysed + left out."""
     kept = np.ones(len(row_numbers), dtype=bool) if count is None else count > 0
@@ -145,11 +128,8 @@ def account(
     for reason, rows in reasons.items():
         if size := people_in(leaving := rows & kept, count):
             excluded[reason] = size
-            changes.append(
-                Change.at(
-                    f"Left out {people(size)}: {reason}.", size, row_numbers[leaving].unique()
-                )
-            )
+            text = f"Left out {counted(size, 'row') if has_repeats else people(size)}: {reason}."
+            changes.append(Change.at(text, size, row_numbers[leaving].unique()))
             kept = kept & ~rows
     if not kept.any():
         why = joined(f"{n:,} left out ({reason})" for reason, n in excluded.items()) or "no people"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,10 @@ import pandas as pd
 from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
+from fairvis.core.plain import OPTIONAL
 from fairvis.core.roles import Roles
 from fairvis.core.slices import Slice
-from fairvis.core.text import people
+from fairvis.core.text import people, quoted
 from fairvis.core.wording import Wording
 from fairvis.tables.attributes import Attribute, make_attribute
 from fairvis.tables.census import Census
@@ -29,23 +30,45 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class RowCounts:
-    """People, not lines. Those read are those analysed plus those excluded, for each reason."""
+    """Those read are those analysed plus those excluded, for each reason.
+
+    They are people, not lines, unless an id repeats. They are rows then, and `people` says how
+    many people the analysed rows belong to.
+    """
 
     read: int
     analysed: int
     excluded: Mapping[str, int]
-    noun: ClassVar[str] = "people"
+    people: int | None = field(default=None, metadata=OPTIONAL)
+
+    @property
+    def noun(self) -> str:
+        return "people" if self.people is None else "rows"
 
     @property
     def size(self) -> str:
         """Those analysed, in words."""
-        return people(self.analysed) if self.noun == "people" else f"{self.analysed:,} {self.noun}"
+        if self.people is None and self.noun != "people":
+            return f"{self.analysed:,} {self.noun}"
+        if self.people in (None, self.analysed):
+            return people(self.analysed)
+        return f"{self.analysed:,} {self.noun} from {people(self.people or 0)}"
 
 
 class TranscriptCounts(RowCounts):
     """One speaker may have many."""
 
-    noun: ClassVar[str] = "transcripts"
+    @property
+    def noun(self) -> str:
+        return "transcripts"
+
+
+def persons_note(column: str, rows: RowCounts) -> Change:
+    return Change(
+        f"{quoted(column)} repeats: there are {rows.size}. Every row counts towards its group's "
+        "figure. Intervals and the minimum group size go by people, since one person's rows are "
+        "not separate evidence."
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +104,11 @@ class Population:
     @property
     def has_truth(self) -> bool:
         return self.roles.has_truth
+
+    @property
+    def person(self) -> Ints | None:
+        """Each row's person, numbered from 0. None where nobody has several rows."""
+        return None if self.measures.persons is None else self.measures.persons.of_row
 
     def need_yes_no(self, what: str) -> None:
         """Refuse `what`, the start of a sentence, for any other kind of outcome."""
@@ -127,13 +155,23 @@ class Population:
         """Such as "a sample of 100,000 of the 5,000,000 people", if that is all there is here."""
         if self.census is None or self.at_hand == self.rows.analysed:
             return None
-        return f"a sample of {self.at_hand:,} of the {self.rows.analysed:,} people"
+        return f"a sample of {self.at_hand:,} of the {self.rows.analysed:,} {self.rows.noun}"
 
     def noting(self, changes: Iterable[Change]) -> "Population":
         """The same people, with more to be said about them."""
         noted = replace(self, row_changes=(*self.row_changes, *changes))
         noted._derived.update(self._derived)
         return noted
+
+    def by_person(self, column: str, ids: Ints) -> "Population":
+        """The same rows, where those with one id are one person's. -1 is a row without an id."""
+        seen = np.flatnonzero(np.bincount(self.outcome)).tolist()
+        measures = self.measures.by_person(column, ids, seen)
+        size = len(measures.persons or ())
+        rows = replace(self.rows, people=size)
+        if size == len(ids):
+            return replace(self, rows=rows) if rows.excluded else self
+        return replace(self, measures=measures, rows=rows).noting([persons_note(column, rows)])
 
     def people_in(self, rows: Flags) -> int:
         return people_in(rows, self.count)

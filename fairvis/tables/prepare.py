@@ -20,6 +20,7 @@ from fairvis.tables.answers import Answers, answers_from_score, answers_from_val
 from fairvis.tables.columns import find_column, people_in
 from fairvis.tables.estimated import share_out
 from fairvis.tables.limits import MAX_GROUPS
+from fairvis.tables.person_ids import find_persons
 from fairvis.tables.phrases import Phrases
 from fairvis.tables.population import Population
 from fairvis.tables.spelling import key
@@ -139,7 +140,7 @@ def _with_outcomes(table: Table, roles: Roles, wording: Wording) -> Population:
         return admit_measured(
             table, roles, task, read_filters(frame, roles), count, weight, wording
         )
-    people = 1.0 if count is None else count
+    people, persons = 1.0 if count is None else count, find_persons(frame, roles)
     readings = Readings(
         row_numbers=frame.index,
         count=count,
@@ -147,7 +148,8 @@ def _with_outcomes(table: Table, roles: Roles, wording: Wording) -> Population:
         decision=read_decision(frame, roles, count),
         truth=None if roles.label is None else read_truth(frame, roles, count),
         has_weight=None if weight is None else weight > 0,
-        repeats=lambda staying: exclusions.repeated_people(frame, roles, staying),
+        has_repeats=persons is not None,
+        extra_rows=lambda staying: exclusions.extra_rows(frame, roles, staying),
         by_group=lambda kind, staying: exclusions.label_tables(
             frame.filter(roles.protected), kind, staying * people
         ),
@@ -155,7 +157,7 @@ def _with_outcomes(table: Table, roles: Roles, wording: Wording) -> Population:
     )
     admitted = admit(readings, roles, wording)
     kept = slice(None) if admitted.kept.all() else admitted.kept
-    return Population(
+    population = Population(
         frame=frame.iloc[kept],
         roles=roles,
         wording=admitted.wording,
@@ -165,6 +167,7 @@ def _with_outcomes(table: Table, roles: Roles, wording: Wording) -> Population:
         rows=admitted.rows,
         row_changes=(*table.changes, *admitted.changes),
     )
+    return population if persons is None else population.by_person(persons[0], persons[1][kept])
 
 
 def _with_ages(population: Population, name: str) -> Population:

@@ -1,6 +1,6 @@
 """Numbers that each row carries beside its outcome, in forms whose sums can be merged."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -9,6 +9,7 @@ import numpy as np
 
 from fairvis.core.arrays import Floats, Ints
 from fairvis.core.outcomes import Outcome
+from fairvis.tables.persons import RATIO_TERMS, Persons
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +24,6 @@ class Binned:
         values = None if self.values is None else self.values[rows]
         return Binned(self.codes[rows], self.bins, values)
 
-    @property
-    def width(self) -> int:
-        return self.bins
-
-    def summands(self, count: Floats | None) -> "list[Summand]":
-        if count is None:
-            return [self]
-        return [replace(self, values=count if self.values is None else count * self.values)]
-
 
 # What each row adds to a tally's moments. None is 1.
 Summand = Floats | Binned | None
@@ -42,6 +34,10 @@ class Quantity(Protocol):
 
     @property
     def width(self) -> int: ...
+
+    @property
+    def sides(self) -> tuple[Floats, Floats]:
+        """Each row's top and bottom, whose sums have the quantity's mean as their ratio."""
 
     def __getitem__(self, rows: Any) -> "Quantity": ...
 
@@ -75,8 +71,12 @@ class Amount:
     def __getitem__(self, rows: Any) -> "Amount":
         return replace(self, values=self.values[rows])
 
+    @property
+    def sides(self) -> tuple[Floats, Floats]:
+        return np.nan_to_num((self.values - self.centre) / self.scale), ~np.isnan(self.values) * 1.0
+
     def summands(self, count: Floats | None) -> list[Summand]:
-        steps = np.nan_to_num((self.values - self.centre) / self.scale)
+        steps, _ = self.sides
         first = steps if count is None else count * steps
         return [first, first * steps, first * steps * steps]
 
@@ -85,27 +85,62 @@ class Amount:
 class Measures:
     """What a task makes of the rows: how many `outcomes` there are, and quantities by name.
 
-    `classes` names the answers of a decision that has more than two.
+    `classes` names the answers of a decision that has more than two. `persons` is None unless
+    someone has several rows.
     """
 
     outcomes: int = len(Outcome)
     quantities: Mapping[str, Quantity] = field(default_factory=dict)
     classes: tuple[str, ...] = ()
+    persons: Persons | None = None
 
     def __getitem__(self, rows: Any) -> "Measures":
-        return replace(self, quantities={name: q[rows] for name, q in self.quantities.items()})
+        quantities = {name: each[rows] for name, each in self.quantities.items()}
+        persons = None if self.persons is None else self.persons[rows]
+        return replace(self, quantities=quantities, persons=persons)
+
+    def by_person(self, column: str, ids: Ints, seen: Iterable[int]) -> "Measures":
+        """Rows with the same one of `ids` are one person's. Only some outcomes were `seen`."""
+        is_yes_no = self.outcomes == len(Outcome) and not self.classes
+        answers = 2 if is_yes_no else len(self.classes) or self.outcomes
+        persons = Persons.of(column, ids, seen, answers, self.outcomes)
+        return replace(self, persons=replace(persons, outcomes=()) if self.quantities else persons)
 
     @cached_property
     def width(self) -> int:
-        return sum(quantity.width for quantity in self.quantities.values())
+        own = 0 if self.persons is None else self.persons.width
+        return own + sum(map(self._width_of, self.quantities))
 
     def place(self, name: str) -> range:
-        """A quantity's moments in a tally, counted back from the last."""
+        """A quantity's moments in a tally, counted back from the last.
+
+        Where people repeat, they end with its `Persons.ratio_terms`.
+        """
         names = list(self.quantities)
-        start = -sum(self.quantities[each].width for each in names[names.index(name) :])
-        return range(start, start + self.quantities[name].width)
+        start = -sum(map(self._width_of, names[names.index(name) :]))
+        return range(start, start + self._width_of(name))
+
+    @property
+    def of_persons(self) -> range:
+        """The moments that `persons` adds to a tally, counted back from the last."""
+        return range(-self.width, -self.width + (0 if self.persons is None else self.persons.width))
 
     @property
     def plain(self) -> slice:
-        """The moments that count people and their weights. They come first."""
+        """The moments that count rows and their weights. They come first, and then `persons`'."""
         return slice(-self.width or None)
+
+    def summands(self, outcome: Ints, count: Floats | None, weight: Floats | None) -> list[Summand]:
+        """What each row adds to the moments after the plain ones."""
+        persons = self.persons
+        found: list[Summand] = (
+            [] if persons is None else [*persons.summands(outcome, count, weight)]
+        )
+        for quantity in self.quantities.values():
+            found += quantity.summands(count)
+            if persons is not None:
+                found += persons.ratio_terms(*quantity.sides)
+        return found
+
+    def _width_of(self, name: str) -> int:
+        return self.quantities[name].width + (0 if self.persons is None else RATIO_TERMS)

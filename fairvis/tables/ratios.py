@@ -48,6 +48,10 @@ class Ratio:
     def width(self) -> int:
         return 9 if self.clusters is None else 1 + 2 * self.clusters.bundles
 
+    @property
+    def sides(self) -> tuple[Floats, Floats]:
+        return self.top * 1.0, self.bottom * 1.0
+
     def summands(self, count: Floats | None) -> list[Summand]:
         size = 1.0 if count is None else count
         if (clusters := self.clusters) is None:

@@ -14,6 +14,7 @@ from fairvis.metrics.catalogue import find_metric
 from fairvis.metrics.tasks.score import SCORE
 from fairvis.subgroups.overview import Selection, Tick, overview_of, pin_of
 from fairvis.tables.loading import recipe_from
+from tests.making import APPLICATIONS, applications, find
 
 pytestmark = pytest.mark.usefixtures("small_limits")
 
@@ -131,6 +132,37 @@ def test_an_audit_is_the_same_with_nulls_odd_names_and_empty_groups(put, place):
     ours = fairvis.audit(**put(place, applicants()), **choices)
     assert_same(ours, fairvis.audit(applicants(), **choices))
     assert {RACE: HOSTILE} in [finding.slice for finding in ours.findings]
+
+
+@on_each_engine
+def test_people_with_several_rows_are_counted_as_in_memory(put, place):
+    rows = applications(seed=1, people=900, rows=(1, 9), women=0.7)
+    rows["applicant_id"] = ("A" + rows.applicant_id.astype(str)).mask(rows.index % 50 == 0, " n/a")
+    rows.loc[::7, "applicant_id"] = rows.applicant_id.str.lower()
+    rows["weight"] = 1.0 + rows.index % 3
+    where = put(place, rows)
+    for more in (
+        {"label": "truth", "label_positive": 1},
+        {"weight": "weight", "where": {"job": [1, 2, 3]}},
+    ):
+        ours = fairvis.audit(**where, **APPLICATIONS, **more)
+        assert_same(ours, fairvis.audit(rows, **APPLICATIONS, **more))
+        assert ours.rows.people < ours.rows.analysed / 1.5
+    ours, memory = (fairvis.search(**each, **APPLICATIONS) for each in (where, {"data": rows}))
+    assert [f.slice for f in ours.findings] == [f.slice for f in memory.findings] != []
+    assert_close(ours.to_dict()["findings"], memory.to_dict()["findings"])
+
+
+@on_typed_engines
+def test_a_score_is_never_surer_on_an_engine_for_people_with_several_rows(put, place):
+    rows = applications(seed=2, people=600).round({"score": 1})
+    choices = {"protected": "sex", "score": "score", "threshold": 0.5}
+    choices |= {"label": "truth", "label_positive": 1}
+    ours, memory = fairvis.audit(**put(place, rows), **choices), fairvis.audit(rows, **choices)
+    for metric in SCORE.units:
+        own, usual = (find(each, metric, sex="Female") for each in (ours, memory))
+        assert own.value == pytest.approx(usual.value)
+        assert own.high - own.low >= usual.high - usual.low
 
 
 BY_SCORE = {"prediction": None, "positive": None, "score": "score", "threshold": 0.55}

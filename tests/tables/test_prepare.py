@@ -151,11 +151,11 @@ def test_repeated_people_are_pointed_out_and_can_be_counted_once():
         {"Applicant ID": [1, 2, 2, 3, 3], "sex": list("FMMFF"), "d": [1, 0, 1, 0, 0]}
     )
     roles = {"protected": "sex", "prediction": "d", "positive": 1}
-    assert "intervals are too narrow" in fairvis.audit(people, **roles).notes[0]
+    assert "5 rows from 3 people" in " ".join(fairvis.audit(people, **roles).notes)
     once = find(fairvis.audit(people, one_row_each="last", **roles))
     assert (once.k, once.n) == (2, 3)
     by_job = fairvis.audit(people.rename(columns={"Applicant ID": "Job ID"}), **roles)
-    assert "too narrow" not in " ".join(by_job.notes)
+    assert "repeats" not in " ".join(by_job.notes)
 
 
 @pytest.mark.parametrize(

@@ -14,13 +14,14 @@ from fairvis.counts.engines.listing import BINS, Listing, too_many
 from fairvis.counts.engines.outcomes import Outcomes
 from fairvis.counts.engines.sample import Sample
 from fairvis.counts.engines.scanning import Scanner
-from fairvis.counts.engines.sql import all_of, floats, when
+from fairvis.counts.engines.sql import EVERY_ROW, all_of, floats, when
 from fairvis.counts.memory import attributes_of, count_slots
 from fairvis.tables import dates, kinds
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.census import Block, Counted, Mark
 from fairvis.tables.conditions import Condition
 from fairvis.tables.distinct import Distinct, distinct_of
+from fairvis.tables.persons import Persons
 from fairvis.tables.prepare import read_ages
 from fairvis.tables.table import Change
 
@@ -35,6 +36,7 @@ class EngineCensus:
     outcomes: Outcomes
     sample: Sample
     frame: pd.DataFrame
+    persons: Persons | None = None
     noticed: dict[str, tuple[Change, ...]] = field(default_factory=dict)
     ages: set[str] = field(default_factory=set)
     _scanner: Scanner = field(default_factory=Scanner, repr=False)
@@ -109,7 +111,10 @@ class EngineCensus:
 
     def _moments(self) -> list[str]:
         size, weight = f"({self.outcomes.scope.size})", self.outcomes.weight
-        return [size, f"{size} * {weight}", f"{size} * {weight} * {weight}"] if weight else [size]
+        plain = [size, f"{size} * {weight}", f"{size} * {weight} * {weight}"] if weight else [size]
+        if self.persons is None or self.outcomes.ids is None:
+            return plain
+        return [*plain, *self.outcomes.ids.moments(self.persons, self.outcomes.outcome, weight)]
 
     def _meets(self, condition: Condition) -> str:
         attribute = condition.attribute
@@ -121,7 +126,9 @@ class EngineCensus:
         bits = [when(test, f"CAST({1 << bit:d} AS BIGINT)", "0") for bit, test in enumerate(tests)]
         keys = [self.outcomes.outcome, *(self._lookup(a, a.recode + 1) for a in block)]
         keys += [" + ".join(bits)] * bool(marks)
-        where = all_of([scope.kept, *[f"({' OR '.join(tests)})"] * bool(marks)])
+        # A person's totals are over all her rows, those without a mark too.
+        is_marked = f"({' OR '.join(tests)})" if marks and self.persons is None else EVERY_ROW
+        where = all_of([scope.kept, is_marked])
         found = scope.grouped(keys, [("SUM", moment) for moment in self._moments()], where)
         outcome, *others = (
             np.asarray(column.to_numpy(), dtype=np.int64) for column in found.columns[: len(keys)]

@@ -12,8 +12,9 @@ from fairvis.core.roles import Roles
 from fairvis.core.text import quoted
 from fairvis.core.wording import Wording
 from fairvis.counts.engines.columns import Columns
-from fairvis.counts.engines.engine import ROWS, Engine
+from fairvis.counts.engines.engine import ROWS
 from fairvis.counts.engines.listing import Listing
+from fairvis.counts.engines.persons import PersonIds, find_person_ids
 from fairvis.counts.engines.sql import EVERY_ROW, SIDE, Scope, all_of, constant, floats, when
 from fairvis.tables import direction, exclusions
 from fairvis.tables.admission import Admitted, Readings, admit, truth_codes
@@ -23,18 +24,21 @@ from fairvis.tables.columns import as_numbers
 from fairvis.tables.distinct import distinct_of
 from fairvis.tables.limits import MAX_GROUPS
 from fairvis.tables.prepare import read_decision, read_filters, read_truth
-from fairvis.tables.table import Change
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """The analysed rows, with expressions for a row's `Outcome` and its survey weight."""
+    """The analysed rows, with expressions for a row's `Outcome` and its survey weight.
+
+    `ids` are those of people, if they repeat.
+    """
 
     scope: Scope
     roles: Roles
     outcome: str
     weight: str | None
     admitted: Admitted
+    ids: PersonIds | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +98,7 @@ def read_outcomes(columns: Columns, asked: Roles, wording: Wording) -> Outcomes:
     is_yes = deciding.sql(decision.is_yes)
     label = labelling.sql(truth_codes(truth)) if labelling and truth else "0"
     kind = f"2 * {is_yes} + {when(f'{label} > 0', '1', '0')}"
+    ids = find_person_ids(columns.engine, asked)
     readings = Readings(
         row_numbers=pd.RangeIndex(len(joint.people)),
         count=joint.people,
@@ -101,7 +106,8 @@ def read_outcomes(columns: Columns, asked: Roles, wording: Wording) -> Outcomes:
         decision=joint.answers(deciding, decision),
         truth=joint.answers(labelling, truth) if labelling and truth else None,
         has_weight=has_weight[joint.examples[weighing]] if weighing else None,
-        repeats=lambda staying: ({}, _repeats(scope.engine, roles, joint.where(staying))),
+        has_repeats=ids is not None,
+        extra_rows=lambda _: {},
         by_group=lambda _, staying: _label_tables(
             columns, replace(scope, kept=joint.where(staying)), roles, kind
         ),
@@ -110,7 +116,7 @@ def read_outcomes(columns: Columns, asked: Roles, wording: Wording) -> Outcomes:
     admitted = replace(admitted, changes=(*found.changes, *admitted.changes))
     has_people = EVERY_ROW if roles.count is None else f"{scope.size} > 0"
     kept = all_of([joint.where(admitted.kept), has_people])
-    return Outcomes(replace(scope, kept=kept), roles, f"{is_yes} + {label}", weight, admitted)
+    return Outcomes(replace(scope, kept=kept), roles, f"{is_yes} + {label}", weight, admitted, ids)
 
 
 def _with_sizes(columns: Columns, roles: Roles) -> Scope:
@@ -192,20 +198,6 @@ def _count_together(scope: Scope, columns: Sequence[_Sorted]) -> _Joint:
         for at, each in enumerate(columns)
     }
     return _Joint(examples, floats(found[len(columns)]))
-
-
-def _repeats(engine: Engine, roles: Roles, staying: str) -> list[Change]:
-    name = exclusions.person_id(engine.fields, roles)
-    if name is None or roles.count is not None:
-        return []
-    field = engine.fields[name]
-    person = field.sql if field.is_number else f"NULLIF(LOWER(TRIM({field.sql})), '')"
-    found = engine.query(
-        f"SELECT COUNT({person}) - COUNT(DISTINCT {person}) AS extra, COUNT(*) AS n "
-        f"FROM {ROWS} WHERE {staying}"
-    )
-    extra, rows = (column[0].as_py() for column in found.columns)
-    return [exclusions.repeats_warning(name, extra, rows)] if extra else []
 
 
 def _label_tables(

@@ -14,8 +14,10 @@ from fairvis.counts.engines.raw import table_of, without_row_numbers
 from fairvis.counts.engines.sample import draw
 from fairvis.counts.engines.sql import Scope
 from fairvis.tables.columns import find_column
-from fairvis.tables.population import Population
+from fairvis.tables.person_ids import id_codes
+from fairvis.tables.population import Population, persons_note
 from fairvis.tables.prepare import with_groups_checked, with_table_spelling
+from fairvis.tables.quantities import Measures
 from fairvis.tables.recipe import Recipe
 from fairvis.tables.table import Change, Table
 from fairvis.tables.tasks import check_task
@@ -58,21 +60,30 @@ def count_people(engine: Engine, recipe: Recipe) -> Population:
     sample = draw(outcomes.scope, admitted.rows.analysed, (outcomes.outcome, weight or "1"))
     table = table_of(engine, sample.rows)
 
-    census = EngineCensus(columns, outcomes, sample, table.frame)
+    rows, measures, repeats = admitted.rows, Measures(), []
+    if (ids := outcomes.ids) is not None:
+        rows = replace(rows, people=ids.people_in(outcomes.scope))
+        if rows.people != rows.analysed:
+            seen = admitted.outcome[admitted.kept].tolist()
+            measures = measures.by_person(ids.column, id_codes(table.frame[ids.column]), seen)
+            repeats = [persons_note(ids.column, rows)]
+        elif not rows.excluded:
+            rows = admitted.rows
+    census = EngineCensus(columns, outcomes, sample, table.frame, measures.persons)
     frame = table.frame.copy(deep=False)
     for name in (*rename, *roles.protected):
         if name in rename:
             # A renaming that cannot be made is refused, not passed over.
             columns.listing(outcomes.scope, name)
-        seen = census.distinct(name)
+        values = census.distinct(name)
         if name in rename or name in census.ages:
-            frame[name] = seen.values.array.take(seen.of_row)
+            frame[name] = values.values.array.take(values.of_row)
     noticed = [change for each in census.noticed.values() for change in each]
     where = Change(
         f"All {counted(engine.rows, 'row')} were counted in {engine.title}, so no row numbers "
         "are given."
     )
-    changes = _unnumbered([*table.changes, *noticed, *admitted.changes, where], engine)
+    changes = _unnumbered([*table.changes, *noticed, *admitted.changes, *repeats, where], engine)
     return with_groups_checked(
         Population(
             frame=frame,
@@ -81,10 +92,11 @@ def count_people(engine: Engine, recipe: Recipe) -> Population:
             outcome=sample.extras[0].astype(np.uint8),
             count=None if roles.count is None else sample.drawn,
             weight=None if weight is None else sample.extras[1],
-            rows=admitted.rows,
+            rows=rows,
             row_changes=changes,
             ages=frozenset(census.ages),
             census=census,
+            measures=measures,
         )
     )
 

@@ -44,7 +44,7 @@ class Scanner:
         widths = {sql: np.min_scalar_type(len(a.values)).itemsize for a, sql in slots.items()}
         widths |= {outcomes.outcome: 1} | {moment: 8 for moment in moments if moment != _ONE}
         totals: list[Counted] = []
-        for chunk in self._chunks(outcomes.scope, widths):
+        for chunk in self._chunks(outcomes.scope, widths, is_in_order=outcomes.ids is None):
             codes = {attribute: chunk[sql] for attribute, sql in slots.items()}
             outcome = chunk[outcomes.outcome]
             bits = mark_bits(marks, codes, len(outcome))
@@ -52,12 +52,17 @@ class Scanner:
             totals = [*map(_merged, totals, counts)] if totals else counts
         return totals
 
-    def _chunks(self, scope: Scope, widths: Mapping[str, int]) -> Iterator[Chunk]:
+    def _chunks(
+        self, scope: Scope, widths: Mapping[str, int], *, is_in_order: bool
+    ) -> Iterator[Chunk]:
         most = min(CHUNK_ROWS, _CHUNK_BYTES // sum(widths.values()))
         # Split rows come from a join, which need not keep their order.
         if scope.engine.rows >= most or scope.is_split:
             yield from _scan(scope, widths, most)
             return
+        # Nor need rows that were sorted by person, so two scans of them cannot be put side by side.
+        if not is_in_order and not widths.keys() <= self._kept.keys():
+            self._kept.clear()
         chunk = {sql: values for sql in widths if (values := self._kept.get(sql)) is not None}
         if missing := {sql: width for sql, width in widths.items() if sql not in chunk}:
             (scanned,) = _scan(scope, missing, most)

@@ -1,6 +1,7 @@
 """The metrics for classes and tiers. Each is a share of a group's confusion matrix."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import permutations
 
 from fairvis.core.roles import Roles
@@ -19,7 +20,7 @@ CLASS_RATE, TIER_OR_BETTER, CONFUSION = "class_rate", "tier_or_better", "confusi
 
 def _shares(situation: Situation) -> Iterator[Share]:
     roles, classes = situation.roles, situation.classes
-    every = range(len(classes))
+    every, share = range(len(classes)), partial(Share, population=situation.population)
     truths = [BLANK, *every] if roles.has_truth else [BLANK]
     names = [quoted(value_label(str(roles.decision), name)) for name in classes]
 
@@ -30,7 +31,7 @@ def _shares(situation: Situation) -> Iterator[Share]:
     if tiers_of(roles):
         best_first = list(every) if roles.adverse else list(reversed(every))
         for steps, tier in enumerate(best_first[:-1], 1):
-            yield Share(
+            yield share(
                 f"{TIER_OR_BETTER}{OF_CLASS}{classes[tier]}",
                 codes(best_first[:steps]),
                 among=everyone,
@@ -43,9 +44,9 @@ def _shares(situation: Situation) -> Iterator[Share]:
         good = [each for each in every if is_better.get(each, roles.adverse)]
         named = joined((names[each] for each in is_better), "or")
         event = f"were {'not ' if roles.adverse else ''}given {named}"
-        yield Share(SELECTION_RATE, codes(good), among=everyone, event=event, leads=True)
+        yield share(SELECTION_RATE, codes(good), among=everyone, event=event, leads=True)
     for each in every:
-        yield Share(
+        yield share(
             f"{CLASS_RATE}{OF_CLASS}{classes[each]}",
             codes([each]),
             among=everyone,
@@ -62,9 +63,9 @@ def _shares(situation: Situation) -> Iterator[Share]:
         return
     correct = {code for each in every for code in codes([each], [each])}
     event = "were given the right class"
-    yield Share("accuracy", correct, among=codes(every, every), event=event, leads=True)
+    yield share("accuracy", correct, among=codes(every, every), event=event, leads=True)
     for true in every:
-        yield Share(
+        yield share(
             f"recall{OF_CLASS}{classes[true]}",
             codes([true], [true]),
             among=codes(every, [true]),
@@ -74,7 +75,7 @@ def _shares(situation: Situation) -> Iterator[Share]:
             about={"class": classes[true]},
         )
     for true, given in permutations(every, 2):
-        yield Share(
+        yield share(
             f"{CONFUSION}{OF_CLASS}{classes[true]}{TO_CLASS}{classes[given]}",
             codes([given], [true]),
             among=codes(every, [true]),

@@ -36,7 +36,7 @@ def shares(situation: Situation) -> list[Share]:
             event=event,
             condition=condition,
             higher_is_worse=higher_is_worse,
-            moments=slice(None) if people is None else people.measures.plain,
+            population=people,
         )
 
     every = [

@@ -5,6 +5,7 @@ from fairvis.core.roles import Roles
 from fairvis.core.wording import Wording
 from fairvis.tables import exclusions
 from fairvis.tables.admission import weights_note
+from fairvis.tables.person_ids import find_persons
 from fairvis.tables.population import Population, TranscriptCounts
 from fairvis.tables.table import Table
 from fairvis.tables.tasks.task import Task
@@ -23,19 +24,18 @@ def admit_measured(
     reading = task.read(frame, roles, count)
     reasons = {**filters, **reading.left_out}
     staying = exclusions.remaining(reasons, len(frame))
-    repeats, changes = exclusions.repeated_people(frame, roles, staying)
-    reasons |= repeats
-    # In these, people are meant to have many rows, and the task says what its unit is.
-    if not task.takes.isdisjoint(("query", "speaker")):
-        changes = []
+    reasons |= exclusions.extra_rows(frame, roles, staying)
+    persons, changes = find_persons(frame, roles), []
     if weight is not None:
         reasons["no weight"] = ~(weight > 0)
         changes.append(weights_note(roles))
-    kept, rows, left = exclusions.account(frame.index, reasons, count, table.unreadable)
+    kept, rows, left = exclusions.account(
+        frame.index, reasons, count, table.unreadable, has_repeats=persons is not None
+    )
     if "speaker" in task.takes:
         rows = TranscriptCounts(rows.read, rows.analysed, rows.excluded)
     measured = reading.measure(kept)
-    return Population(
+    population = Population(
         frame=frame if kept.all() else frame.iloc[kept],
         roles=roles,
         wording=wording.filled_from(measured.wording),
@@ -46,3 +46,4 @@ def admit_measured(
         rows=rows,
         row_changes=(*table.changes, *reading.changes, *changes, *measured.changes, *left),
     )
+    return population if persons is None else population.by_person(persons[0], persons[1][kept])

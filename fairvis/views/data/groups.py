@@ -15,8 +15,6 @@ from fairvis.tables import dates, kinds, synonyms
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.bands import parse_edges
 from fairvis.tables.columns import is_numeric
-from fairvis.tables.exclusions import person_id, warns_of_repeats
-from fairvis.tables.table import Change
 from fairvis.views import text
 from fairvis.views.data import forms, second_file, values
 from fairvis.views.data.offers import offer
@@ -42,12 +40,11 @@ def choose(workspace: Workspace, frame: pd.DataFrame) -> None:
     )
     second_file.panel(workspace)
     attributes: Mapping[str, Attribute] = {}
-    changes: tuple[Change, ...] = ()
-    is_order_open = False
+    persons, is_order_open = None, False
     try:
         population = workspace.bare_population()
         attributes = {attribute.name: attribute for attribute in population.protected}
-        changes = population.changes
+        persons = population.measures.persons
     except InputError as error:
         is_order_open = error.option == "date_order"
     for name, attribute in attributes.items():
@@ -64,12 +61,13 @@ def choose(workspace: Workspace, frame: pd.DataFrame) -> None:
         is_amount = is_numeric(frame[name]) and not kinds.is_code(name)
         if edges or name in roles.bands or (is_amount and frame[name].nunique() > 7):
             _bands(workspace, name, edges, "Age bands" if name in births else None)
-    if (id := person_id(frame.columns, roles)) is not None and warns_of_repeats(id, changes):
+    if persons is not None and roles.query is None and roles.speaker is None:
         keep = partial(workspace.change, "roles")
         offer(
             "repeats",
-            f"Some people have several rows, going by {quoted(id)}. Unless each row is a decision "
-            "of its own, keep one row for each person.",
+            f"Some people have several rows, going by {quoted(persons.column)}. Every row counts, "
+            "and intervals go by people. If only one of a person's rows is the real decision, "
+            "keep that one.",
             {f"Keep the {end}": partial(keep, one_row_each=end) for end in ("first", "last")},
         )
 
