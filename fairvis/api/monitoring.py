@@ -7,7 +7,6 @@ from fairvis.api.studies import PolicyFile, open_study
 from fairvis.core.errors import InputError
 from fairvis.counts.engines.addresses import is_address
 from fairvis.counts.engines.choosing import Data
-from fairvis.governance.absences import everyone_in
 from fairvis.governance.history import Run, open_history, save_run
 from fairvis.governance.monitoring import sentences
 from fairvis.governance.monitoring.baselines import baseline_from
@@ -60,13 +59,13 @@ def monitor(
     assert in_force is not None
     named = None if baseline is None else baseline_from(_saved(baseline, history), study)
     try:
-        seen = watch(study.population, in_force, schedule, named, everyone_in(study))
+        seen = watch(study.population, in_force, schedule, named)
     except TooManyTimesError:
         is_path = isinstance(data, str | os.PathLike) and not is_address(os.fspath(data))
         if not is_path or choices.get("engine") or choices.get("table"):
             raise
         study = open_study(data, choices | {"engine": "memory"}, policy)
-        seen = watch(study.population, in_force, schedule, named, everyone_in(study))
+        seen = watch(study.population, in_force, schedule, named)
 
     changed = changed_policy_note(study, history)
     warnings = [*filter(None, [changed]), *sentences.warnings(seen, _earlier_looks(seen, history))]

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from fairvis.charts import labels
 from fairvis.charts.markup import Axis, Html, badge, button, join, span_of, tag, two_lines
 from fairvis.charts.scales import Scale
-from fairvis.core.findings import Estimate, Verdict
+from fairvis.core.findings import Estimate
 from fairvis.core.slices import Reference, Slice, reference_label
 from fairvis.core.text import number
 from fairvis.metrics.catalogue import Metric
 from fairvis.metrics.rules import Rule
-from fairvis.subgroups.details import GroupFinding
-from fairvis.subgroups.sentences import verdict_sentence
+from fairvis.subgroups.details import GroupFinding, reference_of
+from fairvis.subgroups.sentences import is_weighed, verdict_sentence
 
 # A lucky small group's ratio can run to many times the reference, and would flatten the rest.
 _GREATEST_RATIO = 2.0
@@ -27,7 +27,7 @@ def forest(
     """A table with a titled section for each grouping. `explain` names a row's button's action."""
     findings = [finding for section in sections.values() for finding in section]
     scale = Scale(metric, rule or Rule())
-    axis = _axis([f for f in findings if not f.too_few], scale)
+    axis = _axis([f for f in findings if is_weighed(f)], scale)
     has_screen = any(finding.details.four_fifths for finding in findings)
     head = [
         tag("th", "Group", scope="col"),
@@ -53,7 +53,7 @@ def forest(
     ]
     bodies = []
     for title, section in sections.items():
-        reference = next((f.reference for f in section if f.reference is not None), None)
+        reference = reference_of(section)
         against = None if reference is None else f" against {_name(reference, section[0])}"
         caption = tag("th", tag("b", title), against, colspan=6 + has_screen, scope="rowgroup")
         rows = [_row(finding, axis, scale, has_screen, explain) for finding in section]
@@ -83,7 +83,7 @@ def _row(
     has_screen: bool,
     explain: Callable[[GroupFinding], str],
 ) -> Html:
-    is_compared = finding.reference is not None and not finding.too_few
+    is_compared = labels.is_compared(finding)
     estimate = scale.estimate(finding) if is_compared else None
     figures = scale.figures(estimate)
     plot = axis.plot(estimate, labels.tone(finding), as_diamond=finding.details.is_reference)
@@ -102,30 +102,23 @@ def _row(
             class_="result",
         ),
         tag("td", _screen(finding), class_="number") if has_screen else None,
-        tag("td", action if is_compared else None, class_="actions"),
-        class_="too-few" if finding.too_few else None,
+        tag(
+            "td",
+            action if is_compared and not finding.details.is_no_cell else None,
+            class_="actions",
+        ),
+        class_=None if is_weighed(finding) else "too-few",
     )
 
 
 def _remarks(finding: GroupFinding) -> Html:
-    details, remarks = finding.details, []
-    if finding.confirmed and finding.verdict in (Verdict.PASS, Verdict.INCONCLUSIVE):
-        remarks.append(f"A {'smaller ' * (finding.verdict is Verdict.PASS)}gap is confirmed")
-    if details.harm_ratio is not None and details.rule and details.rule.max_harm_ratio:
-        value, interval = labels.ratio(details.harm_ratio, details.rule.max_harm_ratio)
-        remarks.append(
-            f"Harm {value}× as often ({interval}); limit {number(details.rule.max_harm_ratio)}×"
-        )
-    if details.undefined and finding.verdict is Verdict.INCONCLUSIVE:
-        remarks.append(details.undefined.capitalize())
-    elif (settle := details.settle) is not None:
+    remarks = labels.remarks(finding)
+    if (settle := finding.details.settle) is not None and not finding.details.undefined:
         remarks.append(
             "Too close to the limit to settle"
             if settle.times is None
             else f"Needs about {number(settle.times)}× the data ({settle.more_people:,} more here)"
         )
-    if details.caution:
-        remarks.append(details.caution.capitalize())
     return join(tag("small", remark) for remark in remarks)
 
 

@@ -6,6 +6,7 @@ from fairvis.charts import labels
 from fairvis.charts.markup import Html, tag
 from fairvis.core.slices import Slice
 from fairvis.subgroups.details import GroupFinding
+from fairvis.subgroups.sentences import is_weighed
 
 
 def grid(
@@ -42,11 +43,13 @@ def _cell(finding: GroupFinding | None, explain: Callable[[GroupFinding], str]) 
     if finding is None:
         return tag("td", tag("div", tag("small", "nobody"), class_="cell muted"))
     symbol, _ = labels.mark(finding)
-    figure = "too few" if finding.too_few else labels.rate(finding)
-    below = f"n = {finding.n:,}" if finding.too_few else labels.counts(finding)
+    if finding.details.is_reference and finding.verdict is not None:
+        symbol = f"◆{symbol}"
+    figure = labels.rate(finding) if is_weighed(finding) else "too few"
+    below = labels.counts(finding) if is_weighed(finding) else f"n = {finding.n:,}"
     content = (tag("b", tag("i", symbol) if symbol else None, figure), tag("small", below))
     look = f"cell {labels.tone(finding)}"
-    if finding.reference is None or finding.too_few:
+    if not labels.is_compared(finding):
         return tag("td", tag("div", *content, class_=look, title=finding.summary))
     return tag(
         "td",

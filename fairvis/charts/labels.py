@@ -4,14 +4,23 @@ from collections.abc import Iterable
 from typing import Any
 
 from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Finding, Verdict
-from fairvis.core.text import people
+from fairvis.core.text import number, people
 from fairvis.core.units import SHARE, Unit
 from fairvis.metrics.catalogue import unit_of
-from fairvis.subgroups.sentences import size_phrase
+from fairvis.subgroups.details import GroupFinding
+from fairvis.subgroups.sentences import is_weighed, size_phrase
 
 MISSING = "–"
 
 _NARROW = 0.005
+# Why a verdict is withheld, by the doubt's code, where a row has room for only a few words.
+_WITHHELD = {
+    "blank_decisions": "Too many decisions are blank",
+    "estimated_groups": "An estimated group cannot be cleared",
+    "favoured_group": "Far behind a smaller group",
+    "hidden_by_pooling": "Behind when compared like with like",
+    "uneven_labels": "Too many outcomes are unknown",
+}
 
 
 def rate(finding: Finding[Any]) -> str:
@@ -102,12 +111,37 @@ def mark(finding: Finding[Any]) -> tuple[str, str]:
 
 def result(finding: Finding[Any]) -> str:
     words = " ".join(mark(finding)).strip()
-    is_extra = finding.confirmed and finding.verdict in (Verdict.PASS, Verdict.INCONCLUSIVE)
+    is_extra = finding.confirmed and finding.verdict not in (None, Verdict.FAIL)
     return f"{words}; gap confirmed" if is_extra else words
+
+
+def remarks(finding: GroupFinding) -> list[str]:
+    """What else decided a group's result, which neither its mark nor its interval shows."""
+    details, said = finding.details, []
+    if details.is_reference and finding.reference is not None:
+        said.append("The reference, against everyone else")
+    if finding.confirmed and finding.verdict not in (None, Verdict.FAIL):
+        said.append(f"A {'smaller ' if finding.verdict is Verdict.PASS else ''}gap is confirmed")
+    if details.harm_ratio is not None and details.rule and (most := details.rule.max_harm_ratio):
+        value, interval = ratio(details.harm_ratio, most)
+        said.append(f"Harm {value}× as often ({interval}); limit {number(most)}×")
+    if finding.is_withheld:
+        barring = (each for each in finding.doubts if each.bars_pass or each.bars_accusation)
+        said += dict.fromkeys(_WITHHELD.get(each.code, "Withheld") for each in barring)
+    elif details.undefined and finding.verdict is Verdict.INCONCLUSIVE:
+        said.append(details.undefined.capitalize())
+    if details.caution:
+        said.append(details.caution.capitalize())
+    return said
+
+
+def is_compared(finding: Finding[Any]) -> bool:
+    """Whether its gap is shown: it has a reference, and enough people or decisive evidence."""
+    return finding.reference is not None and is_weighed(finding)
 
 
 def tone(finding: Finding[Any]) -> str:
     """The name of the finding's colour in the palette."""
-    if finding.verdict is not None:
+    if finding.verdict is not None and not (finding.too_few and finding.confirmed):
         return finding.verdict.value
     return "group" if finding.confirmed else "ink" if is_reference(finding) else "muted"

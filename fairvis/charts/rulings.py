@@ -11,6 +11,7 @@ from fairvis.core.text import counted, number, people
 from fairvis.governance.kinds.model import MODEL_SEARCH
 from fairvis.governance.policy import GROUP, LANGUAGE, SEARCH
 from fairvis.governance.rulings import Measure, Ruling
+from fairvis.subgroups.details import is_no_cell
 
 # A small group's ratio can run to many times the limit, and would flatten the rest.
 _GREATEST_RATIO = 2.5
@@ -142,7 +143,7 @@ def _row(ruling: Ruling, axis: Axis, action: str) -> Html:
         tag(
             "td",
             button("Explain", action, finding.slice.label, is_main=ruling.blocks)
-            if ruling.rule.check in (GROUP, SEARCH)
+            if ruling.rule.check in (GROUP, SEARCH) and not is_no_cell(finding)
             else None,
             class_="actions",
         ),

@@ -6,7 +6,7 @@ from fairvis.charts import labels
 from fairvis.charts.markup import Html, button, tag
 from fairvis.core.findings import CONFIRMED_SYMBOL, Verdict
 from fairvis.metrics.catalogue import Metric
-from fairvis.subgroups.details import GroupFinding
+from fairvis.subgroups.details import GroupFinding, is_no_cell
 from fairvis.subgroups.sentences import rate_sentence, verdict_sentence
 
 
@@ -18,7 +18,7 @@ def statement(finding: GroupFinding, metric: Metric, explain: str) -> Html:
         "div",
         tag("i", symbol, aria_hidden="true"),
         tag("div", tag("p", rates), tag("small", f"{metric.title}. {verdict_sentence(finding)}")),
-        button("Explain", explain, rates, is_main=True),
+        None if is_no_cell(finding) else button("Explain", explain, rates, is_main=True),
         class_=f"statement {labels.tone(finding)}",
     )
 

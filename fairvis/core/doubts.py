@@ -13,6 +13,8 @@ class Withholds(StrEnum):
     # A failure, or a confirmed gap.
     ACCUSATION = "accusation"
     BOTH = "both"
+    # The verdict stands, but the headline would mislead without the reason.
+    NOTHING = "nothing"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,6 +32,14 @@ class Doubt:
     slice: Slice = EVERYONE
     attributes: tuple[str, ...] = ()
     metrics: tuple[str, ...] = ()
+
+    @property
+    def bars_pass(self) -> bool:
+        return self.withholds in (Withholds.PASS, Withholds.BOTH)
+
+    @property
+    def bars_accusation(self) -> bool:
+        return self.withholds in (Withholds.ACCUSATION, Withholds.BOTH)
 
     def touches(self, group: Slice, metric: str) -> bool:
         return (

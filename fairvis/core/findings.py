@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Generic, TypeVar, cast
 
-from fairvis.core.doubts import Doubt, Withholds
+from fairvis.core.doubts import Doubt
 from fairvis.core.plain import OPTIONAL
 from fairvis.core.slices import Reference, Slice
 
@@ -31,8 +31,11 @@ class Verdict(StrEnum):
 
     def given(self, doubts: Iterable[Doubt]) -> "Verdict":
         """The verdict that is left once these doubts have had their say."""
-        spared = {Verdict.PASS: Withholds.ACCUSATION, Verdict.FAIL: Withholds.PASS}.get(self)
-        is_withheld = spared is not None and any(each.withholds is not spared for each in doubts)
+        is_withheld = any(
+            (self is Verdict.PASS and each.bars_pass)
+            or (self is Verdict.FAIL and each.bars_accusation)
+            for each in doubts
+        )
         return Verdict.INCONCLUSIVE if is_withheld else self
 
 
@@ -105,7 +108,7 @@ class Finding(Generic[Details_co]):
         own = tuple(each for each in doubts if each.touches(self.slice, self.metric))
         if not own:
             return self
-        may_accuse = all(each.withholds is Withholds.PASS for each in own)
+        may_accuse = not any(each.bars_accusation for each in own)
         return replace(
             self,
             verdict=self.verdict and self.verdict.given(own),
@@ -119,6 +122,14 @@ class Finding(Generic[Details_co]):
         return self.verdict is Verdict.FAIL or (
             bool(self.confirmed) and self.verdict is not Verdict.PASS
         )
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether a doubt keeps the slice from a verdict. More data would not lift it."""
+        if self.too_few:
+            return any(each.bars_pass and each.slice == self.slice for each in self.doubts)
+        is_barred = any(each.bars_pass or each.bars_accusation for each in self.doubts)
+        return is_barred and self.verdict is Verdict.INCONCLUSIVE
 
     @property
     def too_few(self) -> bool:

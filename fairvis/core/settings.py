@@ -13,7 +13,7 @@ ReferenceKind = Literal["best", "highest", "rest"]
 
 
 # Only a policy sets these: they have no flag, and are not saved with the choices.
-POLICY_SETTINGS = ("limits", "looks", "settles")
+POLICY_SETTINGS = ("limits", "looks", "risk_share", "inferred", "settles")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +32,9 @@ class Limit:
 class Settings:
     """The choices behind every verdict. The fields have the names of the command line's flags.
 
-    A policy's `limits` replace the default rules. The 5% risk of a false alarm is shared among
-    `looks` looks at the data.
+    A policy's `limits` replace the default rules, and `inferred` are the attributes that it says
+    were not self-reported. The 5% risk of a false alarm is shared among `looks` looks at the data,
+    and these comparisons get `risk_share` of one look's.
     """
 
     reference: ReferenceKind | Slice = "best"
@@ -45,6 +46,8 @@ class Settings:
     max_harm_ratio: float = 2.0
     limits: tuple[Limit, ...] | None = None
     looks: int = 1
+    risk_share: float = 1.0
+    inferred: tuple[str, ...] = ()
     # Whether to work out how much more data would settle each inconclusive group, which is slow.
     settles: bool = True
 

@@ -21,9 +21,9 @@ from fairvis.metrics.contrast import Contrast, contrast
 from fairvis.metrics.metric import Share
 from fairvis.metrics.rates import Rates
 from fairvis.metrics.rules import FAIL, PASS
-from fairvis.subgroups.compare import count_comparisons
-from fairvis.subgroups.groups import Grouping, depth_for, families, with_table_reference
-from fairvis.subgroups.references import Comparison, plan_comparison
+from fairvis.subgroups.groups import Grouping, families, with_table_reference
+from fairvis.subgroups.references import Comparison, count_comparisons, plan_comparison
+from fairvis.subgroups.risk import depth_for, family_settings
 from fairvis.tables.population import Population
 
 GOOD_CHANCE = 0.8
@@ -103,8 +103,10 @@ def _chance(population: Population, policy: Policy, metric: Share, growth: int) 
     rules = [r for r in policy.rules if r.check == GROUP and r.metric == metric.name]
     plans: dict[Grouping, tuple[Comparison, int]] = {}
     for family in families(population, depth_for(metric, settings)):
-        planned = [plan_comparison(_grown(c, growth), metric, settings) for c in family.values()]
-        comparisons = count_comparisons(planned, settings)
+        grown = [_grown(cells, growth) for cells in family.values()]
+        shared = family_settings(population, metric, settings)
+        planned = [plan_comparison(cells, metric, shared) for cells in grown]
+        comparisons = count_comparisons(planned, shared)
         plans |= {g: (p, comparisons) for g, p in zip(family, planned, strict=True) if p.pairs}
     reach = {rule: [g for g in plans if len(g) <= policy.depth_of(rule)] for rule in rules}
     if any(rule.inconclusive == "block" and not groupings for rule, groupings in reach.items()):

@@ -13,6 +13,7 @@ from fairvis.tables import direction
 from fairvis.tables.choices import apply_choices, as_choices
 from fairvis.tables.reading import ReadOptions
 from fairvis.tables.recipe import Recipe
+from fairvis.tables.spelling import key
 
 # These say how one file is laid out, not what is judged, so a run may add them to a policy's.
 FILE_CHOICES = (
@@ -35,7 +36,21 @@ def recipe_of(policy: Policy, file: Recipe | None = None) -> Recipe:
         for rule in policy.rules
         if rule.check == GROUP
     )
-    return replace(recipe, settings=replace(recipe.settings, limits=limits))
+    # Rules on one metric's groups are ruled on the same intervals, so they are one test.
+    tests = len({key(limit.metric) for limit in limits})
+    under = replace(
+        recipe.settings,
+        limits=limits,
+        risk_share=max(tests, 1) / tests_in(policy),
+        inferred=tuple(policy.estimated),
+    )
+    return replace(recipe, settings=under)
+
+
+def tests_in(policy: Policy) -> int:
+    """Into how many equal parts the gate's 5% risk of a false alarm is split."""
+    metrics = {key(rule.metric) for rule in policy.rules if rule.check == GROUP}
+    return max(len(metrics) + sum(rule.check != GROUP for rule in policy.rules), 1)
 
 
 def roles_in(policy: Policy) -> Roles:

@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Verdict
 from fairvis.core.text import quoted
-from fairvis.governance.absences import everyone_in
 from fairvis.governance.judging import Judgement, judge
 from fairvis.governance.rulings import Ruling
 from fairvis.governance.sense import omissions
@@ -80,7 +79,6 @@ def _judged(study: Study, release: Release | None) -> tuple[Judgement, tuple[str
         study.population,
         study.policy,
         model=study.model,
-        everyone=everyone_in(study) if study.has_table else None,
         language=study.language,
     )
     if release is None:

@@ -6,10 +6,8 @@ from typing import Any
 
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.settings import Settings
-from fairvis.core.slices import Slice
-from fairvis.core.text import listed, quoted
-from fairvis.governance.absences import Absence, absences_from
-from fairvis.governance.enforcing import recipe_of
+from fairvis.core.text import quoted
+from fairvis.governance.enforcing import recipe_of, tests_in
 from fairvis.governance.kinds import KINDS
 from fairvis.governance.kinds.kind import Trial
 from fairvis.governance.kinds.model import KINDS as MODEL_KINDS
@@ -21,6 +19,8 @@ from fairvis.metrics.catalogue import is_share_of_people
 from fairvis.metrics.rules import RARE_HARM
 from fairvis.models.model import Model
 from fairvis.probes.outcome import Outcome
+from fairvis.subgroups.absences import Absence, absences_in
+from fairvis.subgroups.cleared import cleared_share
 from fairvis.tables.population import Population
 
 _CONCERN = (None, Verdict.INSUFFICIENT_DATA, Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL)
@@ -30,7 +30,8 @@ _CONCERN = (None, Verdict.INSUFFICIENT_DATA, Verdict.PASS, Verdict.INCONCLUSIVE,
 class Judgement:
     """`findings` are all that the rules drew on, everyone's and the references' included.
 
-    `absences` are the groups that lack many or all of their decisions.
+    `absences` are the groups that lack many or all of their decisions. `cleared` is the share of
+    the people whose every group is within the rules on listed groups, if any was judged.
     """
 
     policy: Policy
@@ -40,6 +41,7 @@ class Judgement:
     notes: tuple[str, ...]
     unrun: frozenset[int] = frozenset()
     absences: tuple[Absence, ...] = ()
+    cleared: float | None = None
 
     @property
     def judged(self) -> list[Ruling]:
@@ -86,14 +88,10 @@ def judge(
     *,
     looks: int = 1,
     model: Model | None = None,
-    everyone: Population | None = None,
     settles: bool = True,
     language: tuple[Run, ...] = (),
 ) -> Judgement:
-    """Every rule's verdicts. The risk of a false alarm is shared among `looks` such calls.
-
-    `everyone` also holds the people who were left out for want of a decision.
-    """
+    """Every rule's verdicts. The risk of a false alarm is shared among `looks` such calls."""
     settings = replace(recipe_of(policy).settings, looks=looks, settles=settles)
     rulings: list[Ruling] = []
     findings: dict[int, Finding[Any]] = {}
@@ -102,8 +100,9 @@ def judge(
     warnings: list[str] = []
     notes: list[str] = []
     for number, rule in enumerate(policy.rules, 1):
+        own = _settings_for(rule, policy, settings)
         found = KINDS[rule.check].gather(
-            Trial(population, settings, policy.depth_of(rule), model, language=language), rule
+            Trial(population, own, policy.depth_of(rule), model, language=language), rule
         )
         ruled = [
             replace(
@@ -124,8 +123,8 @@ def judge(
             unrun.add(number)
         warnings += found.warnings
         notes += found.notes
-    absences = tuple(absences_from(population, everyone))
-    warnings += (*map(str, absences), *_blind_spots(rulings, policy), *_low_bars(rulings, policy))
+    absences = tuple(absences_in(population))
+    warnings += (*map(str, absences), *_blind_spots(rulings, policy))
     return Judgement(
         policy,
         tuple(rulings),
@@ -134,6 +133,7 @@ def judge(
         tuple(dict.fromkeys(notes)),
         frozenset(unrun),
         absences,
+        cleared_share(population, findings.values()),
     )
 
 
@@ -141,11 +141,22 @@ def model_outcomes(population: Population, policy: Policy, model: Model | None) 
     """In full, the tests of the model that the rules are judged on."""
     settings = recipe_of(policy).settings
     outcomes = (
-        outcome_of(Trial(population, settings, policy.depth_of(rule), model), rule)
+        outcome_of(
+            Trial(population, _settings_for(rule, policy, settings), policy.depth_of(rule), model),
+            rule,
+        )
         for rule in policy.rules
         if rule.check in MODEL_KINDS
     )
     return list(dict.fromkeys(filter(None, outcomes)))
+
+
+def _settings_for(rule: PolicyRule, policy: Policy, settings: Settings) -> Settings:
+    """Rules on listed groups have their share of the risk already. Any other takes one part."""
+    if rule.check == GROUP:
+        return settings
+    parts = tests_in(policy) if policy.correction == "bonferroni" else 1
+    return replace(settings, looks=settings.looks * parts, risk_share=1.0)
 
 
 def _with_verdict(finding: Finding[Any], ruling: Ruling, is_first: bool) -> Finding[Any]:
@@ -166,29 +177,6 @@ def _blind_spots(rulings: Sequence[Ruling], policy: Policy) -> Iterator[str]:
             yield (
                 f"{ruling.rule.title}: {quoted(ruling.finding.slice.label)} passes, yet the bad "
                 f"outcome falls on it {times}. No rule sets max_harm_ratio, which would limit that."
-            )
-    screens = {r.finding.slice: r.finding.details.four_fifths for r in passed}
-    if below := {group: s.highest for group, s in screens.items() if s is not None and s.below}:
-        yield (
-            f"{listed(group.label for group in below)} passed against the reference, but "
-            f"{'is' if len(below) == 1 else 'are'} under four fifths of the highest rate, that of "
-            f"{listed(dict.fromkeys(top.label for top in below.values()), 'or', most=3)}."
-        )
-
-
-def _low_bars(rulings: Sequence[Ruling], policy: Policy) -> Iterator[str]:
-    """A named reference gets no verdict, even when it is the group that fares worst."""
-    for ruling in () if isinstance(policy.reference, str) else rulings:
-        measure, reference = ruling.measure, ruling.finding.reference
-        if ruling.rule.check != GROUP or measure is None or not isinstance(reference, Slice):
-            continue
-        low, high = measure.estimate.low, measure.estimate.high
-        if (measure.quantity == "ratio" and low is not None and low * measure.threshold > 1) or (
-            measure.quantity == "gap" and high is not None and -high > measure.threshold
-        ):
-            yield (
-                f"{ruling.rule.title}: the reference, {quoted(reference.label)}, gets no verdict, "
-                "yet it is itself outside the limit against a group that fares better."
             )
 
 

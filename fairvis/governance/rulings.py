@@ -1,15 +1,16 @@
 """One rule of a policy, applied to one finding."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from fairvis.core.findings import UNDEFINED, Estimate, Finding, Verdict
 from fairvis.core.slices import Slice
 from fairvis.core.units import SHARE, Unit
-from fairvis.governance.policy import PolicyRule
+from fairvis.governance.policy import GROUP, PolicyRule
 from fairvis.governance.waivers import Cell, Waiver
 from fairvis.metrics.catalogue import unit_of
+from fairvis.metrics.rules import SPECK
 from fairvis.subgroups.sentences import NOBODY_HARMED
 
 Quantity = Literal["ratio", "error_ratio", "gap", "harm_ratio", "value", "least_value"]
@@ -41,6 +42,14 @@ class Measure:
         return self._inside(self.cautious, -math.inf)
 
     @property
+    def seems_beyond(self) -> bool:
+        """Whether the bare figure is beyond the limit. A multiple of zero has none, and is."""
+        value = self.estimate.value
+        if value is None:
+            return not self.higher_is_better and (self.estimate.low or 0) > 0
+        return self._inside(value, 0) < -SPECK
+
+    @property
     def verdict(self) -> Verdict:
         kind = self.estimate.high if self.higher_is_better else self.estimate.low
         if self._inside(kind, math.inf) < 0:
@@ -57,6 +66,7 @@ class Measure:
 class Ruling:
     """`measure` is the limit that decides the verdict; with too few people there is none.
 
+    A small group has one all the same if its gap is confirmed and seems to be beyond that limit.
     `number` counts the policy's rules from 1. `waiver` is a justification that releases the cell.
     """
 
@@ -74,14 +84,24 @@ class Ruling:
 
     @property
     def verdict(self) -> Verdict:
-        if self.measure is None:
+        if self.measure is None or self.finding.too_few:
             return Verdict.INSUFFICIENT_DATA
         return self.measure.verdict.given(self.finding.doubts)
 
     @property
     def would_block(self) -> bool:
-        is_open = self.verdict is Verdict.INCONCLUSIVE and self.rule.inconclusive == "block"
-        return is_open or self.verdict is Verdict.FAIL
+        is_open = self.verdict is Verdict.INCONCLUSIVE or self.is_withheld
+        is_accused = self.verdict is Verdict.FAIL or self.is_small_but_beyond
+        return is_accused or (is_open and self.rule.inconclusive == "block")
+
+    @property
+    def is_small_but_beyond(self) -> bool:
+        """The minimum cell guards against passes, not against evidence."""
+        return self.measure is not None and self.finding.too_few
+
+    @property
+    def is_withheld(self) -> bool:
+        return replace(self.finding, verdict=self.verdict).is_withheld
 
     @property
     def blocks(self) -> bool:
@@ -101,7 +121,10 @@ def rule_on(
 ) -> Ruling:
     """The verdict comes from the finding's own intervals, and the worst over the limits stands."""
     is_compared = any(x is not None for x in (rule.min_ratio, rule.max_ratio, rule.max_gap))
-    if finding.too_few or (finding.reference is None if is_compared else finding.value is None):
+    is_decisive = is_compared and finding.check == GROUP and finding.confirmed
+    if finding.too_few and not is_decisive:
+        return Ruling(number, rule, finding, None)
+    if finding.reference is None if is_compared else finding.value is None:
         return Ruling(number, rule, finding, None)
     measures, own = [], Estimate(finding.value, finding.low, finding.high)
     if rule.max_value is not None:
@@ -120,4 +143,7 @@ def rule_on(
         harm = finding.details.harm_ratio
         if harm is not None or finding.details.undefined == NOBODY_HARMED:
             measures.append(Measure("harm_ratio", harm or UNDEFINED, rule.max_harm_ratio))
-    return Ruling(number, rule, finding, max(measures, key=lambda m: _CONCERN.index(m.verdict)))
+    if finding.too_few:
+        measures = [each for each in measures if each.seems_beyond]
+    worst = max(measures, key=lambda m: _CONCERN.index(m.verdict), default=None)
+    return Ruling(number, rule, finding, worst)

@@ -55,6 +55,7 @@ def contrast(
     *,
     comparisons: int = 1,
     applies: Flags | None = None,
+    exact: bool = False,
 ) -> Contrast:
     """Compare each group with the least favourable of its candidate references.
 
@@ -65,11 +66,11 @@ def contrast(
     interval is the least favourable over them. The end that can accuse is corrected for the
     number of `comparisons`, because any one of them might. The end that can clear stays at a
     plain 95%, because every one must. A two-sided metric takes one candidate, and the end that
-    can accuse is the one nearer to zero.
+    can accuse is the one nearer to zero. `exact` intervals hold however few the people are.
     """
     own, higher_is_worse = own[:, np.newaxis], metric.higher_is_worse
-    plain = own.against(candidates)
-    strict = own.against(candidates, comparisons) if comparisons > 1 else plain
+    plain = own.against(candidates, exact=exact)
+    strict = own.against(candidates, comparisons, exact=exact) if comparisons > 1 else plain
 
     def compare(how: Callable[[Pair], Interval], is_rising: bool) -> Interval:
         clearing = how(plain)

@@ -55,7 +55,8 @@ class Metric(ABC):
     too, but has no best: its gaps are differences, and no harms. `siblings` is how many like it
     are tried together, which corrections allow for. It `leads` if it belongs in the answer even
     without a rule. `about` names its classes. A `definition` says what it means where the
-    noun does not, and `members` what the minimum cell counts.
+    noun does not, and `members` what the minimum cell counts. `undefined` says why this data
+    gives it for nobody.
     """
 
     name: str
@@ -65,6 +66,7 @@ class Metric(ABC):
     condition: str | None = field(default=None, kw_only=True)
     definition: str | None = field(default=None, kw_only=True)
     members: str = field(default="people", kw_only=True)
+    undefined: str | None = field(default=None, kw_only=True)
     higher_is_worse: bool = field(default=False, kw_only=True)
     two_sided: bool = field(default=False, kw_only=True)
     is_neutral: bool = field(default=False, kw_only=True)

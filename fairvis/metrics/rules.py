@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fairvis.core.arrays import Flags, Ints
+from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.findings import Verdict
 from fairvis.core.plain import OPTIONAL
 from fairvis.core.roles import Roles
@@ -13,7 +13,7 @@ from fairvis.core.settings import Limit, Settings
 from fairvis.core.text import joined, number
 from fairvis.metrics.catalogue import METRIC_NAMES, SELECTION_RATE, find_metric, metrics_of, unit_of
 from fairvis.metrics.contrast import Contrast
-from fairvis.metrics.metric import OF_CLASS
+from fairvis.metrics.metric import OF_CLASS, Metric, Share
 from fairvis.metrics.tasks.multiclass import TIER_OR_BETTER
 from fairvis.metrics.tasks.ranking import TOP_K_RATE
 from fairvis.stats.intervals import Interval
@@ -21,6 +21,8 @@ from fairvis.tables.population import Population
 
 # Under this share in the reference, a ratio or gap limit can hide a many-fold harm.
 RARE_HARM = 0.2
+# Floating point puts 1 - 0.8 a hair under 0.2, and 48% a hair under four fifths of 60%.
+SPECK = 1e-12
 
 # Verdicts as array elements, in rising order of concern.
 PASS, INCONCLUSIVE, FAIL = range(3)
@@ -37,8 +39,7 @@ class Rule:
     max_ratio: float | None = field(default=None, metadata=OPTIONAL)
 
     def limits_harm(self, contrast: Contrast) -> Flags:
-        # The margin keeps 1 - 0.8, which is a hair under 0.2 in floating point, from being rare.
-        return (contrast.reference_harm < RARE_HARM - 1e-12) & (self.max_harm_ratio is not None)
+        return (contrast.reference_harm < RARE_HARM - SPECK) & (self.max_harm_ratio is not None)
 
     def judge(self, contrast: Contrast) -> Ints:
         """Each group's verdict, from its intervals alone. The worst over the limits stands."""
@@ -53,6 +54,23 @@ class Rule:
             on_harm = _at_most(contrast.harm_ratio, self.max_harm_ratio)
             verdicts = np.maximum(verdicts, np.where(self.limits_harm(contrast), on_harm, PASS))
         return verdicts
+
+    def is_beyond(self, metric: Metric, own: Floats, other: Floats) -> Flags:
+        """Whether bare values break a limit, however unsure they are. At the limit is within it."""
+        beyond: Flags = np.zeros(np.broadcast(own, other).shape, dtype=bool)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratio = own / other if metric.has_ratio else np.nan
+        if self.min_ratio is not None:
+            beyond |= ratio < self.min_ratio - SPECK
+        if self.max_ratio is not None:
+            beyond |= ratio > self.max_ratio + SPECK
+        if self.max_gap is not None:
+            gap = own - other
+            beyond |= metric.harm(Interval(gap, gap, gap)).value > self.max_gap + SPECK
+        if self.max_harm_ratio is not None and isinstance(metric, Share) and not metric.two_sided:
+            ours, theirs = (own, other) if metric.higher_is_worse else (1 - own, 1 - other)
+            beyond |= (theirs < RARE_HARM - SPECK) & (ours > self.max_harm_ratio * theirs + SPECK)
+        return beyond
 
     def words(self, metric: str) -> str:
         """The limits, in the unit of the metric of that name."""
@@ -102,6 +120,11 @@ def default_rules(roles: Roles, settings: Settings, metrics: Collection[str]) ->
     if roles.task is None and roles.has_truth:
         rules[hurtful_error(roles.adverse)] = Rule(max_gap=settings.max_gap, max_harm_ratio=harm)
     return rules
+
+
+def notable(metric: Metric, rule: Rule | None, settings: Settings) -> Rule:
+    """The rule or, for a metric without one, the gap that is too wide to pass over."""
+    return rule or Rule(max_gap=metric.notable_gap(settings.max_gap))
 
 
 def hurtful_error(adverse: bool) -> str:

@@ -18,7 +18,9 @@ from fairvis.remedies.question import Question, settings_for
 from fairvis.remedies.sweep import grid_of, sweep
 from fairvis.subgroups.compare import compare_family
 from fairvis.subgroups.details import GroupFinding
-from fairvis.subgroups.groups import Grouping, depth_for, families
+from fairvis.subgroups.groups import Grouping, families
+from fairvis.subgroups.risk import depth_for, family_settings
+from fairvis.subgroups.sentences import is_weighed
 from fairvis.tables.population import Population
 
 THRESHOLD = "threshold"
@@ -145,12 +147,13 @@ def _curve(population: Population, settings: Settings, question: Question) -> Cu
     rules = {
         g: rules_in_force(population, settings, len(g)).get(metric.name) for g in groupings[1:]
     }
+    shared = family_settings(population, metric, settings)
 
     def judged(step: int) -> list[GroupFinding]:
         # Whole families are compared, so that each interval is corrected as in the audit.
         compared = (
             compare_family(
-                [swept[g].at(step) for g in tier], metric, settings, [*map(rules.get, tier)]
+                [swept[g].at(step) for g in tier], metric, shared, [*map(rules.get, tier)]
             )
             for tier in tiers
         )
@@ -159,7 +162,7 @@ def _curve(population: Population, settings: Settings, question: Question) -> Cu
             for family in compared
             for findings in family
             for finding in findings
-            if finding.reference is not None and not finding.too_few
+            if finding.reference is not None and is_weighed(finding)
             if question.attribute is None or question.attribute in finding.slice
         ]
 

@@ -24,17 +24,19 @@ from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.groups import MetricAudit, grouping_label, worth_listing, worth_showing
 from fairvis.subgroups.ranking import Suggestions
 from fairvis.subgroups.search.hidden import Search
-from fairvis.tables.population import RowCounts
+from fairvis.tables.population import Population, RowCounts
 
 MOST_ROWS = 25
 
 Reading = tuple[tuple[str, ...], tuple[Section, ...]]
 
 
-def read_audit(audits: Sequence[MetricAudit], ruled: Sequence[MetricAudit]) -> Reading:
+def read_audit(
+    population: Population, audits: Sequence[MetricAudit], ruled: Sequence[MetricAudit]
+) -> Reading:
     """The metrics that have a rule or that lead, in full, and the others for everyone."""
-    judged = [finding for audit in ruled for finding in audit.cells]
-    answer = [headline(judged)]
+    judged = [finding for audit in ruled for finding in audit.judged]
+    answer = [headline(judged, population)]
     answer += [finding.summary for finding in leading(judged)]
     if is_unruled(judged):
         answer.append(NO_LIMIT)
@@ -47,7 +49,8 @@ def read_audit(audits: Sequence[MetricAudit], ruled: Sequence[MetricAudit]) -> R
         )
     sections = []
     for audit in worth_showing(ruled):
-        for grouping, findings in audit.groupings.items():
+        for grouping in audit.groupings:
+            findings = audit.rows_of(grouping)
             shown = in_table_order(findings, MOST_ROWS)
             comparisons = max((f.details.comparisons or 1 for f in findings), default=1)
             caption = [
@@ -114,7 +117,7 @@ def rows_sentence(rows: RowCounts) -> str:
 
 
 def _needs_a_look(finding: GroupFinding) -> bool:
-    return finding.flagged or finding.verdict is Verdict.INCONCLUSIVE
+    return finding.flagged or finding.is_withheld or finding.verdict is Verdict.INCONCLUSIVE
 
 
 def _cut(shown: Sequence[object], every: Sequence[object]) -> str:

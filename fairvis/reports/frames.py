@@ -60,7 +60,7 @@ def groups_for_reading(findings: Sequence[GroupFinding]) -> pd.DataFrame:
     rows = []
     for finding in findings:
         details, rule, unit = finding.details, finding.details.rule, unit_of(finding.metric)
-        is_compared = finding.reference is not None and not finding.too_few
+        is_compared = labels.is_compared(finding)
         row = {
             "Group": finding.slice.label,
             "Result": labels.result(finding),

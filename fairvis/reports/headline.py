@@ -1,18 +1,25 @@
 """The answer, before any table: what was found, and how sure that is."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
+from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.findings import Finding, Verdict
-from fairvis.core.slices import Slice
-from fairvis.core.text import counted, joined, listed
+from fairvis.core.slices import Slice, reference_label
+from fairvis.core.text import counted, joined, listed, percent, quoted
+from fairvis.metrics.catalogue import unit_of
 from fairvis.metrics.metric import metric_phrase
+from fairvis.subgroups.cleared import cleared_share
 from fairvis.subgroups.details import GroupFinding
+from fairvis.tables.estimated import ESTIMATED_GROUPS
+from fairvis.tables.population import Population
 
 F = TypeVar("F", bound=Finding[Any])
 
 NO_LIMIT = "No limit is set, so no group passes or fails. A policy can set one."
+
+_MOST_REASONS = 3
 
 
 class Judged(Protocol):
@@ -26,12 +33,12 @@ def worst_first(findings: Iterable[F]) -> list[F]:
     """Failures, confirmed gaps, open cases, the rest, too-small cells; each by its surest gap."""
 
     def place(finding: F) -> tuple[int, float]:
-        if finding.too_few:
-            return 4, -(finding.n or 0)
         if finding.flagged:
             assert finding.gap is not None
             least = min(abs(finding.gap.low or 0), abs(finding.gap.high or 0))
             return (0 if finding.verdict is Verdict.FAIL else 1), -least
+        if finding.too_few:
+            return 4, -(finding.n or 0)
         return (2 if finding.verdict is Verdict.INCONCLUSIVE else 3), 0
 
     return sorted(findings, key=place)
@@ -86,36 +93,115 @@ def verdict_counts(judged: Iterable[Judged]) -> dict[Verdict, int]:
     return {verdict: counts[verdict] for verdict in Verdict}
 
 
-def headline(judged: Sequence[Finding[Any]], *, named: bool = True) -> str:
-    """One sentence on the findings that a rule applies to. It never says that all is fair."""
+def headline(
+    judged: Sequence[Finding[Any]], population: Population | None = None, *, named: bool = True
+) -> str:
+    """The answer on the findings that a rule applies to. It never says that all is fair."""
+    return " ".join(headline_parts(judged, population, named=named))
+
+
+def headline_parts(
+    judged: Sequence[Finding[Any]], population: Population | None = None, *, named: bool = True
+) -> list[str]:
+    """The sentence to set large, and then whatever it would mislead without.
+
+    Given the `population`, that includes how many of its people are cleared.
+    """
+    cleared = None if population is None else cleared_share(population, judged)
     if is_unruled(judged):
-        return _without_limits(judged, named)
-    failing, open_, _, few = verdict_counts(ruled_among(judged)).values()
-    passing = any(finding.verdict is Verdict.PASS for finding in judged)
-    confirmed = len({f.slice for f in judged if f.flagged and f.verdict is not None})
-    unlimited = _gaps_sentence([finding for finding in judged if finding.verdict is None], named)
-    unlimited = f" {unlimited} No limit is set for that." if unlimited else ""
+        return [_without_limits(judged, named), *qualifiers(judged, None)]
+    return [*_verdict_sentences(judged, named), *qualifiers(judged, cleared)]
+
+
+def qualifiers(judged: Sequence[Finding[Any]], cleared: float | None) -> Iterator[str]:
+    """The reasons for doubt, a sure gap that is within the limit, and the share who are cleared."""
+    doubts: dict[str, Doubt] = {}
+    for finding in sorted(judged, key=lambda f: (len(f.slice), not f.is_withheld, not f.flagged)):
+        for doubt in finding.doubts:
+            if _bears_on(doubt, finding):
+                doubts.setdefault(doubt.code, doubt)
+    barring = sorted(doubts.values(), key=lambda doubt: doubt.withholds is Withholds.NOTHING)
+    yield from (doubt.reason for doubt in barring[:_MOST_REASONS])
+    within = [f for f in judged if f.confirmed and f.verdict is Verdict.PASS and f.reference]
+    if within and not any(finding.verdict is Verdict.FAIL for finding in judged):
+        yield _sure_gap(min(within, key=lambda f: (len(f.slice), -abs(_gap_of(f)))))
+    if cleared is not None and cleared < 1:
+        yield f"The groups that were cleared hold {percent(cleared)} of the people."
+
+
+def _bears_on(doubt: Doubt, finding: Finding[Any]) -> bool:
+    if doubt.withholds is Withholds.NOTHING or finding.is_withheld or finding.value is None:
+        return True
+    return finding.verdict is None and finding.reference is not None
+
+
+def _gap_of(finding: Finding[Any]) -> float:
+    return (finding.gap and finding.gap.value) or 0.0
+
+
+def _sure_gap(finding: Finding[Any]) -> str:
+    assert finding.reference is not None
+    gap, whom = _gap_of(finding), reference_label(finding.reference)
+    return (
+        f"A gap within the limit is confirmed: the {metric_phrase(finding.metric)} of "
+        f"{quoted(finding.slice.label)} is {unit_of(finding.metric).size(gap)} "
+        f"{'above' if gap > 0 else 'below'} that of "
+        f"{quoted(whom) if isinstance(finding.reference, Slice) else whom}."
+    )
+
+
+def _verdict_sentences(judged: Sequence[Finding[Any]], named: bool) -> Iterator[str]:
+    """The worst that can be said, and any small group with decisive evidence."""
+    flagged = most_worrying(judged)
+    failing = _slices(f for f in flagged if f.verdict is Verdict.FAIL)
+    unsure = _slices(f for f in flagged if f.verdict is Verdict.INCONCLUSIVE)
+    small = [each for each in _slices(f for f in flagged if f.too_few) if each not in failing]
+
+    def names(groups: Sequence[Slice]) -> str:
+        return f": {listed((group.label for group in groups), most=3)}" if named else ""
+
     if failing:
-        worst = (f.slice.label for f in most_worrying(judged) if f.verdict is Verdict.FAIL)
-        names = f": {listed(dict.fromkeys(worst), most=3)}" * named
-        return f"{_groups(failing, 'is', 'are')} treated worse than the limits allow{names}."
-    if confirmed:
-        return (
-            f"{_groups(confirmed, 'is', 'are')} surely treated worse, but it is too early to tell "
-            "whether by more than the limits allow."
+        who = _groups(len(failing), "is", "are")
+        yield f"{who} treated worse than the limits allow{names(failing)}."
+    elif unsure:
+        yield (
+            f"{_groups(len(unsure), 'is', 'are')} surely treated worse, but it is too early to "
+            "tell whether by more than the limits allow."
         )
+    if small:
+        verb = "is" if len(small) == 1 else "are"
+        more = " more" if failing or unsure else ""
+        yield (
+            f"{counted(len(small), f'{more} group'.strip())} {verb} surely treated worse, though "
+            f"too small for a verdict{names(small)}."
+        )
+    if not (failing or unsure or small):
+        yield _nothing_found(judged, names(_slices(f for f in judged if f.is_withheld)))
+    if not failing and (gaps := _gaps_sentence([f for f in judged if f.verdict is None], named)):
+        yield f"{gaps} No limit is set for that."
+
+
+def _nothing_found(judged: Sequence[Finding[Any]], withheld_names: str) -> str:
+    _, open_, _, few = verdict_counts(ruled_among(judged)).values()
+    if withheld := [finding for finding in judged if finding.is_withheld]:
+        groups = counted(len(_slices(withheld)), "group")
+        codes = {doubt.code for finding in withheld for doubt in finding.doubts}
+        if codes == {ESTIMATED_GROUPS} and not any(finding.confirmed for finding in withheld):
+            return f"No gap is seen in the estimates, but {groups} cannot be cleared."
+        return f"No verdict can be given for {groups}{withheld_names}."
     if open_:
         return (
             f"No group is surely outside the limits, but for {counted(open_, 'group')} it is too "
-            f"early to tell.{_screened(judged)}{unlimited}"
+            "early to tell."
         )
-    if passing:
+    if any(finding.verdict is Verdict.PASS for finding in judged):
         unjudged = f", but {_groups(few, 'has', 'have')} too few people to judge" if few else ""
-        return (
-            f"Every group that could be judged is within the limits{unjudged}.{_screened(judged)}"
-            f"{unlimited}"
-        )
+        return f"Every group that could be judged is within the limits{unjudged}."
     return "Nothing could be judged: there are too few people to compare any two groups."
+
+
+def _slices(findings: Iterable[Finding[Any]]) -> list[Slice]:
+    return sorted(dict.fromkeys(finding.slice for finding in findings), key=len)
 
 
 def is_unruled(judged: Sequence[Finding[Any]]) -> bool:
@@ -153,7 +239,7 @@ def gap_counts(judged: Sequence[Finding[Any]]) -> tuple[int, int, int]:
     """Without limits: the groups with a confirmed gap, with none, and with too few people."""
     confirmed = {finding.slice for finding in judged if finding.confirmed}
     compared = {f.slice for f in judged if f.reference is not None and not f.too_few}
-    few = {f.slice for f in judged} - {f.slice for f in judged if not f.too_few}
+    few = {f.slice for f in judged} - {f.slice for f in judged if not f.too_few} - confirmed
     return len(confirmed), len(compared - confirmed), len(few)
 
 
@@ -161,17 +247,6 @@ def ruled_among(judged: Sequence[F]) -> list[F]:
     """The findings of the metrics on which some group got a verdict against a limit."""
     ruled = {f.metric for f in judged if f.verdict is not None and not f.too_few}
     return [finding for finding in judged if finding.metric in ruled or not ruled]
-
-
-def _screened(judged: Sequence[Finding[Any]]) -> str:
-    """A group can pass against the reference while a smaller group does far better than it."""
-    screens = (f.details.four_fifths for f in judged if f.verdict is Verdict.PASS)
-    if not (below := [screen for screen in screens if screen and screen.below]):
-        return ""
-    return (
-        f" But {_groups(len(below), 'that passes is', 'that pass are')} under four fifths of the "
-        f"rate of {listed(dict.fromkeys(screen.highest.label for screen in below), 'or', most=2)}."
-    )
 
 
 def _groups(count: int, one: str, many: str) -> str:

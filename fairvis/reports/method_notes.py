@@ -57,7 +57,8 @@ def reference_note(settings: Settings, metrics: Iterable[Metric] = ()) -> str:
         return f"Groups are compared with the one you named, {settings.reference.label}."
     return {
         "best": "Groups are compared with the best-treated large group, or with a smaller one "
-        "that is surely treated far better.",
+        "that is surely treated far better. A reference that is behind everyone else is judged "
+        "against them.",
         "highest": "Groups are compared with the best-treated group that has enough people.",
         "rest": "Each group is compared with everyone else.",
     }[settings.reference] + ("" if settings.reference == "rest" else _two_sided_note(metrics))
@@ -91,6 +92,6 @@ def correction_note(comparisons: int) -> str:
     if comparisons <= 1:
         return "Intervals are plain 95% intervals, with no correction for many comparisons."
     return (
-        f"Intervals are 95%. The end that can show harm is widened for the {comparisons:,} "
-        "comparisons made (Bonferroni), so that chance alone rarely raises an alarm."
+        f"Intervals are 95%. The end that can show harm is widened as for {comparisons:,} "
+        "comparisons (Bonferroni), so that chance alone raises an alarm in at most 1 run in 20."
     )

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from fairvis.core.findings import Finding
-from fairvis.governance.absences import absences_in
 from fairvis.governance.policy import GROUP
 from fairvis.governance.study import Study
 from fairvis.reports import digests
@@ -14,6 +13,7 @@ from fairvis.reports.documents.sections.digest import sections_of
 from fairvis.reports.method_notes import direction_note, reference_note
 from fairvis.reports.outcome_tables import outcome_tables
 from fairvis.reports.result import Result
+from fairvis.subgroups.absences import absences_in
 from fairvis.subgroups.calibration import calibrations, score_notes
 from fairvis.subgroups.criteria import named_criteria
 from fairvis.subgroups.groups import audit_groups, leading_audits
@@ -28,19 +28,20 @@ def audit_result(study: Study) -> Result:
     audits = audit_groups(population, settings)
 
     def read() -> digests.Reading:
-        answer, sections = digests.read_audit(audits, leading_audits(population, settings))
+        ruled = leading_audits(population, settings)
+        answer, sections = digests.read_audit(population, audits, ruled)
         return answer, (*sections, *sections_of(outcome_tables(population, settings)))
 
     result = result_of(
         population,
         study.recipe,
         findings=(
-            *(finding for each in audits for finding in (each.overall, *each.cells)),
+            *(finding for each in audits for finding in (each.overall, *each.judged)),
             *top_places(population, settings.min_cell),
             *(f for each in calibrations(population, settings) for f in each.observed),
         ),
         criteria=named_criteria(population, settings),
-        warnings=(*map(str, absences_in(study)), *_unapplied(study)),
+        warnings=(*map(str, absences_in(population)), *_unapplied(study)),
         notes=(
             reference_note(settings, (each.metric for each in audits)),
             *(note for each in audits for note in each.notes),

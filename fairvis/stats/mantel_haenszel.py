@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
-from fairvis.core.arrays import Floats
+from fairvis.core.arrays import Floats, Ints
 from fairvis.core.findings import UNDEFINED, Estimate
 from fairvis.stats.intervals import critical_value
 from fairvis.stats.two_by_two import Share
@@ -53,6 +54,40 @@ def combine_strata(strata: Sequence[tuple[Share, Share]]) -> Combined:
         _chi_square(max(excess - 0.5, 0) ** 2 / variance, 1),
         _breslow_day(tables, odds.value) if len(tables) > 1 and odds.value else None,
     )
+
+
+class Standardised(NamedTuple):
+    """Two sides' values, had they been spread alike over the strata.
+
+    `error` is their difference's standard error if the sides are treated alike, and `step` what
+    one person's outcome adds to that difference.
+    """
+
+    own: Floats
+    other: Floats
+    error: Floats
+    step: Floats
+
+
+def standardise(own: Floats, other: Floats, group: Ints, groups: int) -> Standardised:
+    """Many comparisons at once, of shares or of amounts, with Mantel and Haenszel's weights.
+
+    The sides have a column for each stratum of each `group`, and three rows: people, the sum of
+    their values and the sum of the squares. The variance is Mantel's (1963), which for a yes or no
+    is that of the Cochran-Mantel-Haenszel test.
+    """
+    is_shared = (own[0] > 0) & (other[0] > 0)
+    own, other, group = own[:, is_shared], other[:, is_shared], group[is_shared]
+    people, total, squares = own + other
+    weight = own[0] * other[0] / people
+    spread = np.maximum(squares - total**2 / people, 0) / np.maximum(people - 1, 1)
+    weights, ours, theirs, variance = (
+        np.bincount(group, weight * each, groups).astype(float)
+        for each in (1, own[1] / own[0], other[1] / other[0], spread)
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        step = np.where(weights > 0, 1 / weights, np.nan)
+    return Standardised(ours * step, theirs * step, np.sqrt(variance) * step, step)
 
 
 def _rate_ratio(a: Floats, b: Floats, c: Floats, d: Floats) -> Estimate:

@@ -34,7 +34,8 @@ from fairvis.metrics.tasks.yes_no import shares
 from fairvis.subgroups.compare import compare_family, measure
 from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.groups import audit_metric
-from fairvis.subgroups.sentences import group_phrase
+from fairvis.subgroups.risk import band_settings
+from fairvis.subgroups.sentences import group_phrase, is_weighed
 from fairvis.tables.population import Population
 
 OBSERVED_RATE, SCORE_SHARE = "observed_rate", "score_share"
@@ -83,7 +84,7 @@ class Calibration:
 
     @property
     def headline(self) -> str:
-        judged = [finding for finding in self.observed if not finding.too_few]
+        judged = [finding for finding in self.observed if is_weighed(finding)]
         asked = f"Does the same {quoted(self.score)} mean the same for each {self.attribute}?"
         # A small shift in every band can be sure overall, and in no band alone.
         if shifted := [finding for finding in self.errors if finding.confirmed]:
@@ -148,7 +149,7 @@ def _all(population: Population, settings: Settings) -> list[Calibration]:
         rate = next(metric for metric in every if metric.name == "base_rate")
         # The score is harsh on those who turn out better than others with the same score.
         rate = replace(rate, name=OBSERVED_RATE, higher_is_worse=not roles.adverse)
-        against_rest = replace(settings, reference="rest")
+        against_rest = replace(band_settings(population, settings), reference="rest")
         observed = compare_family([cells for cells, _ in tables], rate, against_rest)
     found, error = [], metrics_of(population).get(CALIBRATION_ERROR)
     for name, (cells, centres), findings in zip(roles.protected, tables, observed, strict=True):
@@ -207,7 +208,9 @@ def _worded(finding: GroupFinding, group: Slice, population: Population) -> Grou
     summary = f"Nobody of {group_phrase(group)} in this band has a known outcome."
     if finding.value is not None:
         against = (
-            "" if finding.too_few or other is None else f", against {percent(other)} of others"
+            ""
+            if not is_weighed(finding) or other is None
+            else f", against {percent(other)} of others"
         )
         summary = (
             f"Where {quoted(score)} is {finding.slice[score]}, {percent(finding.value)} of "

@@ -1,80 +1,65 @@
 """Judging a family of groupings on one metric."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fairvis.core.arrays import Ints
+from fairvis.core.doubts import Doubt
 from fairvis.core.findings import UNDEFINED, Estimate, Finding, Verdict
 from fairvis.core.settings import Settings
-from fairvis.core.slices import REST, Reference
+from fairvis.core.slices import REST, Reference, Slice
 from fairvis.counts.cells import Cells
 from fairvis.metrics.catalogue import SELECTION_RATE, Metric
+from fairvis.metrics.contrast import Contrast
 from fairvis.metrics.rates import Rates
 from fairvis.metrics.rules import INCONCLUSIVE, VERDICTS, Rule
 from fairvis.subgroups import sentences
 from fairvis.subgroups.details import FourFifths, GroupDetails, GroupFinding, Settling
-from fairvis.subgroups.references import (
-    Comparison,
-    favoured_small_cells,
-    named_cells,
-    plan_comparison,
-)
+from fairvis.subgroups.references import NOBODY, Comparison, favoured_doubts, plan_family
 
 MOST_GROWTH = 100
 
-# Cells are compared in blocks of about this many pairs, to bound memory.
-_BLOCK = 250_000
+# Given one grouping's comparison, its rule and the number of comparisons, the doubts about it.
+Examine = Callable[[Comparison, Rule | None, int], Iterable[Doubt]]
 
 
 def compare_family(
-    family: Sequence[Cells], metric: Metric, settings: Settings, rules: Sequence[Rule | None] = ()
+    family: Sequence[Cells],
+    metric: Metric,
+    settings: Settings,
+    rules: Sequence[Rule | None] = (),
+    examine: Examine = lambda *_: (),
 ) -> list[list[GroupFinding]]:
     """A finding for every cell of each grouping, corrected for all the pairs in the family.
 
     `rules` has one element for each grouping, or none at all.
     """
     rules = rules or [None] * len(family)
-    plans = [plan_comparison(cells, metric, settings) for cells in family]
-    if settings.reference not in ("highest", "rest"):
-        comparisons = count_comparisons(plans, settings)
-        for index, plan in enumerate(plans):
-            if named_cells(plan.cells, settings) is None:
-                limit = rules[index] or Rule(max_gap=metric.notable_gap(settings.max_gap))
-                favoured = favoured_small_cells(plan, limit, comparisons)
-                plans[index] = replace(plan, candidates=np.union1d(plan.candidates, favoured))
-    comparisons = count_comparisons(plans, settings)
-    return [
-        _findings(plan, rule, comparisons, settings.min_cell, settles=settings.settles)
-        for plan, rule in zip(plans, rules, strict=True)
-    ]
+    plans, comparisons = plan_family(family, metric, settings, rules)
+    found = []
+    for plan, rule in zip(plans, rules, strict=True):
+        doubts = list(examine(plan, rule, comparisons)) if len(plan.cells) else []
+        doubts += () if rule is None else favoured_doubts(plan, rule, comparisons)
+        found.append(_findings(plan, rule, comparisons, doubts, settles=settings.settles))
+    return found
 
 
 def measure(cells: Cells, metric: Metric, min_cell: int) -> list[GroupFinding]:
     """Each cell's rate, compared with nobody."""
     rates = metric.in_cells(cells)
-    nobody = np.array([], dtype=int)
-    return _findings(
-        Comparison(cells, metric, rates, rates.is_enough(min_cell), nobody), None, 1, min_cell
-    )
+    is_enough = rates.is_enough(min_cell)
+    return _findings(Comparison(cells, metric, rates, min_cell, is_enough, is_enough, NOBODY))
 
 
 def compare_pair(cells: Cells, metric: Metric, min_cell: int) -> GroupFinding:
     """One cell against its `rest`, which may be any group that shares no people with it."""
     ((finding,),) = compare_family([cells], metric, Settings(reference="rest", min_cell=min_cell))
     return finding
-
-
-def count_comparisons(plans: Sequence[Comparison], settings: Settings) -> int:
-    pairs = (
-        sum(p.pairs * p.metric.siblings for p in plans)
-        if settings.correction == "bonferroni"
-        else 1
-    )
-    return max(pairs, 1) * settings.looks
 
 
 class _Against(NamedTuple):
@@ -92,16 +77,29 @@ class _Against(NamedTuple):
 
 
 def _findings(
-    plan: Comparison, rule: Rule | None, comparisons: int, min_cell: int, *, settles: bool = True
+    plan: Comparison,
+    rule: Rule | None = None,
+    comparisons: int = 1,
+    doubts: Sequence[Doubt] = (),
+    *,
+    settles: bool = True,
 ) -> list[GroupFinding]:
-    metric, reference, marks = plan.metric, plan.reference, _four_fifths(plan, min_cell)
+    metric, reference, marks = plan.metric, plan.reference, _four_fifths(plan)
+    # Doubts about single cells can be as many as the cells, so they are looked up.
+    by_cell: dict[Slice | None, list[Doubt]] = defaultdict(list)
+    for doubt in doubts:
+        is_of_one = doubt.slice.keys() == plan.cells.slices[0].keys()
+        by_cell[doubt.slice if is_of_one else None].append(doubt)
+    # A doubt about the reference needs a verdict to withhold.
+    is_in_doubt = (
+        reference is not None
+        and rule is not None
+        and any(doubt.bars_pass for doubt in by_cell[plan.cells.slices[reference]])
+    )
     compared: dict[int, _Against] = {}
-    if plan.rest is not None or reference is not None:
-        cells = np.flatnonzero(np.arange(len(plan.cells)) != reference)
-        blocks = math.ceil(len(cells) * max(len(plan.candidates), 1) / _BLOCK)
-        for block in np.array_split(cells, blocks) if blocks else ():
-            found = _compared(plan, block, rule, comparisons, settles)
-            compared |= zip(block.tolist(), found, strict=True)
+    for own, block, contrast in plan.contrasts(comparisons, with_reference=is_in_doubt):
+        found = _compared(own, block, contrast, rule, comparisons, settles)
+        compared |= zip(block.tolist(), found, strict=True)
 
     counted, is_shaky = plan.rates.counted, plan.rates.is_shaky.tolist()
     sizes = [plan.rates.n if counted is None else counted, plan.rates.n, plan.cells.tally.people]
@@ -144,23 +142,28 @@ def _findings(
             summary="",
             details=details,
         )
+        if doubts:
+            finding = finding.doubted((*by_cell[finding.slice], *by_cell[None]))
+        if finding.is_withheld:
+            finding = replace(finding, details=replace(details, settle=None))
         summary = sentences.summary(finding, metric, against.reference_value)
         findings.append(replace(finding, summary=summary))
     return findings
 
 
 def _compared(
-    plan: Comparison, cells: Ints, rule: Rule | None, comparisons: int, settles: bool
+    plan: Comparison,
+    cells: Ints,
+    contrast: Contrast,
+    rule: Rule | None,
+    comparisons: int,
+    settles: bool,
 ) -> Iterator[_Against]:
-    contrast, is_enough, chosen = (
-        plan.contrast(comparisons, cells),
-        plan.is_enough[cells],
-        plan.reference,
-    )
+    is_enough, chosen = plan.is_enough[cells], plan.reference
     reference: Reference = REST if chosen is None else plan.cells.slices[chosen]
     others = plan.rates[np.full(len(cells), chosen)] if plan.rest is None else plan.rest[cells]
     gaps, ratios = contrast.gap.estimates(), contrast.ratio.estimates()
-    confirmed = (contrast.confirmed & is_enough).tolist()
+    confirmed = (contrast.confirmed & plan.is_tested[cells]).tolist()
     if rule is not None:
         verdicts, limits_harm = rule.judge(contrast), rule.limits_harm(contrast)
         harm_ratios = contrast.harm_ratio.estimates()
@@ -178,7 +181,7 @@ def _compared(
             confirmed[row],
             undefined=no_ratio if value == 0 and plan.metric.has_ratio else None,
         )
-        if rule is not None and is_enough[row]:
+        if rule is not None and (is_enough[row] or confirmed[row]):
             against = against._replace(
                 verdict=VERDICTS[verdicts[row]], settle=settling.get(int(cells[row]))
             )
@@ -212,9 +215,9 @@ def _settling(plan: Comparison, cells: Ints, rule: Rule, comparisons: int) -> di
     }
 
 
-def _four_fifths(plan: Comparison, min_cell: int) -> dict[int, FourFifths]:
+def _four_fifths(plan: Comparison) -> dict[int, FourFifths]:
     rates = plan.rates
-    cells = np.flatnonzero(rates.is_enough(min_cell))
+    cells = np.flatnonzero(rates.is_enough(plan.min_cell))
     if plan.metric.name != SELECTION_RATE or not isinstance(rates, Rates) or len(cells) < 2:
         return {}
     top = plan.best_of(cells)

@@ -109,7 +109,12 @@ def named_criteria(population: Population, settings: Settings) -> list[Finding[C
 
 def _reference_tally(cells: Cells, selection: list[GroupFinding]) -> Tally:
     chosen = [row for row, finding in enumerate(selection) if finding.details.is_reference]
-    return cells.tally[chosen * len(cells)] if chosen else cells.rest
+    if not chosen:
+        return cells.rest
+    sums = cells.tally[chosen * len(cells)].sums
+    # The reference itself may be compared with everyone else.
+    sums[chosen] = cells.rest.sums[chosen]
+    return Tally(sums)
 
 
 def _with_truth(

@@ -1,10 +1,12 @@
 """What findings about groups carry beyond the common shape."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from fairvis.core.findings import Estimate, Finding, Verdict
 from fairvis.core.plain import OPTIONAL
-from fairvis.core.slices import Slice
+from fairvis.core.slices import Reference, Slice
 from fairvis.metrics.rules import Rule
 
 
@@ -34,7 +36,8 @@ class GroupDetails:
     """`comparisons` is the number that the accusing end of each interval is corrected for.
 
     `caution` says why an interval may be too narrow. A gap `is_difference` where the group is no
-    worse off for it. A metric about a class names it in `class_`.
+    worse off for it. People whose group is unknown, and a group with no decisions, are marked by
+    `is_no_cell`. A metric about a class names it in `class_`.
     """
 
     people: int
@@ -48,6 +51,7 @@ class GroupDetails:
     four_fifths: FourFifths | None = None
     caution: str | None = field(default=None, metadata=OPTIONAL)
     is_difference: bool | None = field(default=None, metadata=OPTIONAL)
+    is_no_cell: bool | None = field(default=None, metadata=OPTIONAL)
     class_: str | None = field(default=None, metadata=OPTIONAL)
     mistaken_for: str | None = field(default=None, metadata=OPTIONAL)
 
@@ -89,3 +93,14 @@ class RankingDetails:
 
 GroupFinding = Finding[GroupDetails]
 RankedFinding = Finding[RankingDetails]
+
+
+def reference_of(findings: Iterable[Finding[Any]]) -> Reference | None:
+    """What one grouping's cells are compared with. The reference itself may meet everyone else."""
+    others = (f for f in findings if not getattr(f.details, "is_reference", False))
+    return next((f.reference for f in others if f.reference is not None), None)
+
+
+def is_no_cell(finding: Finding[Any]) -> bool:
+    """Whether it is about people whom no slice of the data picks out, and so none can explain."""
+    return bool(getattr(finding.details, "is_no_cell", False))

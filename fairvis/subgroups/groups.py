@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from math import comb
 
+from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.settings import Settings
 from fairvis.core.slices import Slice
@@ -15,7 +16,13 @@ from fairvis.metrics.means import SHAKY_SIZE
 from fairvis.metrics.rules import Rule, rules_in_force
 from fairvis.subgroups.compare import compare_family, measure
 from fairvis.subgroups.details import GroupFinding
-from fairvis.subgroups.unknowns import unknown_notes
+from fairvis.subgroups.missing import blank_doubts, label_doubts, undecided_groups
+from fairvis.subgroups.pooling import pooling_doubts
+from fairvis.subgroups.references import Comparison
+from fairvis.subgroups.risk import depth_for, family_settings, leading_names
+from fairvis.subgroups.sentences import is_weighed
+from fairvis.subgroups.unknowns import unknown_finding, unknown_notes
+from fairvis.tables.estimated import estimated_doubt
 from fairvis.tables.limits import MAX_SUBGROUPS
 from fairvis.tables.population import Population
 from fairvis.tables.spelling import key
@@ -29,7 +36,9 @@ _FEW_SIBLINGS = 6
 class MetricAudit:
     """One metric's findings: for everyone, and for the cells of each grouping.
 
-    `rule` is the one for single attributes. Each finding's details hold its own.
+    `rule` is the one for single attributes. Each finding's details hold its own. `outside` are the
+    people who form no cell and must not be passed over: those of unknown group who are surely
+    beyond the limit, and groups whose decisions are all blank.
     """
 
     metric: Metric
@@ -37,10 +46,20 @@ class MetricAudit:
     overall: GroupFinding
     groupings: dict[Grouping, list[GroupFinding]]
     notes: tuple[str, ...]
+    outside: tuple[GroupFinding, ...] = ()
 
     @property
     def cells(self) -> list[GroupFinding]:
         return [finding for findings in self.groupings.values() for finding in findings]
+
+    @property
+    def judged(self) -> list[GroupFinding]:
+        """All that an answer is drawn from."""
+        return [*self.cells, *self.outside]
+
+    def rows_of(self, grouping: Grouping) -> list[GroupFinding]:
+        """All that a table of one grouping shows."""
+        return [*self.groupings[grouping], *(f for f in self.outside if tuple(f.slice) == grouping)]
 
 
 def audit_groups(population: Population, settings: Settings) -> list[MetricAudit]:
@@ -51,11 +70,7 @@ def audit_groups(population: Population, settings: Settings) -> list[MetricAudit
 def leading_audits(population: Population, settings: Settings) -> list[MetricAudit]:
     """Those that the answer is drawn from: the ruled ones and, with no policy, those that lead."""
     metrics = metrics_of(population)
-    names = list(rules_in_force(population, settings))
-    if population.roles.task is None:
-        names.reverse()
-    if settings.limits is None:
-        names += [name for name, metric in metrics.items() if metric.leads and name not in names]
+    names = leading_names(population, settings)
     return [audit_metric(population, metrics[name], settings) for name in names]
 
 
@@ -81,28 +96,35 @@ def audit_metric(population: Population, metric: Metric, settings: Settings) -> 
         return rules_in_force(population, settings, size).get(metric.name)
 
     def audit() -> MetricAudit:
-        named = with_table_reference(population, settings)
-        rule, doubts = rule_for(1), population.doubts
-        groupings: dict[Grouping, list[GroupFinding]] = {}
-        for family in families(population, depth_for(metric, settings)):
-            rules = [rule_for(len(grouping)) for grouping in family]
-            findings = compare_family(list(family.values()), metric, named, rules)
-            doubted = ([each.doubted(doubts) for each in cells] for cells in findings)
-            groupings |= zip(family, doubted, strict=True)
-        unknown = unknown_notes(population, metric, population.roles.protected, settings.min_cell)
+        named, rule = with_table_reference(population, settings), rule_for(1)
         # Of many metrics alike, such as confusions, a rare one has too few people as a rule.
         is_read = rule is not None or (metric.leads and metric.condition is None)
-        notes = (*_notes(groupings, metric, named), *unknown) if is_read else ()
+        standing = (*population.doubts, *map(estimated_doubt, _inferred(population, settings)))
+
+        def examine(plan: Comparison, own: Rule | None, comparisons: int) -> Iterator[Doubt]:
+            yield from standing
+            yield from blank_doubts(population, plan, own, comparisons)
+            yield from label_doubts(population, plan, own, comparisons)
+            if is_read:
+                yield from pooling_doubts(population, plan, own, comparisons)
+
+        groupings: dict[Grouping, list[GroupFinding]] = {}
+        shared = family_settings(population, metric, named)
+        for family in families(population, depth_for(metric, settings)):
+            rules = [rule_for(len(grouping)) for grouping in family]
+            findings = compare_family(list(family.values()), metric, shared, rules, examine)
+            groupings |= zip(family, findings, strict=True)
         (overall,) = measure(count_cells(population, ()), metric, settings.min_cell)
-        return MetricAudit(metric, rule, overall, groupings, tuple(notes))
+        if not is_read:
+            return MetricAudit(metric, rule, overall, groupings, ())
+        outside = tuple(_outside(population, metric, rule, settings, groupings))
+        said = {name for finding in outside if finding.flagged for name in finding.slice}
+        unsaid = [name for name in population.roles.protected if name not in said]
+        unknown = unknown_notes(population, metric, unsaid, settings.min_cell)
+        notes = (*_notes(groupings, metric, named), *unknown)
+        return MetricAudit(metric, rule, overall, groupings, notes, outside)
 
     return population.derive(("audit", metric.name, settings), audit)
-
-
-def depth_for(metric: Metric, settings: Settings) -> int:
-    """A policy's rule may reach deeper than the rest of the audit."""
-    own = (limit.depth for limit in settings.limits or () if key(limit.metric) == key(metric.name))
-    return max(settings.depth, *own, 1)
 
 
 def families(population: Population, depth: int) -> list[dict[Grouping, Cells]]:
@@ -144,13 +166,40 @@ def grouping_label(grouping: Sequence[str]) -> str:
     return " × ".join(grouping)
 
 
+def _inferred(population: Population, settings: Settings) -> list[str]:
+    """The attributes that a policy says were estimated, though the file gives them outright."""
+    named = set(map(key, settings.inferred))
+    return [name for name in population.roles.protected if key(name) in named]
+
+
+def _outside(
+    population: Population,
+    metric: Metric,
+    rule: Rule | None,
+    settings: Settings,
+    groupings: dict[Grouping, list[GroupFinding]],
+) -> Iterator[GroupFinding]:
+    gone: list[Slice] = []
+    for grouping, findings in groupings.items():
+        is_alone = len(grouping) == 1 and findings
+        if is_alone and (found := unknown_finding(population, metric, rule, settings, findings)):
+            yield found
+        for finding in undecided_groups(population, metric, grouping, settings.min_cell):
+            if not any(wider.items() <= finding.slice.items() for wider in gone):
+                gone.append(finding.slice)
+                yield finding
+
+
 def _notes(
     groupings: dict[Grouping, list[GroupFinding]], metric: Metric, settings: Settings
 ) -> Iterator[str]:
+    if metric.undefined is not None:
+        yield f"{metric.title}: nothing could be judged, because {metric.undefined}."
+        return
     unjudged = [
         quoted(grouping_label(grouping))
         for grouping, findings in groupings.items()
-        if all(finding.too_few or finding.details.is_reference for finding in findings)
+        if not any(f.reference is not None and is_weighed(f) for f in findings)
     ]
     if unjudged:
         yield (

@@ -8,6 +8,7 @@ from fairvis.core.text import counted, people, percent
 from fairvis.metrics.catalogue import Metric, unit_of
 from fairvis.metrics.tasks.transcription import WORD_ERROR_RATE
 from fairvis.subgroups.details import GroupDetails, GroupFinding, Settling
+from fairvis.tables.attributes import UNKNOWN_NAME
 
 NOBODY_HARMED = "nobody in either group had the bad outcome, so it cannot be compared"
 SKEWED = "few people and lopsided amounts, so the interval may be too narrow"
@@ -16,6 +17,8 @@ SKEWED = "few people and lopsided amounts, so the interval may be too narrow"
 def group_phrase(group: Reference) -> str:
     if not isinstance(group, Slice):
         return "everyone else"
+    if list(group.values()) == [UNKNOWN_NAME]:
+        return f"the people of unknown {next(iter(group))}"
     return f"the {group.label} group" if group else "everyone"
 
 
@@ -27,6 +30,12 @@ def summary(
     if finding.verdict is None:
         what = "difference" if metric.is_no_harm(finding.value, reference_value) else "gap"
         judgement = f"a confirmed {what}" if finding.confirmed else ""
+    elif finding.too_few and finding.confirmed:
+        judgement = "few people, but a gap is confirmed"
+    elif finding.is_withheld and not finding.too_few:
+        judgement = (
+            f"no verdict can be given{', though a gap is confirmed' if finding.confirmed else ''}"
+        )
     elif finding.confirmed and finding.verdict is not Verdict.FAIL:
         smaller = "smaller " if finding.verdict is Verdict.PASS else ""
         judgement = f"{finding.verdict.words.lower()}, though a {smaller}gap is confirmed"
@@ -43,12 +52,17 @@ def rate_sentence(
     if finding.value is None:
         return f"There is no {metric.phrase} for {who}: {undefined_reason(metric)}."
     against = ""
-    if finding.reference is not None and reference_value is not None and not finding.too_few:
+    if finding.reference is not None and reference_value is not None and is_weighed(finding):
         theirs = metric.unit.value(reference_value)
         against = f", against {theirs} for {group_phrase(finding.reference)}"
     if metric.is_f1:
         return f"The F1 score is {percent(finding.value)} for {who}{against}."
     return f"{value_clause(metric, finding.value, who, finding.k, finding.n or 0)}{against}."
+
+
+def is_weighed(finding: Finding[Any]) -> bool:
+    """Whether its comparison is worth reading: it has enough people, or decisive evidence."""
+    return not finding.too_few or bool(finding.confirmed)
 
 
 def value_clause(metric: Metric, value: float, who: str, k: int | None, n: int) -> str:
@@ -67,6 +81,8 @@ def size_phrase(k: int | None, n: int, metric: str = "") -> str:
 
 
 def undefined_reason(metric: Metric) -> str:
+    if metric.undefined is not None:
+        return metric.undefined
     if metric.condition is None:
         return "nobody in it has a known outcome"
     return f"it has no people who {metric.condition}"
@@ -75,7 +91,7 @@ def undefined_reason(metric: Metric) -> str:
 def sureness_sentence(finding: Finding[Any]) -> str:
     """How large the gap may truly be."""
     gap = finding.gap
-    if finding.too_few:
+    if not is_weighed(finding):
         return "Too few people to judge."
     if gap is None or gap.value is None or gap.low is None or gap.high is None:
         return ""
@@ -93,7 +109,10 @@ def verdict_sentence(finding: GroupFinding) -> str:
     if finding.check == "search" and finding.verdict is not None:
         return f"{finding.verdict.words}, by the policy's search. {sureness_sentence(finding)}"
     details = finding.details
-    if details.is_reference:
+    if finding.is_withheld:
+        reasons = (each.reason for each in finding.doubts if each.bars_pass or each.bars_accusation)
+        return " ".join(("No verdict can be given.", *reasons))
+    if details.is_reference and finding.reference is None:
         return "The other groups are compared with this one."
     if finding.verdict is Verdict.PASS:
         smaller = ", though a smaller gap is confirmed" if finding.confirmed else ""
@@ -108,6 +127,8 @@ def verdict_sentence(finding: GroupFinding) -> str:
             f"{details.undefined.capitalize()}." if details.undefined else "",
             settling_sentence(details.settle) if details.settle and not details.undefined else "",
         ]
+    elif finding.too_few and finding.confirmed:
+        parts = ["The group is small, but this is more than chance.", sureness_sentence(finding)]
     else:
         parts = [sureness_sentence(finding)]
     return " ".join(part for part in parts if part)

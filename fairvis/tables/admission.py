@@ -14,9 +14,10 @@ from fairvis.core.outcomes import Outcome
 from fairvis.core.roles import Roles
 from fairvis.core.text import quoted
 from fairvis.core.wording import Wording
-from fairvis.tables import exclusions
+from fairvis.tables import exclusions, labels
 from fairvis.tables.answers import Answers
-from fairvis.tables.exclusions import LabelTable, Reasons
+from fairvis.tables.exclusions import Reasons
+from fairvis.tables.labels import LabelTable
 from fairvis.tables.population import RowCounts
 from fairvis.tables.table import Change
 
@@ -43,9 +44,10 @@ class Readings:
 
 @dataclass(frozen=True, eq=False)
 class Admitted:
-    """`outcome` is for every row, kept or not."""
+    """`outcome` is for every row, kept or not. The `absent` were left out for want of an answer."""
 
     kept: Flags
+    absent: Flags
     outcome: Ints
     rows: RowCounts
     wording: Wording
@@ -56,7 +58,8 @@ def admit(readings: Readings, roles: Roles, wording: Wording) -> Admitted:
     decision, truth, count = readings.decision, readings.truth, readings.count
     size = len(readings.row_numbers)
     reasons = {**readings.filters, **decision.left_out}
-    reasons |= readings.extra_rows(exclusions.remaining(reasons, size))
+    extra = readings.extra_rows(exclusions.remaining(reasons, size))
+    reasons |= extra
     changes = [*decision.changes]
     if readings.has_weight is not None:
         reasons["no weight"] = ~readings.has_weight
@@ -72,7 +75,7 @@ def admit(readings: Readings, roles: Roles, wording: Wording) -> Admitted:
         if not has_truth.all():
             kind, staying = decision.is_yes * 2 + has_truth, exclusions.remaining(reasons, size)
             overall = np.bincount(kind, staying * (1.0 if count is None else count), 4)
-            selective = exclusions.selective_labels(
+            selective = labels.selective_labels(
                 str(roles.label), overall.astype(float), readings.by_group(kind, staying), wording
             )
         reasons |= {} if selective else truth.left_out
@@ -81,7 +84,11 @@ def admit(readings: Readings, roles: Roles, wording: Wording) -> Admitted:
     kept, rows, left = exclusions.account(
         readings.row_numbers, reasons, count, readings.unreadable, has_repeats=readings.has_repeats
     )
-    return Admitted(kept, outcome, rows, wording, (*changes, *left))
+    if truth is not None and roles.decision is not None:
+        people = np.bincount(outcome[kept], None if count is None else count[kept], len(Outcome))
+        changes += labels.constant_labels(roles, people.astype(float), wording)
+    absent = exclusions.absent_rows(kept, {**readings.filters, **extra}, count)
+    return Admitted(kept, absent, outcome, rows, wording, (*changes, *left))
 
 
 def weights_note(roles: Roles) -> Change:

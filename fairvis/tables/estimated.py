@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairvis.core.arrays import Floats
+from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.text import joined, listed, points, quoted
 from fairvis.tables.aggregates import first_cell
@@ -15,6 +16,8 @@ from fairvis.tables.folding import check_new_name, group_names
 from fairvis.tables.population import Population
 from fairvis.tables.spelling import tidy
 from fairvis.tables.table import Change
+
+ESTIMATED_GROUPS = "estimated_groups"
 
 # Rounded probabilities may add up to this much more or less than one.
 _ROUNDING = 0.02
@@ -49,6 +52,7 @@ def share_out(population: Population, name: str, columns: Sequence[str]) -> Popu
         f"gap of 10 points to everyone else could show as only {seen}. The intervals behind the "
         "verdicts allow for that, but not for errors in the probabilities themselves.",
         is_warning=True,
+        doubt=estimated_doubt(name),
     )
     return replace(
         population,
@@ -59,6 +63,16 @@ def share_out(population: Population, name: str, columns: Sequence[str]) -> Popu
         weight=None if population.weight is None else population.weight[rows],
         row_changes=(*population.row_changes, warning),
         parts=(person[rows], share[rows] * with_unknown[rows, group]),
+    )
+
+
+def estimated_doubt(name: str) -> Doubt:
+    """Estimates can hide any gap, since the decision may go with their errors."""
+    return Doubt(
+        code=ESTIMATED_GROUPS,
+        reason=f"{quoted(name)} is estimated, and estimates can hide a gap: clearing a group takes "
+        "self-reported data.",
+        attributes=(name,),
     )
 
 

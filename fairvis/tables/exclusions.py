@@ -1,20 +1,16 @@
 """Who is left out of an audit, and the account of it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from fairvis.core.arrays import Flags, Floats, Ints
+from fairvis.core.arrays import Flags, Floats
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
-from fairvis.core.text import counted, joined, listed, people, percent, quoted
-from fairvis.core.wording import Wording
-from fairvis.stats.intervals import critical_value, mover_gap, wilson
+from fairvis.core.text import counted, joined, listed, people, quoted
 from fairvis.tables import dates
 from fairvis.tables.columns import Categories, as_categories, people_in
-from fairvis.tables.distinct import distinct_of
-from fairvis.tables.limits import MAX_GROUPS
 from fairvis.tables.person_ids import find_persons, id_codes, person_id
 from fairvis.tables.population import RowCounts
 from fairvis.tables.spelling import did_you_mean
@@ -22,11 +18,8 @@ from fairvis.tables.table import Change
 
 # Reason → the rows that it leaves out. A row counts under the first reason that it has.
 Reasons = Mapping[str, Flags]
-# A column's values, and for each its people of four kinds: twice the decision, plus 1 with a label.
-LabelTable = tuple[pd.Series, Floats]
 
-# Blank labels may be this much commoner with one decision than the other before it matters.
-_HARMLESS = 0.02
+_BLANKS = ("no decision", "no amount", "no score")
 
 
 def remaining(reasons: Reasons, rows: int) -> Flags:
@@ -72,45 +65,15 @@ def extra_rows(frame: pd.DataFrame, roles: Roles, kept: Flags) -> Reasons:
     return {f"not the person's {roles.one_row_each} row": is_extra}
 
 
-def label_tables(groups: pd.DataFrame, kind: Ints, count: Floats) -> Iterator[LabelTable]:
-    for name in groups.columns:
-        seen = distinct_of(groups[name])
-        if len(seen.values) <= MAX_GROUPS:
-            slots = seen.of_row.astype(np.intp) % len(seen.values)
-            yield (
-                seen.values,
-                np.bincount(slots * 4 + kind, count, len(seen.values) * 4).astype(float),
-            )
+def absent_rows(kept: Flags, unwanted: Reasons, count: Floats | None) -> Flags:
+    """The rows that the user wanted audited, and that were left out for want of an answer."""
+    absent = ~kept & remaining(unwanted, len(kept))
+    return absent if count is None else absent & (count > 0)
 
 
-def selective_labels(
-    label: str, overall: Floats, groups: Iterable[LabelTable], wording: Wording
-) -> Change | None:
-    """A warning if the truth is missing because of the decision, overall or in any of `groups`.
-
-    That is so for loans never made. Leaving such people out would hide the rejections, so they
-    stay in the selection rate.
-    """
-    names, tables = [""], [overall]
-    for values, table in groups:
-        tables.append(table)
-        names += [f"Where {values.name} is {quoted(value)}, " for value in values]
-    cells = np.concatenate(tables).astype(float).reshape(-1, 2, 2)
-    sizes = cells.sum(axis=2)
-    with np.errstate(invalid="ignore"):
-        missing = cells[:, :, 0] / sizes
-    z = critical_value(int(sizes.all(axis=1).sum()))
-    gap = mover_gap(*(wilson(missing[:, side], sizes[:, side], z) for side in (0, 1)))
-    if not (is_tied := (gap.low > _HARMLESS) | (gap.high < -_HARMLESS)).any():
-        return None
-    at = int(is_tied.argmax())
-    return Change(
-        f"{names[at]}{quoted(label)} is blank for {percent(missing[at, 1])} of the people who "
-        f"{wording.yes} and {percent(missing[at, 0])} of those who {wording.no}. Leaving them out "
-        "would distort the selection rate, so they stay in it. The other metrics cover only people "
-        "with a known outcome, and may mislead.",
-        is_warning=True,
-    )
+def blank_rows(left_out: Reasons, rows: int) -> Flags:
+    """The rows whose answer is missing. Someone who withdrew, or is waiting, has none to miss."""
+    return ~remaining({why: left_out[why] for why in _BLANKS if why in left_out}, rows)
 
 
 def account(

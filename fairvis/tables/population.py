@@ -84,6 +84,9 @@ class Population:
     `originals` holds renamed columns and birth dates as the file has them, for a model.
 
     With a `census`, the rows here are a seeded sample, and counts come from all of them.
+
+    `left_out` are the people with no answer to analyse, if there are any. Their outcome is yes
+    where the decision is blank.
     """
 
     frame: pd.DataFrame
@@ -99,6 +102,7 @@ class Population:
     census: Census | None = None
     measures: Measures = field(default_factory=Measures)
     originals: Mapping[str, pd.Series] = field(default_factory=dict)
+    left_out: "Population | None" = None
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -172,6 +176,25 @@ class Population:
         if size == len(ids):
             return replace(self, rows=rows) if rows.excluded else self
         return replace(self, measures=measures, rows=rows).noting([persons_note(column, rows)])
+
+    def beside(
+        self, frame: pd.DataFrame, absent: Flags, is_blank: Flags, count: Floats | None
+    ) -> "Population":
+        """The same people, with the `absent` rows of their table as those who were left out."""
+        if not absent.any():
+            return self
+        size = people_in(absent, count)
+        left_out = Population(
+            frame=frame.iloc[absent],
+            roles=self.roles,
+            wording=self.wording,
+            outcome=is_blank[absent].astype(np.uint8),
+            count=None if count is None else count[absent],
+            weight=None,
+            rows=RowCounts(size, size, {}),
+            row_changes=(),
+        )
+        return replace(self, left_out=left_out)
 
     def people_in(self, rows: Flags) -> int:
         return people_in(rows, self.count)

@@ -13,7 +13,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import counted, listed, quoted
 from fairvis.core.wording import Wording
-from fairvis.tables import dates, direction, exclusions, kinds, synonyms
+from fairvis.tables import dates, direction, exclusions, kinds, labels, synonyms
 from fairvis.tables.admission import Readings, admit
 from fairvis.tables.aggregates import read_counts, read_weights, split_selected
 from fairvis.tables.answers import Answers, answers_from_score, answers_from_values
@@ -150,13 +150,14 @@ def _with_outcomes(table: Table, roles: Roles, wording: Wording) -> Population:
         has_weight=None if weight is None else weight > 0,
         has_repeats=persons is not None,
         extra_rows=lambda staying: exclusions.extra_rows(frame, roles, staying),
-        by_group=lambda kind, staying: exclusions.label_tables(
+        by_group=lambda kind, staying: labels.label_tables(
             frame.filter(roles.protected), kind, staying * people
         ),
         unreadable=table.unreadable,
     )
     admitted = admit(readings, roles, wording)
     kept = slice(None) if admitted.kept.all() else admitted.kept
+    is_blank = exclusions.blank_rows(readings.decision.left_out, len(frame))
     population = Population(
         frame=frame.iloc[kept],
         roles=roles,
@@ -166,7 +167,7 @@ def _with_outcomes(table: Table, roles: Roles, wording: Wording) -> Population:
         weight=None if weight is None else weight[kept],
         rows=admitted.rows,
         row_changes=(*table.changes, *admitted.changes),
-    )
+    ).beside(frame, admitted.absent, is_blank, count)
     return population if persons is None else population.by_person(persons[0], persons[1][kept])
 
 
@@ -175,6 +176,12 @@ def _with_ages(population: Population, name: str) -> Population:
     frame[name], changes = read_ages(frame[name], population.roles)
     originals = {name: population.frame[name], **population.originals}
     aged = replace(population, frame=frame, ages=population.ages | {name}, originals=originals)
+    if (absent := population.left_out) is not None:
+        # Read with the others, which tell whether the day or the month comes first.
+        ages, _ = read_ages(pd.concat([population.frame[name], absent.frame[name]]), absent.roles)
+        theirs = absent.frame.copy(deep=False)
+        theirs[name] = ages[len(frame) :]
+        aged = replace(aged, left_out=replace(absent, frame=theirs, ages=aged.ages))
     return aged.noting(changes)
 
 

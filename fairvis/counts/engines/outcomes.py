@@ -22,7 +22,9 @@ from fairvis.tables.aggregates import NO, as_split, read_counts, read_weights
 from fairvis.tables.answers import Answers
 from fairvis.tables.columns import as_numbers
 from fairvis.tables.distinct import distinct_of
+from fairvis.tables.labels import LabelTable
 from fairvis.tables.limits import MAX_GROUPS
+from fairvis.tables.population import RowCounts
 from fairvis.tables.prepare import read_decision, read_filters, read_truth
 
 
@@ -30,7 +32,8 @@ from fairvis.tables.prepare import read_decision, read_filters, read_truth
 class Outcomes:
     """The analysed rows, with expressions for a row's `Outcome` and its survey weight.
 
-    `ids` are those of people, if they repeat.
+    `ids` are those of people, if they repeat. `left_out` are the rows with no answer to analyse,
+    as a `Population` has them.
     """
 
     scope: Scope
@@ -39,6 +42,7 @@ class Outcomes:
     weight: str | None
     admitted: Admitted
     ids: PersonIds | None
+    left_out: "Outcomes | None" = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +120,15 @@ def read_outcomes(columns: Columns, asked: Roles, wording: Wording) -> Outcomes:
     admitted = replace(admitted, changes=(*found.changes, *admitted.changes))
     has_people = EVERY_ROW if roles.count is None else f"{scope.size} > 0"
     kept = all_of([joint.where(admitted.kept), has_people])
-    return Outcomes(replace(scope, kept=kept), roles, f"{is_yes} + {label}", weight, admitted, ids)
+    left_out = None
+    if size := round(float(joint.people[admitted.absent].sum())):
+        wanted = joint.where(exclusions.remaining(readings.filters, len(joint.people)))
+        absent = replace(scope, kept=all_of([wanted, has_people, f"NOT ({kept})"]))
+        is_blank = deciding.sql(exclusions.blank_rows(decision.left_out, len(decision.is_yes)))
+        counted = replace(admitted, rows=RowCounts(size, size, {}))
+        left_out = Outcomes(absent, roles, is_blank, None, counted, None)
+    outcome = f"{is_yes} + {label}"
+    return Outcomes(replace(scope, kept=kept), roles, outcome, weight, admitted, ids, left_out)
 
 
 def _with_sizes(columns: Columns, roles: Roles) -> Scope:
@@ -200,9 +212,7 @@ def _count_together(scope: Scope, columns: Sequence[_Sorted]) -> _Joint:
     return _Joint(examples, floats(found[len(columns)]))
 
 
-def _label_tables(
-    columns: Columns, scope: Scope, roles: Roles, kind: str
-) -> Iterator[exclusions.LabelTable]:
+def _label_tables(columns: Columns, scope: Scope, roles: Roles, kind: str) -> Iterator[LabelTable]:
     for name in roles.protected:
         listing = columns.listing(scope, name)
         seen = distinct_of(listing.typed)

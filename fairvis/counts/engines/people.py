@@ -9,7 +9,7 @@ from fairvis.core.text import counted
 from fairvis.counts.engines.census import EngineCensus
 from fairvis.counts.engines.columns import Columns
 from fairvis.counts.engines.engine import BeyondEngineError, Engine
-from fairvis.counts.engines.outcomes import read_outcomes
+from fairvis.counts.engines.outcomes import Outcomes, read_outcomes
 from fairvis.counts.engines.raw import table_of, without_row_numbers
 from fairvis.counts.engines.sample import draw
 from fairvis.counts.engines.sql import Scope
@@ -97,7 +97,30 @@ def count_people(engine: Engine, recipe: Recipe) -> Population:
             ages=frozenset(census.ages),
             census=census,
             measures=measures,
+            left_out=_left_out(columns, outcomes.left_out, census.ages),
         )
+    )
+
+
+def _left_out(
+    columns: Columns, outcomes: Outcomes | None, ages: Iterable[str]
+) -> Population | None:
+    if outcomes is None:
+        return None
+    rows, roles = outcomes.admitted.rows, outcomes.roles
+    sample = draw(outcomes.scope, rows.analysed, (outcomes.outcome,))
+    frame = table_of(columns.engine, sample.rows).frame
+    return Population(
+        frame=frame,
+        roles=roles,
+        wording=outcomes.admitted.wording,
+        outcome=sample.extras[0].astype(np.uint8),
+        count=None if roles.count is None else sample.drawn,
+        weight=None,
+        rows=rows,
+        row_changes=(),
+        ages=frozenset(ages),
+        census=EngineCensus(columns, outcomes, sample, frame),
     )
 
 

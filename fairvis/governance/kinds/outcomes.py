@@ -14,9 +14,9 @@ from fairvis.subgroups.search.hidden import search_hidden
 def _groups(trial: Trial, rule: PolicyRule) -> Evidence:
     population, settings, depth = trial.population, trial.settings, trial.depth
     audit = audit_metric(population, find_metric(population, rule.metric), settings)
-    cells = [finding for finding in audit.cells if len(finding.slice) <= depth]
+    cells = [finding for finding in audit.judged if len(finding.slice) <= depth]
     return Evidence(
-        [finding for finding in cells if not finding.details.is_reference],
+        [finding for finding in cells if finding.reference or not finding.details.is_reference],
         audit.metric.higher_is_worse,
         two_sided=audit.metric.two_sided,
         context=[audit.overall, *cells],

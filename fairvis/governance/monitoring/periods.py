@@ -44,6 +44,7 @@ class Timeline:
             "weight": None if whole.weight is None else whole.weight[rows],
             "parts": whole.parts and (whole.parts[0][rows], whole.parts[1][rows]),
             "rows": RowCounts(size, size, {}),
+            "left_out": None,
             "census": whole.census and _PeriodCensus(self, span),
         }
         same = {each.name: getattr(whole, each.name) for each in fields(whole) if each.init}

@@ -118,30 +118,32 @@ def watch(
     policy: Policy,
     schedule: Schedule,
     baseline: Baseline | None = None,
-    everyone: Population | None = None,
 ) -> Watch:
     """Without a `baseline`, it is the first full window in which anything can be judged.
 
-    `everyone` also holds the people with no decision. Their dates count for where the windows
-    end, or a feed whose decisions have gone blank would be judged on its last good days.
+    The dates of the people with no decision count for where the windows end, or a feed whose
+    decisions have gone blank would be judged on its last good days.
     """
-    days, all_days = read_days(population, schedule), _days_of(everyone, schedule)
-    whole = Span(days.span.start, max(days.span.end, (all_days or days).span.end))
+    days, blank_days = read_days(population, schedule), _days_of(population.left_out, schedule)
+    whole = Span(days.span.start, max(days.span.end, (blank_days or days).span.end))
     spans, looks = spans_in(whole, schedule), schedule.looks or policy.monitor.looks
     shown = spans[-MOST_WINDOWS:]
     earlier = [s for s in spans[:-MOST_WINDOWS] if days.people_in(s) >= 2 * policy.min_cell]
     earlier = earlier[:MOST_WINDOWS] if baseline is None else []
     timeline = Timeline(population, days, [*earlier, *shown])
+    absent = None
+    if population.left_out is not None and blank_days is not None:
+        absent = Timeline(population.left_out, blank_days, [*earlier, *shown])
     # Even a policy that corrects nothing in one run cannot keep a year of alarms to 5% so.
     strict, shares = replace(policy, correction="bonferroni"), shares_of_risk(population, policy)
 
     def look(span: Span) -> Window:
         if not (people := days.people_in(span)):
             return Window(span, 0, Judgement(strict, (), (), (), ()), ())
-        period, is_latest, present = timeline.period(span), span == spans[-1], None
-        if is_latest and everyone is not None and all_days is not None:
-            present = Timeline(everyone, all_days, [span]).period(span)
-        judgement = judge(period, strict, looks=looks * shares, everyone=present, settles=is_latest)
+        period = timeline.period(span)
+        if absent is not None and absent.days.people_in(span):
+            period = replace(period, left_out=absent.period(span))
+        judgement = judge(period, strict, looks=looks * shares, settles=span == spans[-1])
         is_later = baseline is not None and (baseline.span is None or span.end > baseline.span.end)
         against = baseline.snapshot if baseline is not None and is_later else None
         return Window(span, people, judgement, tuple(read_window(judgement, period, against)))
@@ -158,9 +160,9 @@ def watch(
     return Watch(policy, schedule, looks, timeline, tuple(spans), tuple(windows), baseline)
 
 
-def _days_of(everyone: Population | None, schedule: Schedule) -> Days | None:
+def _days_of(left_out: Population | None, schedule: Schedule) -> Days | None:
     try:
-        return None if everyone is None else read_days(everyone, schedule)
+        return None if left_out is None else read_days(left_out, schedule)
     except InputError:
         # People with no decision may well have no date for it.
         return None

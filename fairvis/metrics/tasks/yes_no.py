@@ -1,6 +1,7 @@
 """The twelve metrics for yes/no decisions. A new one is one more entry in `shares`."""
 
 from collections.abc import Set
+from dataclasses import replace
 
 from fairvis.core.outcomes import Outcome
 from fairvis.core.roles import Roles
@@ -8,6 +9,7 @@ from fairvis.core.units import SHARE
 from fairvis.core.wording import Wording
 from fairvis.metrics.metric import Share
 from fairvis.metrics.tasks.family import Family, Situation
+from fairvis.tables.labels import OF_BOTH_DECISIONS, ONE_SIDED_LABELS
 
 SELECTION_RATE = "selection_rate"
 
@@ -53,7 +55,17 @@ def shares(situation: Situation) -> list[Share]:
         share("false_omission_rate", {fn}, {tn, fn}, true, no, higher_is_worse=True),
         share("f1", {tp}, {tp, fp, fn}, "did both", f"{yes} or {true}"),
     ]
+    if people is not None and any(
+        each.doubt is not None and each.doubt.code == ONE_SIDED_LABELS
+        for each in people.row_changes
+    ):
+        every = [_undefined(each) if each.name in OF_BOTH_DECISIONS else each for each in every]
     return every if situation.roles.label is not None else every[:1]
+
+
+def _undefined(metric: Share) -> Share:
+    why = "what really happened is known for only one of the two decisions"
+    return replace(metric, counted=frozenset(), among=frozenset(), undefined=why)
 
 
 YES_NO = Family(

@@ -9,7 +9,7 @@ from fairvis.reports.documents.policy_sections import MOST_ROWS, rules_table, ru
 from fairvis.reports.gate.junit import junit_xml
 from fairvis.reports.gate.records import eval_records
 from fairvis.reports.gate.result import GateResult
-from fairvis.reports.gate.words import outcome_sentence, verdict_counts
+from fairvis.reports.gate.words import outcome_in_full, verdict_counts
 from fairvis.reports.render import render
 
 RECORDS, JUNIT, SUMMARY, ACCOUNT = FILES = (
@@ -35,7 +35,7 @@ def _summary(run: GateRun) -> Document:
     population = run.study.population
     warnings = [*run.warnings, *(str(each) for each in population.changes if each.is_warning)]
     blocks: list[Block] = [
-        Paragraph(outcome_sentence(judgement), "lead"),
+        Paragraph(outcome_in_full(judgement), "lead"),
         Tiles(tuple(verdict_counts(judgement).items())),
         *(Paragraph(warning, "warning") for warning in warnings[:MOST_ROWS]),
         *rulings_blocks(judgement),

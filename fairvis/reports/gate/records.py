@@ -1,9 +1,10 @@
 """A gate's rulings as evaluation records, in the published schema eval-result.v1."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
-from fairvis.core.findings import Estimate, Verdict
+from fairvis.core.findings import UNDEFINED, Estimate, Verdict
 from fairvis.core.plain import to_plain
 from fairvis.core.slices import Reference, Slice
 from fairvis.governance.gate import GateRun
@@ -32,6 +33,9 @@ def eval_records(run: GateRun) -> list[dict[str, Any]]:
     for ruling in run.judgement.too_few:
         too_few[ruling.finding.metric][cell_name(ruling.group)] = None
     absent = dict.fromkeys(cell_name(a.group) for a in run.judgement.absences if a.is_total)
+    # A group that blocks for want of decisions has no figure, but must not go unrecorded.
+    for ruling in (each for each in run.judgement.too_few if each.would_block):
+        worst.setdefault(ruling.cell, replace(ruling, measure=_unmeasured(ruling)))
     return [_record(run, r, list(too_few[r.finding.metric] | absent)) for r in worst.values()]
 
 
@@ -82,6 +86,16 @@ def _record(run: GateRun, ruling: Ruling, too_few: list[str]) -> dict[str, Any]:
         },
     }
     return {key: to_plain(value) for key, value in record.items() if value is not None}
+
+
+def _unmeasured(ruling: Ruling) -> Measure:
+    """The rule's limit, about which nothing is known."""
+    rule = ruling.rule
+    if rule.min_ratio is not None:
+        return Measure("ratio", UNDEFINED, rule.min_ratio)
+    if rule.max_gap is not None:
+        return Measure("gap", UNDEFINED, rule.max_gap)
+    return Measure("error_ratio", UNDEFINED, rule.max_ratio or rule.max_harm_ratio or 1)
 
 
 def _with_a_bound(measure: Measure) -> tuple[Measure, str]:

@@ -69,7 +69,7 @@ def gate_result(run: GateRun, warnings: tuple[str, ...] = ()) -> GateResult:
     account = {
         "model_version": run.model_version,
         "time": run.time,
-        "summary": words.outcome_sentence(judgement),
+        "summary": words.outcome_in_full(judgement),
         "policy_text": judgement.policy.text,
         "policy_changed": run.policy_changed,
         "rulings": [_plain(ruling) for ruling in words.in_order(judgement.rulings)],
@@ -110,7 +110,7 @@ def _read(run: GateRun) -> Reading:
     judgement = run.judgement
     counts = words.verdict_counts(judgement).items()
     answer = (
-        f"{run.model_version}. {words.outcome_sentence(judgement)}",
+        f"{run.model_version}. {words.outcome_in_full(judgement)}",
         "   ".join(f"{verdict.symbol} {n:,} {verdict.words.lower()}" for verdict, n in counts),
     )
     judged = words.in_order(judgement.judged)

@@ -1,7 +1,7 @@
 """A judgement in plain words. The terminal, the page and every file say the same."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from fairvis.charts import labels
 from fairvis.charts.rulings import against, limit_of, measured, rate_of
@@ -13,6 +13,7 @@ from fairvis.governance.judging import Judgement
 from fairvis.governance.kinds import KINDS
 from fairvis.governance.policy import GROUP, SEARCH, Policy, PolicyRule
 from fairvis.governance.rulings import Ruling
+from fairvis.reports.headline import qualifiers
 from fairvis.tables.tasks import TASKS
 
 _ORDER = (Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS, Verdict.INSUFFICIENT_DATA)
@@ -21,11 +22,23 @@ _MANY = {"is": "are", "has": "have", "its": "their"}
 _TOO_EARLY = "for {} it is too early to tell"
 
 
+def outcome_in_full(judgement: Judgement) -> str:
+    """The gate's headline, for where the audit's is not beside it."""
+    return f"{outcome_sentence(judgement)} {outcome_qualifiers(judgement)}".strip()
+
+
+def outcome_qualifiers(judgement: Judgement) -> str:
+    """What the outcome would mislead without."""
+    return " ".join(qualifiers(judgement.findings, judgement.cleared))
+
+
 def outcome_sentence(judgement: Judgement) -> str:
-    """Whether the policy is met, and all that a bare "met" would hide."""
+    """Whether the policy is met, and the groups that a bare "met" would hide."""
     lacks_model = any(KINDS[rule.check].must_run for rule in judgement.untested.values())
     if not judgement.has_judged and not judgement.blocking and not lacks_model:
         is_of_groups = all(rule.check in (GROUP, SEARCH) for rule in judgement.policy.rules)
+        if any(ruling.finding.doubts for ruling in judgement.too_few):
+            return "The policy is not met: nothing could be judged."
         if not judgement.too_few and not is_of_groups:
             return "The policy is not met: nothing could be judged, because no check could run."
         return (
@@ -36,11 +49,12 @@ def outcome_sentence(judgement: Judgement) -> str:
         return f"The policy is not met: {joined(_obstacles(judgement))}."
     released = [ruling for ruling in judgement.rulings if ruling.waiver]
     open_ = [r for r in judgement.judged if r.verdict is Verdict.INCONCLUSIVE and not r.waiver]
+    few = [ruling for ruling in judgement.too_few if not ruling.waiver]
     absent = len(judgement.absences)
     caveats = [
         *_said(released, "{} {is} released only by a signed justification"),
-        *_said(open_, _TOO_EARLY),
-        *_said(judgement.too_few, "{} {is} too small to judge", "{} {has} too few people to judge"),
+        *_undecided(open_),
+        *_said(few, "{} {is} too small to judge", "{} {has} too few people to judge"),
         f"{counted(absent, 'group')} had many or all decisions left out" * bool(absent),
         *(f"rule {number} could judge nothing" for number in judgement.idle_rules),
     ]
@@ -117,27 +131,44 @@ def ruling_sentence(ruling: Ruling) -> str:
     """One ruling, to be read by itself."""
     measure = ruling.measure
     who = f"{ruling.rule.title}, {ruling.group.label} ({rate_of(ruling)[1]})"
+    why = "".join(f" {each.reason}" for each in ruling.finding.doubts if ruling.is_withheld)
     if measure is None:
-        return f"{who}: {ruling.verdict.words.lower()}."
+        return f"{who}: {ruling.verdict.words.lower()}.{why}"
+    if ruling.is_small_but_beyond:
+        why = " But the gap is confirmed, and seems to be beyond the limit."
     return (
         f"{who} {against(ruling)}".strip() + ": "
         f"{labels.with_range(measured(measure))}, where the limit is {limit_of(measure)}. "
-        f"{ruling.verdict.words}."
+        f"{ruling.verdict.words}.{why}"
     )
 
 
 def _obstacles(judgement: Judgement) -> list[str]:
     failing = [ruling for ruling in judgement.blocking if ruling.verdict is Verdict.FAIL]
     failed = set(map(_subject, failing))
-    open_ = [ruling for ruling in judgement.blocking if _subject(ruling) not in failed]
+    others = [ruling for ruling in judgement.blocking if _subject(ruling) not in failed]
+    small = [ruling for ruling in others if ruling.is_small_but_beyond]
+    told = set(map(_subject, small))
+    names = listed(dict.fromkeys(ruling.group.label for ruling in small), most=3)
     return [
         *_said(failing, "{} {is} outside {its} limits", "{} {is} broken"),
-        *_said(open_, _TOO_EARLY),
+        *(
+            f"{clause} ({names})"
+            for clause in _said(small, "{} {is} small but surely treated worse")
+        ),
+        *_undecided([ruling for ruling in others if _subject(ruling) not in told]),
         *(
             f"{_rule_name(number, rule)} could judge nothing"
             for number, rule in judgement.untested.items()
         ),
     ]
+
+
+def _undecided(rulings: Sequence[Ruling]) -> Iterator[str]:
+    withheld = [ruling for ruling in rulings if ruling.is_withheld]
+    told = set(map(_subject, withheld))
+    yield from _said(withheld, "no verdict can be given for {}")
+    yield from _said((ruling for ruling in rulings if _subject(ruling) not in told), _TOO_EARLY)
 
 
 def _counts(rulings: Iterable[Ruling]) -> dict[Verdict, int]:

@@ -53,7 +53,9 @@ def deck_of(study: Study) -> Deck:
 def _opening(subject: Subject) -> Slide:
     judged, population = subject.answered, subject.population
     rows, tiles = population.rows, None
-    said = [] if subject.judgement is None else [outcome_sentence(subject.judgement)]
+    lead, *said = answer_of(judged, population)
+    if subject.judgement is not None:
+        said.insert(0, outcome_sentence(subject.judgement))
     if headline.is_unruled(judged):
         said.append(headline.NO_LIMIT)
     else:
@@ -64,7 +66,7 @@ def _opening(subject: Subject) -> Slide:
     sample = _sample_in(subject.study)
     return Slide(
         topic=f"Fairness audit of {sample.title if sample else subject.study.origin.name}",
-        sentence=answer_of(judged),
+        sentence=lead,
         view=View(page="findings"),
         sure=" ".join(said),
         tiles=tiles,

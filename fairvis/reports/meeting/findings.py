@@ -35,16 +35,18 @@ def gap_slide(
     audit: MetricAudit, finding: GroupFinding, judged: Sequence[Finding[Any]] = ()
 ) -> Slide:
     """A flagged group among its neighbours. `judged` may flag it on other metrics too."""
-    metric = audit.metric
+    metric, is_cell = audit.metric, not finding.details.is_no_cell
     return Slide(
         topic=f"{finding.slice.label}: {metric.phrase}",
         sentence=rate_sentence(finding, metric, finding.details.reference_value),
-        view=view_of("explain", metric.name, finding.slice, finding.reference),
+        view=view_of("explain", metric.name, finding.slice, finding.reference)
+        if is_cell
+        else view_of("findings", metric.name),
         sure=verdict_sentence(finding) + _on_other_metrics(finding, judged),
         verdict=finding.verdict,
         confirmed=bool(finding.confirmed),
-        chart=pictures.groups_chart(metric, audit.groupings[tuple(finding.slice)], finding),
-        points_title=WHY,
+        chart=pictures.groups_chart(metric, audit.rows_of(tuple(finding.slice)), finding),
+        points_title=WHY if is_cell else "",
         cautions=(f"{finding.details.caution.capitalize()}.",) if finding.details.caution else (),
     )
 
@@ -67,9 +69,10 @@ def _on_other_metrics(finding: GroupFinding, judged: Sequence[Finding[Any]]) -> 
 def further_slides(audit: MetricAudit, finding: GroupFinding) -> Iterator[Slide]:
     """The flagged groups for which the finding's own chart had no room."""
     grouping, metric = tuple(finding.slice), audit.metric
-    cells = audit.groupings[grouping]
+    cells = audit.rows_of(grouping)
     reference = [each for each in cells if each.details.is_reference]
-    flagged = [each for each in headline.worst_first(cells) if each.flagged and each is not finding]
+    told = (finding, *reference)
+    flagged = [f for f in headline.worst_first(cells) if f.flagged and f not in told]
     room = pictures.MOST_ROWS - len(reference)
     for start in range(room - 1, len(flagged), room):
         part = flagged[start : start + room]
@@ -107,22 +110,23 @@ def grouping_slide(
     """The answer for one grouping, beside the chart of the metric that is least comforting."""
 
     def concern(audit: MetricAudit) -> tuple[bool, ...]:
-        cells = audit.groupings[grouping]
+        cells = audit.rows_of(grouping)
         verdicts = {finding.verdict for finding in cells}
         is_flagged = any(finding.flagged for finding in cells)
         return Verdict.FAIL in verdicts, is_flagged, Verdict.INCONCLUSIVE in verdicts
 
     worst = max(audits, key=concern)
-    judged = [finding for audit in audits for finding in audit.groupings[grouping]]
-    metric, said = worst.metric, answer_of(judged)
+    judged = [finding for audit in audits for finding in audit.rows_of(grouping)]
+    metric, (said, *qualifiers) = worst.metric, answer_of(judged)
     alone = " alone" * (len(grouping) == 1)
     only = f", and on the {metric.phrase} only" * (not has_every_metric)
     return Slide(
         topic=f"By {grouping_label(grouping)}: {metric.phrase}",
         sentence=f"By {grouping_label(grouping)}{alone}{only}, {said[0].lower()}{said[1:]}",
         view=view_of("findings", metric.name),
-        sure=f"{metric.meaning} {method_notes.rule_note(worst.rule, metric.name)}",
-        chart=pictures.groups_chart(metric, worst.groupings[grouping]),
+        sure=" ".join(qualifiers[:1])
+        or f"{metric.meaning} {method_notes.rule_note(worst.rule, metric.name)}",
+        chart=pictures.groups_chart(metric, worst.rows_of(grouping)),
     )
 
 
@@ -141,10 +145,10 @@ def score_slide(population: Population, found: Calibration) -> Slide:
     )
 
 
-def answer_of(judged: Sequence[Finding[Any]]) -> str:
-    """The headline, without its names if it would have to cut one short."""
-    said = headline.headline(judged)
-    return headline.headline(judged, named=False) if "…”" in said else said
+def answer_of(judged: Sequence[Finding[Any]], population: Population | None = None) -> list[str]:
+    """The headline's sentences, without their names if they would have to cut one short."""
+    said = headline.headline_parts(judged, population)
+    return headline.headline_parts(judged, population, named=False) if "…”" in said[0] else said
 
 
 def first_caution(cautions: Sequence[str], page: str) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from fairvis.reports.documents.blocks import Cell, Column, IntervalChart, Interv
 from fairvis.reports.documents.sections.groups import group_name, rate_cell
 from fairvis.reports.headline import worst_first
 from fairvis.reports.render.content import as_cell
-from fairvis.subgroups.details import GroupFinding
+from fairvis.subgroups.details import GroupFinding, reference_of
 from fairvis.subgroups.groups import grouping_label
 from fairvis.subgroups.search.details import HiddenGroup
 from fairvis.subgroups.sentences import size_phrase
@@ -32,11 +32,11 @@ def groups_chart(
     others = [finding for finding in ordered if not finding.details.is_reference]
     most = MOST_ROWS - (len(findings[0].slice) > 1) - len(reference)
     scale = Scale(metric, next((f.details.rule for f in findings if f.details.rule), Rule()))
-    against = next((f.reference for f in findings if f.reference is not None), None)
+    against = reference_of(findings)
     name = group_name(against) if isinstance(against, Slice) else "everyone else"
 
     def row(finding: GroupFinding) -> IntervalRow:
-        is_compared = finding.reference is not None and not finding.too_few
+        is_compared = labels.is_compared(finding)
         return IntervalRow(
             group_name(finding.slice),
             scale.estimate(finding) if is_compared else None,
@@ -155,7 +155,7 @@ def _not_drawn(findings: Sequence[Finding[Any]]) -> str:
         "with no clear result": sum(
             f.verdict is Verdict.INCONCLUSIVE and not f.flagged for f in findings
         ),
-        "too small to judge": sum(f.too_few for f in findings),
+        "too small to judge": sum(f.too_few and not f.flagged for f in findings),
     }
     of_them = ", ".join(f"{count:,} {words}" for words, count in kinds.items() if count)
     return f"Not drawn: {counted(len(findings), 'more group')}{f' ({of_them})' * bool(of_them)}."

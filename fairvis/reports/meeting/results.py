@@ -71,7 +71,7 @@ _MOST_PARTS = 4
 
 def of_findings(study: Study, audit: MetricAudit) -> Iterator[Slide]:
     subject = Subject(study, Particulars())
-    flagged = {f.slice: f for f in (*leading(audit.cells), *most_worrying(audit.cells))}
+    flagged = {f.slice: f for f in (*leading(audit.judged), *most_worrying(audit.judged))}
     for finding in list(flagged.values())[:MOST_OFFERED]:
         yield gap_slide(audit, finding, subject.judged)
     is_all = all(each.metric.name == audit.metric.name for each in subject.ruled)
@@ -226,6 +226,7 @@ def of_gate(run: GateRun) -> Iterator[Slide]:
     yield Slide(
         topic=f"The policy {judgement.policy.id}, for {run.model_version}",
         sentence=words.outcome_sentence(judgement),
+        sure=words.outcome_qualifiers(judgement),
         view=View(page="policy"),
         tiles=Tiles(tuple(words.verdict_counts(judgement).items())),
         table=pictures.first_rows(Table("The rulings", columns, rows)) if rows else None,

@@ -18,15 +18,12 @@ from fairvis.stats.intervals import ALPHA, critical_value, mover_ratio, wilson
 from fairvis.stats.mantel_haenszel import Combined, combine_strata
 from fairvis.stats.two_by_two import Share, exact_p
 from fairvis.subgroups.impact.pairs import Pair
+from fairvis.subgroups.pooling import MOST_STRATA, named_strata, strata_columns
 from fairvis.tables.attributes import UNKNOWN_NAME, Attribute
 from fairvis.tables.columns import find_column
 from fairvis.tables.population import Population
-from fairvis.tables.spelling import words_in
-
-MOST_STRATA = 5_000
 
 _MOST_SUGGESTED = 50
-_NAMES = ("job", "position", "requisition", "department", "dept", "site", "location", "branch")
 
 
 class Pooling(StrEnum):
@@ -70,18 +67,10 @@ class Stratified:
     comparisons: int
 
 
-def strata_columns(population: Population) -> list[str]:
-    """The columns that have no other job."""
-    taken = {*population.roles.outcome_columns.values(), population.roles.id}
-    return [name for name in population.frame.columns if name not in taken]
-
-
 def suggest_strata(population: Population) -> str | None:
-    """A column that is named like jobs or sites, and has a few values."""
-    names = [c for c in strata_columns(population) if c not in population.roles.protected]
-    named = (c for word in _NAMES for c in names if word in words_in(c)[-1:] or c == f"{word}_id")
-    most = min(_MOST_SUGGESTED, population.rows.analysed / 2)
-    return next((c for c in named if 2 <= population.frame[c].nunique() <= most), None)
+    """A column of jobs or sites that has few enough values to list."""
+    named = named_strata(population)
+    return next((each.name for each in named if len(each.values) <= _MOST_SUGGESTED), None)
 
 
 def stratify(

@@ -24,7 +24,8 @@ def admit_measured(
     reading = task.read(frame, roles, count)
     reasons = {**filters, **reading.left_out}
     staying = exclusions.remaining(reasons, len(frame))
-    reasons |= exclusions.extra_rows(frame, roles, staying)
+    extra = exclusions.extra_rows(frame, roles, staying)
+    reasons |= extra
     persons, changes = find_persons(frame, roles), []
     if weight is not None:
         reasons["no weight"] = ~(weight > 0)
@@ -35,6 +36,7 @@ def admit_measured(
     if "speaker" in task.takes:
         rows = TranscriptCounts(rows.read, rows.analysed, rows.excluded)
     measured = reading.measure(kept)
+    absent = exclusions.absent_rows(kept, {**filters, **extra}, count)
     population = Population(
         frame=frame if kept.all() else frame.iloc[kept],
         roles=roles,
@@ -45,5 +47,5 @@ def admit_measured(
         weight=None if weight is None else weight[kept],
         rows=rows,
         row_changes=(*table.changes, *reading.changes, *changes, *measured.changes, *left),
-    )
+    ).beside(frame, absent, exclusions.blank_rows(reading.left_out, len(frame)), count)
     return population if persons is None else population.by_person(persons[0], persons[1][kept])

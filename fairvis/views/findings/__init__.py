@@ -6,7 +6,6 @@ from functools import partial
 import streamlit as st
 
 from fairvis.charts import verdicts
-from fairvis.governance.absences import absences_in
 from fairvis.governance.gate import judge_study
 from fairvis.metrics.catalogue import metrics_of
 from fairvis.reports import headline, method_notes
@@ -14,6 +13,7 @@ from fairvis.reports.digests import rows_sentence
 from fairvis.reports.gate.answer import as_ruled
 from fairvis.reports.gate.words import outcome_sentence
 from fairvis.reports.meeting import results as slides
+from fairvis.subgroups.absences import absences_in
 from fairvis.subgroups.calibration import beyond_the_verdicts
 from fairvis.subgroups.groups import MetricAudit, audit_metric, leading_audits
 from fairvis.tables.population import Population
@@ -71,13 +71,15 @@ def show(workspace: Workspace) -> None:
 
 def _answer(workspace: Workspace, population: Population, ruled: Sequence[MetricAudit]) -> None:
     changes = [change for change in population.changes if change.is_warning]
-    absences = absences_in(workspace.study()) if population.rows.excluded else []
-    text.warnings([*map(str, (*absences, *changes))])
+    text.warnings([*map(str, (*absences_in(population), *changes))])
     judgement = None
     if workspace.draft.policy is not None:
         judgement, _ = judge_study(released(workspace, workspace.study(), "findings"))
-    judged = as_ruled([finding for audit in ruled for finding in audit.cells], judgement)
-    text.say(headline.headline(judged), "lead")
+    judged = as_ruled([finding for audit in ruled for finding in audit.judged], judgement)
+    lead, *qualifiers = headline.headline_parts(judged, population)
+    text.say(lead, "lead")
+    if qualifiers:
+        text.say(" ".join(qualifiers))
     if judgement is not None:
         text.say(outcome_sentence(judgement), "info")
 

@@ -37,7 +37,7 @@ def show(workspace: Workspace, population: Population, audit: MetricAudit) -> No
         text.say("Rates are weighted. The counts beside them are of people, unweighted.", "muted")
     text.warnings(list(audit.notes))
     singles: Groupings = {
-        grouping: found for grouping, found in audit.groupings.items() if len(grouping) == 1
+        grouping: audit.rows_of(grouping) for grouping in audit.groupings if len(grouping) == 1
     }
     crossed = {grouping: found for grouping, found in audit.groupings.items() if len(grouping) > 1}
     _forest(workspace, audit, singles, "groups")

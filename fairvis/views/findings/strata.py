@@ -8,7 +8,8 @@ from fairvis.core.errors import InputError
 from fairvis.reports.documents.adverse_impact import strata
 from fairvis.reports.documents.sections.digest import frame_of
 from fairvis.subgroups.impact.analysis import within_strata
-from fairvis.subgroups.impact.strata import strata_columns, suggest_strata
+from fairvis.subgroups.impact.strata import suggest_strata
+from fairvis.subgroups.pooling import strata_columns
 from fairvis.tables.population import Population
 from fairvis.views import text, widgets
 from fairvis.views.findings import interval_table

@@ -8,7 +8,6 @@ import streamlit as st
 from fairvis.charts.trend_labels import trend_sentence, trend_title
 from fairvis.charts.trends import shifts_chart, trend_chart
 from fairvis.core.errors import InputError
-from fairvis.governance.absences import everyone_in
 from fairvis.governance.history import Run
 from fairvis.governance.monitoring import sentences
 from fairvis.governance.monitoring.baselines import baseline_from
@@ -81,7 +80,7 @@ def show(workspace: Workspace) -> None:
 
 def _watch(study: Study, policy: Policy, schedule: Schedule, run: Run | None) -> Watch:
     baseline = None if run is None else baseline_from(run, study)
-    return watch(study.population, policy, schedule, baseline, everyone_in(study))
+    return watch(study.population, policy, schedule, baseline)
 
 
 def _invite(workspace: Workspace, need: str) -> None:

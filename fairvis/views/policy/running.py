@@ -46,6 +46,8 @@ def show(workspace: Workspace) -> None:
         "Name the version that made these decisions."
     )
     text.say(waiting if run is None else words.outcome_sentence(run.judgement), "lead")
+    if run is not None and (qualifiers := words.outcome_qualifiers(run.judgement)):
+        text.say(qualifiers)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input(
             "The system and its version, joined by @",

@@ -35,8 +35,10 @@ def build(study: Study, particulars: Particulars) -> tuple[Document, Result]:
     bounds = all_bounds(population, recipe, study.load)
 
     warnings = (*strata.warnings(within), *impact.audit.notes)
-    ruled = as_ruled(impact.audit.cells, subject.judgement)
-    verdict = headline.headline([f for f in ruled if f.metric == impact.audit.metric.name])
+    ruled = as_ruled(impact.audit.judged, subject.judgement)
+    verdict = headline.headline(
+        [f for f in ruled if f.metric == impact.audit.metric.name], population
+    )
     answer = (
         comparisons.answer(impact),
         f"The audit's verdict, allowing for chance and for many comparisons: {verdict}",

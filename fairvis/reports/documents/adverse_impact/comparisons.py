@@ -57,7 +57,7 @@ def _below(impact: Impact) -> list[Pair]:
 
 def statements(impact: Impact) -> Iterator[Statement]:
     found = {finding.slice: finding for finding in impact.audit.cells}
-    compared = [p for p in _below(impact) if not found[p.group].details.is_reference]
+    compared = [p for p in _below(impact) if found[p.group].reference is not None]
     for pair in compared[:MOST_STATEMENTS]:
         finding = found[pair.group]
         flip = " Moving one selection would reverse it, so it is no evidence." * pair.flips
@@ -158,7 +158,7 @@ def _screen(pair: Pair) -> Cell:
 def verdict_cell(finding: GroupFinding) -> Cell:
     """As on the Findings page, whose reference need not be the highest rate."""
     detail = ""
-    if finding.reference is not None and not finding.too_few:
+    if finding.reference is not None and labels.is_compared(finding):
         interval = labels.ratio(finding.ratio, 0.8)[1]
         detail = interval and f"{interval} against {reference_label(finding.reference)}"
         if finding.confirmed and finding.verdict in (Verdict.PASS, Verdict.INCONCLUSIVE):

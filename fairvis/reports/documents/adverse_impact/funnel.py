@@ -125,7 +125,7 @@ def chart(funnel: Funnel, names: Grouping) -> IntervalChart:
 
 
 def _row(stage: Stage, finding: GroupFinding) -> IntervalRow:
-    ratio = finding.ratio if finding.reference is not None and not finding.too_few else None
+    ratio = finding.ratio if labels.is_compared(finding) else None
     remarks = []
     if finding.confirmed and finding.verdict in (Verdict.PASS, Verdict.INCONCLUSIVE):
         remarks.append("Gap confirmed")

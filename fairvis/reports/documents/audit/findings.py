@@ -109,7 +109,7 @@ def explanations(subject: Subject) -> Iterator[Block]:
     population, worst = subject.population, _to_explain(subject)
     yield Heading("What goes with the gaps")
     if not worst:
-        yield Paragraph("No group in the findings is flagged, so there is no gap to explain.")
+        yield Paragraph("No listed group is flagged, so there is no gap to explain.")
         return
     features = features_of(population)
     if set(features.names) <= set(population.roles.protected):
@@ -150,7 +150,8 @@ def _to_explain(subject: Subject) -> list[GroupFinding]:
     """The findings of page one, then the next worst: one for each group."""
     chosen: dict[Slice, GroupFinding] = {}
     for finding in (*headline.leading(subject.judged), *headline.most_worrying(subject.judged)):
-        chosen.setdefault(finding.slice, finding)
+        if not finding.details.is_no_cell:
+            chosen.setdefault(finding.slice, finding)
     return list(chosen.values())[:MOST_EXPLAINED]
 
 

@@ -53,7 +53,7 @@ def _summary(subject: Subject, rows: Sequence[Shown]) -> Iterator[Block]:
     failing = sorted((r for r in rows if r.verdict is Verdict.FAIL), key=lambda r: len(r.slice))
     withheld = {row.slice for row in rows if row.is_withheld} - {row.slice for row in failing}
     counts = headline.verdict_counts([row for row in rows if row.slice not in withheld])
-    yield Paragraph(_headline(failing, counts), "lead")
+    yield Paragraph(_headline(rows, failing, counts, _has_more(subject, rows)), "lead")
     policy = subject.study.policy
     if policy is not None and any(rule.check != GROUP for rule in policy.rules):
         yield Paragraph(
@@ -109,17 +109,41 @@ def _not_covered(subject: Subject) -> list[str]:
     return [what for what, was_examined in examined.items() if was_examined]
 
 
-def _headline(failing: Sequence[Shown], counts: dict[Verdict, int]) -> str:
+def _has_more(subject: Subject, rows: Sequence[Shown]) -> bool:
+    """Whether the full report holds a result against a group that has no row here."""
+    shown = {(row.metric, row.slice) for row in rows}
+    unshown = (f for f in subject.judged if (f.metric, f.slice) not in shown)
+    return any(f.details.is_no_cell and (f.n or THRESHOLD) >= THRESHOLD for f in unshown)
+
+
+def _headline(
+    rows: Sequence[Shown], failing: Sequence[Shown], counts: dict[Verdict, int], has_more: bool
+) -> str:
     if failing:
         groups = dict.fromkeys(row.slice for row in failing)
         return (
             f"{counted(len(groups), 'group')} {'is' if len(groups) == 1 else 'are'} treated worse "
             f"than the limits allow: {listed((group.label for group in groups), most=3)}."
         )
+    if small := dict.fromkeys(row.slice.label for row in rows if row.is_small_but_flagged):
+        return (
+            f"{counted(len(small), 'group is', 'groups are')} surely treated worse, though too "
+            f"small for a verdict: {listed(small, most=3)}."
+        )
+    if has_more:
+        return (
+            "The system is not cleared: the full report has a finding about people whose group or "
+            "decision is not known."
+        )
     if open_ := counts[Verdict.INCONCLUSIVE]:
         return (
-            "No result that can be shown is surely outside the limits, but for "
-            f"{counted(open_, 'group')} it is too early to tell."
+            "No result that can be shown is surely outside the limits, but "
+            f"{counted(open_, 'group')} could not be cleared."
+        )
+    if counts[Verdict.PASS] and (withheld := {row.slice for row in rows if row.is_withheld}):
+        return (
+            "The results that can be shown are within the limits, but "
+            f"{counted(len(withheld), 'group has its', 'groups have their')} result withheld."
         )
     if counts[Verdict.PASS]:
         return "Every group that could be judged, and shown, is within the limits."
@@ -143,7 +167,7 @@ def _statement(row: Shown, metric: Metric, rows: Sequence[Shown]) -> Statement:
     table = (r for r in rows if r.metric == row.metric and r.slice.keys() == row.slice.keys())
     reference = next((r for r in table if r.is_reference and r.counts), None)
     against = ""
-    if reference is not None:
+    if reference is not None and reference is not row:
         against = f", against {rate_cell(reference, metric).text} for {reference.slice.label}"
     cell = rate_cell(row, metric)
     text = f"{metric.title} for {row.slice.label}: {cell.text} ({cell.detail}){against}."
@@ -162,7 +186,7 @@ def _left_out(subject: Subject, rows: Sequence[Shown]) -> Iterator[Block]:
         for reason, count in subject.population.rows.excluded.items()
     ]
     lines += account.blind_spots(subject)
-    if len(rows) < len(subject.judged) + len(subject.ruled):
+    if len(rows) < sum(len(audit.cells) + 1 for audit in subject.ruled):
         lines.append(
             "Combinations of attributes are not shown, since there are too many small ones to "
             "hide safely. Any of them may be outside the limit."

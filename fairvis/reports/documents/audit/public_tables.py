@@ -72,7 +72,8 @@ def _chart(metric: Metric, rule: Rule, grouping: str, table: Sequence[Shown]) ->
 
     def drawn(row: Shown) -> IntervalRow:
         rate, against = _rate(row, metric), Cell("")
-        if rate and rate.value and base and row.verdict not in (None, Verdict.INSUFFICIENT_DATA):
+        is_compared = row.verdict not in (None, Verdict.INSUFFICIENT_DATA) and not row.is_reference
+        if rate and rate.value and base and is_compared:
             ratio, gap = rate.value / base, rate.value - base
             against = (
                 Cell(points(gap, signed=True), value=gap * 100)
@@ -80,7 +81,9 @@ def _chart(metric: Metric, rule: Rule, grouping: str, table: Sequence[Shown]) ->
                 else Cell(labels.ratio(Estimate(ratio, 0, None), rule.min_ratio)[0], value=ratio)
             )
         words = WITHHELD if row.is_withheld else "Reference" if row.is_reference else ""
-        result = Cell(row.verdict.words if row.verdict else words, verdict=row.verdict)
+        remark = "The reference, against everyone else" if row.verdict and row.is_reference else ""
+        remark = "A gap is confirmed" if row.is_small_but_flagged else remark
+        result = Cell(row.verdict.words if row.verdict else words, remark, verdict=row.verdict)
         cells = (rate_cell(row, metric), against, result)
         return IntervalRow(group_name(row.slice), rate, cells, row.verdict)
 
@@ -105,7 +108,8 @@ def _chart(metric: Metric, rule: Rule, grouping: str, table: Sequence[Shown]) ->
 
 
 def _is_empty(row: Shown) -> bool:
-    return row.counts is None and row.verdict is Verdict.INSUFFICIENT_DATA
+    is_few = row.verdict is Verdict.INSUFFICIENT_DATA and not row.is_small_but_flagged
+    return row.counts is None and is_few
 
 
 def _names(groups: Sequence[Slice]) -> str:

@@ -26,6 +26,7 @@ def statements(subject: Subject) -> Iterator[Block]:
     ]
     taken = (subject.judgement is not None) + bool(subject.warnings) + bool(hidden)
     taken += bool(subject.tested) + bool(subject.miscalibrated)
+    taken += any(finding.doubts for finding in subject.answered)
     yield from answer.leading(subject, max(MOST_STATEMENTS - taken, 1))
     yield from hidden[:1]
     for uneven in subject.miscalibrated[:1]:
@@ -36,7 +37,8 @@ def statements(subject: Subject) -> Iterator[Block]:
 
 def next_steps(subject: Subject) -> Iterator[Block]:
     counts = headline.verdict_counts(subject.answered)
-    unsettled = counts[Verdict.INCONCLUSIVE] + counts[Verdict.INSUFFICIENT_DATA]
+    withheld = len({finding.slice for finding in subject.answered if finding.is_withheld})
+    unsettled = max(counts[Verdict.INCONCLUSIVE] + counts[Verdict.INSUFFICIENT_DATA] - withheld, 0)
     steps = []
     if subject.judgement is not None and subject.judgement.blocking:
         steps.append("Resolve each result that blocks, or have the approver sign a justification.")
@@ -46,6 +48,8 @@ def next_steps(subject: Subject) -> Iterator[Block]:
         or subject.miscalibrated
     ):
         steps.append("Find the cause of each gap, and justify it or change it, with legal advice.")
+    if withheld:
+        steps.append(f"Clear up what keeps {counted(withheld, 'group')} from a verdict.")
     if unsettled:
         steps.append(
             f"Gather more data on the {counted(unsettled, 'group')} with no clear verdict."

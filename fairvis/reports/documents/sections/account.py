@@ -90,6 +90,8 @@ def _named(findings: list[GroupFinding]) -> str:
 def _unsettled(findings: list[GroupFinding]) -> Table:
     def needs(finding: GroupFinding) -> str:
         settle = finding.details.settle
+        if finding.is_withheld:
+            return " ".join(doubt.reason for doubt in finding.doubts)
         if finding.details.undefined:
             return finding.details.undefined.capitalize()
         if settle is None or settle.times is None or settle.more_people is None:

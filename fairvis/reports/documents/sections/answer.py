@@ -16,7 +16,10 @@ NO_PROOF = "A test can show bias, not its absence."
 
 
 def answer(subject: Subject) -> Iterator[Block]:
-    yield Paragraph(headline.headline(subject.answered), "lead")
+    lead, *qualifiers = headline.headline_parts(subject.answered, subject.population)
+    yield Paragraph(lead, "lead")
+    if qualifiers:
+        yield Paragraph(" ".join(qualifiers))
     if (judgement := subject.judgement) is not None:
         yield Paragraph(outcome_sentence(judgement), "body" if judgement.passes else "warning")
     if warnings := subject.warnings:

@@ -77,8 +77,8 @@ def method(subject: Subject) -> Iterator[Block]:
     settings = subject.settings
     correction = (
         "The end of an interval that can show harm is widened for the number of comparisons "
-        "(Bonferroni), for each metric, and for single attributes and their combinations apart. "
-        "So chance alone rarely raises an alarm."
+        "(Bonferroni), over all metrics and groups together. So where all are treated alike, "
+        "chance flags a group in at most 1 audit in 20."
         if settings.correction == "bonferroni"
         else "No correction was made for the number of comparisons, so among many groups some "
         "may be flagged by chance."
@@ -106,7 +106,10 @@ def method(subject: Subject) -> Iterator[Block]:
             "A gap is confirmed when its interval excludes zero on the harmful side. A confirmed "
             "gap can still be within the limit.",
             f"A group is judged on a metric only if it has {people(settings.min_cell)} to whom "
-            "that metric applies.",
+            "that metric applies. A smaller one is still tested exactly, and flagged if its gap "
+            "is confirmed.",
+            "A pass must also hold with a group's excess of blank decisions counted against it, "
+            "and within any jobs, departments, products or sites in the data.",
             f"{origin} A limit is a choice, and being within it is no legal finding.",
         )
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from fairvis.charts import labels
 from fairvis.charts.scales import Scale
-from fairvis.core.findings import UNDEFINED, Finding, Verdict
+from fairvis.core.findings import UNDEFINED, Finding
 from fairvis.core.slices import Slice, reference_label
 from fairvis.core.text import counted, number
 from fairvis.metrics.catalogue import Metric, metric_title, unit_of
@@ -24,8 +24,9 @@ from fairvis.reports.documents.blocks import (
 from fairvis.reports.documents.sections.cells import form_of
 from fairvis.reports.documents.sections.subject import Subject
 from fairvis.reports.frames import four_fifths_label
-from fairvis.subgroups.details import GroupFinding
+from fairvis.subgroups.details import GroupFinding, reference_of
 from fairvis.subgroups.groups import Grouping, MetricAudit, grouping_label
+from fairvis.subgroups.sentences import is_weighed
 
 MOST_ROWS = 20
 
@@ -70,18 +71,18 @@ def metric_blocks(
     for note in audit.notes:
         yield Paragraph(note, "warning")
     for grouping, findings in audit.groupings.items():
-        is_judged = any(f.reference is not None and not f.too_few for f in findings)
+        is_judged = any(map(labels.is_compared, findings))
         if len(grouping) == 1 or (is_judged and (depth is None or len(grouping) <= depth)):
-            yield _chart(audit.metric, grouping, findings)
+            yield _chart(audit.metric, grouping, audit.rows_of(grouping))
 
 
 def _chart(metric: Metric, grouping: Grouping, findings: Sequence[GroupFinding]) -> IntervalChart:
     rule = next((f.details.rule for f in findings if f.details.rule), None) or Rule()
     scale = Scale(metric, rule)
-    drawn = [f for f in findings if len(grouping) == 1 or not f.too_few]
+    drawn = [f for f in findings if len(grouping) == 1 or is_weighed(f)]
     shown = headline.in_table_order(drawn, MOST_ROWS)
     has_screen = any(finding.details.four_fifths for finding in shown)
-    reference = next((f.reference for f in findings if f.reference is not None), None)
+    reference = reference_of(findings)
     against = group_name(reference) if isinstance(reference, Slice) else "everyone else"
     few, cut = len(findings) - len(drawn), len(drawn) - len(shown)
     notes = (
@@ -110,7 +111,7 @@ def _chart(metric: Metric, grouping: Grouping, findings: Sequence[GroupFinding])
 
 
 def _row(finding: GroupFinding, scale: Scale, has_screen: bool) -> IntervalRow:
-    is_compared = finding.reference is not None and not finding.too_few
+    is_compared = labels.is_compared(finding)
     estimate = scale.estimate(finding)
     cells: list[Cell | str] = [rate_cell(finding), "", _result(finding, scale.rule)]
     if is_compared:
@@ -131,20 +132,10 @@ def _row(finding: GroupFinding, scale: Scale, has_screen: bool) -> IntervalRow:
 
 def _result(finding: GroupFinding, rule: Rule) -> Cell:
     """The verdict, with whatever decided it that the picture does not show."""
-    details, remarks = finding.details, []
-    if finding.confirmed and finding.verdict in (Verdict.PASS, Verdict.INCONCLUSIVE):
-        remarks.append(f"A {'smaller ' * (finding.verdict is Verdict.PASS)}gap is confirmed")
-    unit = unit_of(finding.metric)
+    remarks, unit = labels.remarks(finding), unit_of(finding.metric)
     has_both = (rule.min_ratio or rule.max_ratio) is not None and rule.max_gap is not None
-    if has_both and details.rule and not finding.too_few:
+    if has_both and labels.is_compared(finding):
         remarks.append(f"Gap {unit.after(labels.with_range(labels.gap(finding.gap, unit)))}")
-    if details.harm_ratio is not None and rule.max_harm_ratio:
-        value, interval = labels.ratio(details.harm_ratio, rule.max_harm_ratio)
-        remarks.append(f"Harm {value}× as often ({interval}); limit {number(rule.max_harm_ratio)}×")
-    if details.undefined and finding.verdict is Verdict.INCONCLUSIVE:
-        remarks.append(details.undefined.capitalize())
-    if details.caution:
-        remarks.append(details.caution.capitalize())
     return Cell(labels.mark(finding)[1], ". ".join(remarks), verdict=finding.verdict)
 
 

@@ -10,7 +10,6 @@ from typing import Any
 from fairvis.core.findings import Finding
 from fairvis.core.settings import Settings
 from fairvis.core.text import quoted
-from fairvis.governance.absences import Absence, absences_in
 from fairvis.governance.gate import judge_study
 from fairvis.governance.judging import Judgement, model_outcomes
 from fairvis.governance.study import Study
@@ -18,6 +17,7 @@ from fairvis.probes.outcome import Outcome
 from fairvis.reports.documents.blocks import Block, Document, Table
 from fairvis.reports.documents.particulars import Particulars
 from fairvis.reports.gate.answer import as_ruled
+from fairvis.subgroups.absences import Absence, absences_in
 from fairvis.subgroups.calibration import Calibration, beyond_the_verdicts
 from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.groups import MetricAudit, leading_audits, worth_showing
@@ -53,7 +53,7 @@ class Subject:
 
     @cached_property
     def judged(self) -> list[GroupFinding]:
-        return [finding for audit in self.ruled for finding in audit.cells]
+        return [finding for audit in self.ruled for finding in audit.judged]
 
     @cached_property
     def answered(self) -> list[Finding[Any]]:
@@ -107,7 +107,7 @@ class Subject:
 
     @cached_property
     def absences(self) -> list[Absence]:
-        return absences_in(self.study)
+        return absences_in(self.population)
 
 
 Section = Callable[[Subject], Iterable[Block]]

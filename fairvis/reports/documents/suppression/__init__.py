@@ -37,6 +37,7 @@ class Shown:
     verdict: Verdict | None
     is_reference: bool
     is_withheld: bool
+    is_small_but_flagged: bool = False
 
 
 def suppress(
@@ -51,7 +52,8 @@ def suppress(
         )
     linked = _within_reach(population, audits)
     hidden, moves = find_moves(linked, THRESHOLD)
-    standings = steady_standings(linked, moves, with_table_reference(population, settings))
+    named = with_table_reference(population, settings)
+    standings = steady_standings(population, linked, moves, named)
     return tuple(
         Shown(
             finding.metric,
@@ -60,6 +62,7 @@ def suppress(
             None if standing is None else finding.verdict,
             standing is not None and finding.details.is_reference,
             standing is None,
+            standing is not None and finding.too_few and finding.flagged,
         )
         for finding, is_hidden, standing in zip(linked.rows, hidden, standings, strict=True)
     )

@@ -1,10 +1,11 @@
 """A verdict says something about the counts behind it, so it is shown only if no move alters it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from fairvis.core.arrays import Ints
+from fairvis.core.doubts import Doubt
 from fairvis.core.findings import Verdict
 from fairvis.core.outcomes import Outcome
 from fairvis.core.settings import Settings
@@ -14,16 +15,19 @@ from fairvis.metrics.catalogue import Metric
 from fairvis.reports.documents.suppression.linked import Linked
 from fairvis.subgroups.compare import compare_family
 from fairvis.subgroups.details import GroupFinding
+from fairvis.subgroups.references import FAVOURED_GROUP, Comparison
+from fairvis.subgroups.risk import family_settings
+from fairvis.tables.population import Population
 
-# A row's verdict, and whether it is the reference.
-Standing = tuple[Verdict | None, bool]
+# A row's verdict, whether it is the reference, and whether it is small and yet flagged.
+Standing = tuple[Verdict | None, bool, bool]
 
 
 def steady_standings(
-    linked: Linked, moves: Sequence[Ints], settings: Settings
+    population: Population, linked: Linked, moves: Sequence[Ints], settings: Settings
 ) -> list[Standing | None]:
     """Each row's standing, or None if it would tell the real people from those after a move."""
-    judges = list(_judges(linked, settings))
+    judges = list(_judges(population, linked, settings))
     real = [_standing(row) for row in linked.rows]
     spare = np.maximum(linked.people - 1, 0)
     altered: set[int] = set()
@@ -42,16 +46,18 @@ def steady_standings(
 
 
 def _standing(finding: GroupFinding) -> Standing:
-    return (finding.verdict, finding.details.is_reference) if finding.slice else (None, False)
+    if not finding.slice:
+        return None, False, False
+    return finding.verdict, finding.details.is_reference, finding.too_few and finding.flagged
 
 
 def _judges(
-    linked: Linked, settings: Settings
+    population: Population, linked: Linked, settings: Settings
 ) -> Iterator[Callable[[Ints], list[tuple[int, Standing]]]]:
     for metric, _, groupings in linked.audits:
         for is_single in (True, False):
             if family := [rows for g, rows in groupings.items() if (len(g) == 1) == is_single]:
-                yield _judge(linked, metric, family, settings)
+                yield _judge(linked, metric, family, family_settings(population, metric, settings))
 
 
 def _judge(
@@ -63,6 +69,14 @@ def _judge(
     inside = [linked.members(each) for each in groups]
     possibly = [linked.members(each, or_unknown=True) for each in groups]
     rules = [next((row.details.rule for row in rows if row.details.rule), None) for rows in family]
+    # These rest on other counts than the ones that move.
+    doubts = {
+        tuple(rows[0].slice): {d: None for f in rows for d in f.doubts if d.code != FAVOURED_GROUP}
+        for rows in family
+    }
+
+    def examine(plan: Comparison, *_: object) -> Iterable[Doubt]:
+        return doubts[tuple(plan.cells.slices[0])]
 
     def judge(move: Ints) -> list[tuple[int, Standing]]:
         table = np.zeros((len(linked.codes), len(Outcome)))
@@ -78,7 +92,7 @@ def _judge(
         return [
             (place[id(row)], _standing(finding))
             for rows, found in zip(
-                family, compare_family(cells, metric, settings, rules), strict=True
+                family, compare_family(cells, metric, settings, rules, examine), strict=True
             )
             for row, finding in zip(rows, found, strict=True)
         ]

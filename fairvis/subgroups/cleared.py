@@ -1,0 +1,59 @@
+"""How many people an answer clears, which a count of groups does not tell."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from fairvis.core.findings import Finding, Verdict
+from fairvis.core.slices import Slice
+from fairvis.counts.counting import count
+from fairvis.counts.memory import combine
+from fairvis.counts.tally import Tally
+from fairvis.subgroups.details import is_no_cell
+from fairvis.tables.population import Population
+
+
+def cleared_share(population: Population, judged: Iterable[Finding[Any]]) -> float | None:
+    """The share of the analysed people whose every group is within every limit.
+
+    A reference with no verdict is cleared if some group got one against it. Someone whose group is
+    unknown is not. None if no limit was applied to any group.
+    """
+    tables: dict[tuple[str, tuple[str, ...]], list[Finding[Any]]] = defaultdict(list)
+    for finding in judged:
+        if finding.check == "group" and finding.slice and not is_no_cell(finding):
+            tables[finding.metric, tuple(finding.slice)].append(finding)
+    ruled = {
+        metric
+        for (metric, _), findings in tables.items()
+        if any(each.verdict is not None and not each.too_few for each in findings)
+    }
+    tables = {(metric, names): each for (metric, names), each in tables.items() if metric in ruled}
+    columns = tuple(dict.fromkeys(name for _, names in tables for name in names))
+    if not columns:
+        return None
+    block = [*map(population.attribute, columns)]
+    (counted,) = population.derive(("joint", columns), lambda: count(population, [block]))
+    people = Tally(counted.sums).people
+    is_cleared = np.ones(len(people), dtype=bool)
+    for (_, names), findings in tables.items():
+        if (cleared := _cleared(findings)) is None:
+            continue
+        both = []
+        for name in names:
+            slot = {value: at for at, value in enumerate(population.attribute(name).values, 1)}
+            own = np.array([slot[group[name]] for group in cleared], dtype=np.intp)
+            both.append((np.append(own, counted.codes[:, columns.index(name)] + 1), len(slot) + 1))
+        keys, _, _ = combine(both, len(cleared) + len(people))
+        is_cleared &= np.isin(keys[len(cleared) :], keys[: len(cleared)])
+    return 1.0 if is_cleared.all() else float(people[is_cleared].sum() / people.sum())
+
+
+def _cleared(findings: list[Finding[Any]]) -> list[Slice] | None:
+    """None for a grouping that the metric's rule does not reach."""
+    compared = [each for each in findings if each.reference is not None and not each.too_few]
+    if compared and all(each.verdict is None for each in compared):
+        return None
+    return [f.slice for f in findings if compared and f.verdict in (Verdict.PASS, None)]

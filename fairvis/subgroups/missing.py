@@ -1,0 +1,211 @@
+"""A verdict must survive what is missing: blank decisions, and labels that go with the decision."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fairvis.core.arrays import Flags, Floats, Ints
+from fairvis.core.doubts import Doubt, Withholds
+from fairvis.core.findings import Finding, Verdict
+from fairvis.core.outcomes import Outcome
+from fairvis.core.slices import EVERYONE, Slice
+from fairvis.core.text import percent, quoted
+from fairvis.counts.tally import Tally
+from fairvis.metrics.catalogue import Metric
+from fairvis.metrics.estimates import Estimates
+from fairvis.metrics.metric import Share
+from fairvis.metrics.rates import Rates
+from fairvis.metrics.rules import FAIL, PASS, Rule
+from fairvis.stats.intervals import critical_value, mover_gap, wilson
+from fairvis.subgroups.absences import NOTABLE_GAP, Attendance, attendance
+from fairvis.subgroups.details import GroupDetails, GroupFinding
+from fairvis.subgroups.references import SIZEABLE, Comparison, taken_over
+from fairvis.tables.population import Population
+
+BLANK_DECISIONS, UNEVEN_LABELS = "blank_decisions", "uneven_labels"
+
+_FILL_IN = "Fill them in, or mark those that were withdrawn or are pending."
+
+
+def blank_doubts(
+    population: Population, plan: Comparison, rule: Rule | None, comparisons: int
+) -> Iterator[Doubt]:
+    """Each group's sure excess of blanks is counted as the bad outcome, to see what still holds."""
+    seen = attendance(population, tuple(plan.cells.slices[0]))
+    if seen is None or not seen.blank.any():
+        return
+    cells, metric, slices = len(plan.cells), plan.metric, seen.slices
+    share, excess, fewest = _excess(seen)
+    is_mostly_blank = _is_mostly_blank(seen)[:cells]
+    if not (is_mostly_blank | (excess[:cells] > 0)).any():
+        return
+    verdicts, _ = plan.standing(rule, comparisons)
+    if isinstance(metric, Share) and isinstance(plan.rates, Rates) and not metric.two_sided:
+        stressed = _with_refusals(plan, plan.rates, (excess / (1 - share + 1e-300))[:cells])
+        if rule is not None:
+            stressed = taken_over(stressed, rule, comparisons)
+        may_not_pass, may_not_accuse = _upset(plan, stressed, rule, comparisons)
+    else:
+        may_not_pass, may_not_accuse = excess[:cells] > NOTABLE_GAP, np.zeros(cells, dtype=bool)
+
+    def doubt(about: int, group: Slice, so: str, withholds: Withholds = Withholds.PASS) -> Doubt:
+        return _blank_doubt(seen, about, fewest, metric, group, so, withholds)
+
+    if rule is not None:
+        is_open = (verdicts != FAIL) | ~plan.is_enough
+        is_upset = may_not_pass & (excess[:cells] > 0) & plan.is_enough
+        for cell in np.flatnonzero(is_open & (is_mostly_blank | is_upset)).tolist():
+            # A handful of people block nothing, as they would not with every decision known.
+            if seen.analysed[cell] + seen.blank[cell] >= min(SIZEABLE, plan.min_cell):
+                yield doubt(cell, slices[cell], "so it cannot be cleared")
+        if (reference := plan.reference) is not None and is_mostly_blank[reference]:
+            yield doubt(reference, EVERYONE, "so it cannot be cleared")
+    if may_not_accuse.any() and len(plan.candidates):
+        thinnest = int(plan.candidates[excess[plan.candidates].argmax()])
+        so = "which may be all that puts it ahead of others"
+        for cell in np.flatnonzero(may_not_accuse).tolist():
+            yield doubt(thinnest, slices[cell], so, Withholds.ACCUSATION)
+
+
+def undecided_groups(
+    population: Population, metric: Metric, grouping: Sequence[str], min_cell: int
+) -> Iterator[GroupFinding]:
+    """A finding for each group whose decisions are all blank. None may pass by going missing."""
+    if (seen := attendance(population, grouping)) is None:
+        return
+    is_gone = (seen.analysed == 0) & (seen.blank >= min(SIZEABLE, min_cell))
+    for at in np.flatnonzero(is_gone).tolist():
+        group, (_, _, fewest) = seen.slices[at], _excess(seen)
+        doubt = _blank_doubt(seen, at, fewest, metric, group, "so it cannot be cleared")
+        yield Finding(
+            check="group",
+            slice=group,
+            metric=metric.name,
+            n=0,
+            verdict=Verdict.INSUFFICIENT_DATA,
+            summary=doubt.reason,
+            details=GroupDetails(people=0, undefined="its decisions are blank", is_no_cell=True),
+            doubts=(doubt,),
+        )
+
+
+def label_doubts(
+    population: Population, plan: Comparison, rule: Rule | None, comparisons: int
+) -> Iterator[Doubt]:
+    """An error rate is bent where the truth is known more often for one decision than the other.
+
+    What is said of it must also hold with the two decisions in their true proportions.
+    """
+    metric, cells = plan.metric, plan.cells
+    if population.roles.task is not None or not isinstance(metric, Share):
+        return
+    is_mixed = Outcome.NO not in metric.among and len({each % 2 for each in metric.among}) == 2
+    if not is_mixed or not cells.tally.moments((Outcome.NO, Outcome.YES))[:, 0].any():
+        return
+    moment = 0 if population.weight is None else 1
+
+    def evened(rates: Estimates | None, tally: Tally) -> Rates | None:
+        return _evened(rates, tally.sums[:, moment], metric) if isinstance(rates, Rates) else None
+
+    stressed = replace(
+        plan,
+        rates=evened(plan.rates, cells.tally) or plan.rates,
+        rest=evened(plan.rest, cells.rest),
+        reference_rest=evened(plan.reference_rest, cells.rest),
+    )
+    may_not_pass, may_not_accuse = _upset(plan, stressed, rule, comparisons)
+    reason = (
+        f"{quoted(population.roles.label)} is known more often for one decision than for the "
+        f"other, which bends the {metric.phrase} enough to change the result. It takes known "
+        "outcomes for more of the people."
+    )
+    for cell in np.flatnonzero((may_not_pass & plan.is_enough) | may_not_accuse).tolist():
+        yield Doubt(
+            code=UNEVEN_LABELS,
+            reason=reason,
+            withholds=Withholds.BOTH,
+            slice=cells.slices[cell],
+            metrics=(metric.name,),
+        )
+
+
+def _with_refusals(plan: Comparison, rates: Rates, growth: Floats) -> Comparison:
+    """With each cell larger by that share of itself, all of it people with the bad outcome."""
+    extra = rates.n * growth
+
+    def stressed(own: Estimates | None, more: Floats) -> Rates | None:
+        if not isinstance(own, Rates):
+            return None
+        added = more / np.maximum(own.n + more, 1e-300)
+        return replace(own, share=own.share * (1 - added) + added * plan.metric.higher_is_worse)
+
+    return replace(
+        plan,
+        rates=stressed(rates, extra) or rates,
+        rest=stressed(plan.rest, extra.sum() - extra),
+        reference_rest=stressed(plan.reference_rest, extra.sum() - extra),
+    )
+
+
+def _upset(
+    plan: Comparison, stressed: Comparison, rule: Rule | None, comparisons: int
+) -> tuple[Flags, Flags]:
+    """The cells whose pass does not hold under stress, and those whose accusation does not."""
+    (verdicts, confirmed), (then, still) = (p.standing(rule, comparisons) for p in (plan, stressed))
+    is_cleared: Flags = (verdicts == FAIL) & (then == PASS)
+    return (verdicts == PASS) & (then != PASS), (confirmed & ~still) | is_cleared
+
+
+def _excess(seen: Attendance) -> tuple[Floats, Floats, int]:
+    """Each group's share of blanks, how far that is surely above the lowest, and whose that is."""
+    sizes = np.maximum(seen.analysed + seen.blank, 1e-300)
+    share, pairs = seen.blank / sizes, len(sizes) * (len(sizes) - 1) // 2
+    z = critical_value(pairs)
+    own = wilson(share, sizes, z)
+    fewest = int(own.high.argmin())
+    at: Ints = np.array([fewest])
+    is_sure = mover_gap(own, wilson(share[at], sizes[at], z)).low > 0
+    return share, np.where(is_sure, share - share[fewest], 0), fewest
+
+
+def _is_mostly_blank(seen: Attendance) -> Flags:
+    return seen.blank > seen.analysed
+
+
+def _blank_doubt(
+    seen: Attendance,
+    about: int,
+    fewest: int,
+    metric: Metric,
+    group: Slice,
+    so: str,
+    withholds: Withholds = Withholds.PASS,
+) -> Doubt:
+    blank, size = round(seen.blank[about]), round(seen.blank[about] + seen.analysed[about])
+    theirs = seen.blank[fewest] / max(seen.blank[fewest] + seen.analysed[fewest], 1)
+    against = f", against {percent(theirs)} for {quoted(seen.slices[fewest].label)}"
+    return Doubt(
+        code=BLANK_DECISIONS,
+        reason=f"The decision is blank for {percent(blank / size)} of "
+        f"{quoted(seen.slices[about].label)} ({blank:,} of {size:,})"
+        f"{against if fewest != about else ''}, {so}. {_FILL_IN}",
+        withholds=withholds,
+        slice=group,
+        metrics=(metric.name,),
+    )
+
+
+def _evened(rates: Rates, people: Floats, metric: Share) -> Rates:
+    """The rates with the better-labelled decision thinned to the other's share of labels.
+
+    `people` are each group's, by outcome.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        by_decision = people.reshape(len(people), -1, 2)
+        labelled = np.nan_to_num(by_decision[:, 1:].sum(axis=1) / by_decision.sum(axis=1), nan=1)
+        kept = np.nan_to_num(labelled.min(axis=1, keepdims=True) / labelled)
+        thinned = (by_decision * kept[:, np.newaxis]).reshape(people.shape)
+        top, bottom = (thinned[:, sorted(x)].sum(axis=1) for x in (metric.counted, metric.among))
+        left = np.nan_to_num(bottom / people[:, sorted(metric.among)].sum(axis=1))
+        return replace(rates, share=top / bottom, effective_n=rates.effective_n * left)

@@ -1,0 +1,115 @@
+import numpy as np
+import pandas as pd
+import pytest
+from statsmodels.stats.contingency_tables import StratifiedTable
+
+import fairvis
+from fairvis.stats.mantel_haenszel import standardise
+from tests.defaults.verdicts import USUAL, audit, blocked, codes, gate, headline
+from tests.making import find
+
+JOBS = {
+    "clerk": {"women": (2400, 4000), "men": (900, 1000)},
+    "engineer": {"women": (150, 1000), "men": (1600, 4000)},
+}
+# Bickel, Hammel and O'Connell, 1975: admitted and rejected men, then women.
+BERKELEY = {
+    "A": (512, 313, 89, 19),
+    "B": (353, 207, 17, 8),
+    "C": (120, 205, 202, 391),
+    "D": (138, 279, 131, 244),
+    "E": (53, 138, 94, 299),
+    "F": (22, 351, 24, 317),
+}
+
+
+def table_of(strata, column="job"):
+    rows = [
+        (stratum, group, decision, people)
+        for stratum, groups in strata.items()
+        for group, (k, n) in groups.items()
+        for decision, people in (("yes", k), ("no", n - k))
+    ]
+    return pd.DataFrame(rows, columns=[column, "group", "decision", "people"])
+
+
+@pytest.mark.parametrize("column", ["job", "Job Title", "department", "product_type", "site_id"])
+def test_a_group_that_is_behind_in_every_job_gets_no_pass(tmp_path, column):
+    table = table_of(JOBS, column)
+    result = gate(tmp_path, table)
+    assert blocked(result) == {"women"}
+    for said in (result.gate["summary"], headline(audit(table))):
+        assert f"within each “{column}”, “women” is surely behind “men”" in said
+        assert "puts it ahead" in said
+
+
+def test_an_engine_agrees(tmp_path):
+    table_of(JOBS).to_csv(path := tmp_path / "jobs.csv", index=False)
+    assert blocked(gate(tmp_path, path, engine="duckdb")) == {"women"}
+
+
+def test_a_column_that_is_ignored_is_no_stratum():
+    assert not find(audit(table_of(JOBS), ignore=["job"]), group="women").doubts
+
+
+def test_a_reversal_within_the_limit_is_said_and_passes(tmp_path):
+    jobs = {
+        "clerk": {"women": (3200, 4000), "men": (850, 1000)},
+        "engineer": {"women": (640, 1000), "men": (2760, 4000)},
+    }
+    result = gate(tmp_path, table_of(jobs))
+    assert result.passed
+    assert "“women” is surely behind “men”" in result.gate["summary"]
+
+
+def test_berkeley_is_told_with_its_departments():
+    strata = {
+        name: {"men": (a, a + b), "women": (c, c + d)} for name, (a, b, c, d) in BERKELEY.items()
+    }
+    result = audit(table_of(strata, "dept"))
+    women = find(result, group="women")
+    assert (women.verdict, codes(women)) == ("fail", {"made_by_pooling"})
+    assert "within each “dept”, “women” is not behind “men”" in headline(result)
+    assert "reverses" in headline(result)
+
+
+def test_jobs_that_tell_the_same_story_are_not_mentioned():
+    same = {job: {"women": (300, 1000), "men": (600, 1000)} for job in ("clerk", "engineer")}
+    assert not any(finding.doubts for finding in audit(table_of(same)).findings)
+
+
+def test_a_job_that_is_filled_in_only_for_the_hired_is_no_stratum():
+    table = table_of({job: {"women": (300, 1000), "men": (600, 1000)} for job in ("a", "b")})
+    table["job"] = table["job"].where(table["decision"] == "yes")
+    assert not any(finding.doubts for finding in audit(table).findings)
+
+
+def test_pay_that_is_lower_in_every_job_gets_no_pass(tmp_path):
+    rng = np.random.default_rng(0)
+    is_woman = rng.random(6000) < 0.5
+    is_senior = rng.random(6000) < np.where(is_woman, 0.7, 0.3)
+    pay = np.where(is_senior, 80, 40) * np.where(is_woman, 0.78, 1) * rng.lognormal(0, 0.1, 6000)
+    table = pd.DataFrame(
+        {
+            "group": np.where(is_woman, "women", "men"),
+            "role": np.where(is_senior, "a", "b"),
+            "pay": pay,
+        }
+    )
+    roles = 'task = "regression"\nprediction = "pay"\n'
+    text = USUAL.replace('prediction = "decision"\npositive = ["yes"]\ncount = "people"\n', roles)
+    text = text.replace("selection_rate", "mean_outcome").replace("0.8 ", "0.9 ")
+    assert blocked(gate(tmp_path, table, text)) == {"women"}
+    assert gate(tmp_path, table.drop(columns="role"), text).passed
+    unruled = fairvis.audit(table, protected="group", task="regression", prediction="pay")
+    assert "“women” is surely behind" in headline(unruled)
+
+
+def test_the_test_and_the_ratio_are_those_of_statsmodels():
+    a, b, c, d = np.array(list(BERKELEY.values()), dtype=float).T
+    found = standardise(np.array([a + b, a, a]), np.array([c + d, c, c]), np.zeros(6, int), 1)
+    known = StratifiedTable([np.reshape(each, (2, 2)) for each in BERKELEY.values()])
+    z = (abs(found.own - found.other) - found.step / 2) / found.error
+    assert z[0] ** 2 == pytest.approx(known.test_null_odds(correction=True).statistic)
+    assert z[0] ** 2 == pytest.approx(1.4269, abs=1e-4)
+    assert (found.own / found.other)[0] == pytest.approx(known.riskratio_pooled)
