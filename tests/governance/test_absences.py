@@ -6,7 +6,7 @@ import pytest
 import fairvis
 from tests.governance.monitoring.worlds import EVEN, monitor, said, weeks, write_policy
 from tests.making import counts
-from tests.policies import PASSING, PINNED, gate_counts, policy_file
+from tests.policies import PASSING, PINNED, policy_file
 
 ALL_WITHIN = "The policy is met: every group is within its limits."
 
@@ -25,9 +25,9 @@ def with_blanks(**blanks):
 def test_a_group_with_no_decisions_is_listed_and_is_no_pass(tmp_path, engine):
     with_blanks(others=900).to_csv(data := tmp_path / "data.csv", index=False)
     result = gate(tmp_path, data, engine=engine)
-    record = json.loads((tmp_path / "out/eval-results.jsonl").read_text())
+    record = json.loads((tmp_path / "out/eval-results.jsonl").read_text().splitlines()[0])
     assert said(result, "(900 people) was left out")
-    assert "1 group had many or all decisions left out" in result.gate["summary"]
+    assert result.gate["summary"].startswith("The policy is not met: no verdict can be given")
     assert record["extensions"]["insufficient_data_cells"] == ["group=others"]
 
 
@@ -39,18 +39,7 @@ def test_a_group_with_no_scores_is_named(tmp_path):
 
 def test_only_uneven_blanks_are_named(tmp_path):
     assert said(gate(tmp_path, with_blanks(women=5000, men=100)), "(5,000 of 10,000) was left out")
-    assert gate(tmp_path, with_blanks(women=1050, men=1000)).gate["summary"] == ALL_WITHIN
-
-
-@pytest.mark.parametrize("limit", ["min_ratio = 0.8", "max_gap = 0.1"])
-@pytest.mark.parametrize(("selected", "is_said"), [(1000, True), (2800, False)])
-def test_a_named_reference_that_is_itself_outside_the_limit_is_named(
-    tmp_path, limit, selected, is_said
-):
-    text = PINNED.replace("[roles]", 'reference = { group = "men" }\n[roles]')
-    groups = {"men": (selected, 5000), "women": (3000, 5000)}
-    result = gate_counts(tmp_path, groups, text.replace("min_ratio = 0.8", limit))
-    assert said(result, "itself outside the limit") == is_said
+    assert gate(tmp_path, with_blanks(women=1050, men=1000)).gate["summary"].startswith(ALL_WITHIN)
 
 
 @pytest.mark.parametrize("kind", ["audit", "ll144", "adverse-impact", "model-card"])

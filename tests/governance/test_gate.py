@@ -54,7 +54,8 @@ def junit(folder):
         (FAILING, WARN, False),
         (OPEN, PINNED, False),
         (OPEN, WARN, True),
-        (PASSING | {"few": (0, 199)}, PINNED, True),
+        (PASSING | {"few": (110, 199)}, PINNED, True),
+        (PASSING | {"few": (0, 199)}, WARN, False),
         ({"women": (50, 100), "men": (50, 100)}, PINNED, False),
         ({"women": (50, 100), "men": (500, 1000)}, WARN, False),
         ({"women": (0, 400), "men": (0, 400), "few": (1, 9)}, PINNED, False),
@@ -70,7 +71,7 @@ def test_the_gate_opens_only_on_evidence_and_junit_agrees(tmp_path, groups, text
 
 
 def test_a_record_scores_the_cautious_bound(tmp_path):
-    gate_counts(tmp_path, OPEN | {"few": (3, 9)}, WARN)
+    gate_counts(tmp_path, OPEN | {"few": (1, 3)}, WARN)
     (record,) = records(tmp_path)
     extensions = record["extensions"]
     assert record["score"] == pytest.approx(0.6465, abs=5e-5)
@@ -103,11 +104,12 @@ def test_a_gap_is_scored_by_its_harmful_end(tmp_path):
 def test_records_fit_the_schema_and_their_own_threshold(tmp_path, shared_file, groups):
     schema = json.loads(shared_file("eval-result.v1.json").read_text())
     gate_counts(tmp_path, groups, HARM)
-    (record,) = records(tmp_path)
-    jsonschema.validate(record, schema, format_checker=jsonschema.FormatChecker())
-    margin = record["score"] - record["threshold"]
-    is_inside = margin >= 0 if record["direction"] == "higher_is_better" else margin <= 0
-    assert is_inside == (record["result"] == "pass") == (groups is PASSING)
+    assert records(tmp_path)
+    for record in records(tmp_path):
+        jsonschema.validate(record, schema, format_checker=jsonschema.FormatChecker())
+        margin = record["score"] - record["threshold"]
+        is_inside = margin >= 0 if record["direction"] == "higher_is_better" else margin <= 0
+        assert is_inside == (record["result"] == "pass") == (groups is PASSING)
 
 
 def test_a_pass_that_hides_a_rare_harm_is_pointed_out(tmp_path):

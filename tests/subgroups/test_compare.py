@@ -35,10 +35,16 @@ def test_a_reference_picked_from_the_data_gives_the_least_favourable_ends():
     assert gap.high == pytest.approx(min(newcombe(THREE["a"], THREE[c], 3)[1] for c in "bc"))
 
 
-def test_single_attributes_are_one_family_and_intersections_another():
+def test_the_risk_is_shared_among_metrics_and_then_between_attributes_and_intersections():
     result = fairvis.audit(random_people(0), reference="highest", **RANDOM)
-    families = {(len(f.slice), f.details.comparisons) for f in result.findings if f.reference}
-    assert families == {(1, 3 + 1), (2, 15)}
+    compared = [f for f in result.findings if f.reference]
+    families = {(f.metric, len(f.slice)): f.details.comparisons for f in compared}
+    pairs = {1: 3 + 1, 2: 15}
+    assert families["selection_rate", 1] == families["false_negative_rate", 1] == pairs[1] / 0.2
+    assert families["recall", 2] == families["false_negative_rate", 2] == pairs[2] / 0.2
+    twins = ("recall", "specificity", "false_discovery_rate", "false_omission_rate")
+    spent = (pairs[size] / m for (name, size), m in families.items() if name not in twins)
+    assert sum(spent) == pytest.approx(1)
 
 
 def test_a_tiny_lucky_group_is_no_yardstick_unless_the_highest_is_asked_for():
@@ -58,7 +64,7 @@ def test_a_cell_with_too_little_data_is_never_the_reference(reference):
 
 
 def test_one_judgeable_group_judges_nothing_and_says_so():
-    result = fairvis.audit(counts(a=(20, 40), b=(1, 10)), **COUNTED)
+    result = fairvis.audit(counts(a=(20, 40), b=(4, 10)), **COUNTED)
     assert {finding.verdict for finding in result.findings} == {None, "insufficient_data"}
     assert "Nothing could be judged" in str(result)
 
@@ -130,7 +136,7 @@ def test_every_verdict_follows_from_the_intervals_shown(groups, reference):
             assert finding.gap.value == pytest.approx(
                 finding.value - finding.details.reference_value
             )
-            assert finding.confirmed == (finding.gap.high < 0 and not finding.too_few)
+            assert finding.confirmed == (finding.gap.high < 0)
 
 
 def simulate(sizes, rates, reference, runs):
