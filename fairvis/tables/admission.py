@@ -15,7 +15,7 @@ from fairvis.core.roles import Roles
 from fairvis.core.text import quoted
 from fairvis.core.wording import Wording
 from fairvis.tables import exclusions, labels
-from fairvis.tables.answers import Answers
+from fairvis.tables.answers import Answers, where_known
 from fairvis.tables.exclusions import Reasons
 from fairvis.tables.labels import LabelTable
 from fairvis.tables.population import RowCounts
@@ -68,6 +68,7 @@ def admit(readings: Readings, roles: Roles, wording: Wording) -> Admitted:
     wording = wording.filled_from(Wording(yes=decision.phrases.yes, no=decision.phrases.no))
 
     if truth is not None:
+        truth = where_known(truth, decision, count)
         wording = wording.filled_from(Wording(true=truth.phrases.yes, false=truth.phrases.no))
         has_truth = exclusions.remaining(truth.left_out, size)
         outcome += truth_codes(truth)

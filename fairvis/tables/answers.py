@@ -1,43 +1,35 @@
 """Reading a decision, or the truth, as yes, no or no answer."""
 
-import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from fairvis.core.arrays import Flags, Floats
 from fairvis.core.errors import InputError
-from fairvis.core.text import listed, number, quoted
+from fairvis.core.text import joined, listed, number, quoted
 from fairvis.tables.attributes import overruled
-from fairvis.tables.columns import BLANK, Categories, as_categories, as_numbers
+from fairvis.tables.columns import BLANK, Categories, as_categories, as_numbers, people_in
 from fairvis.tables.distinct import factorized
+from fairvis.tables.file_doubts import FileDoubt, doubting
 from fairvis.tables.numbers import parse_number
-from fairvis.tables.phrases import (
-    BAD_THINGS_DONE,
-    GOOD_THINGS_DONE,
-    Phrases,
-    cut_off_phrases,
-    value_phrases,
-)
-from fairvis.tables.spelling import closest, did_you_mean, key, means_missing, words_in
-from fairvis.tables.synonyms import are_alike
+from fairvis.tables.phrases import Phrases, cut_off_phrases, value_phrases
+from fairvis.tables.spelling import closest, did_you_mean, key, means_missing
+from fairvis.tables.statuses import Meaning, is_undecided, lookalike, meanings
+from fairvis.tables.synonyms import hmda_actions
 from fairvis.tables.table import Change
 
 MOST_ANSWERS = 200
-
-_UNDECIDED = re.compile(
-    r"\b(withdr[ae]wn?|withdrawal|pending|awaiting|undecided|tbd|cancell?ed"
-    r"|in (progress|process|review)|under review|on hold|no show)\b"
-)
+_WRITING_A_BLANK = "A blank is written as empty quotes, ''."
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
     """For each row: whether the answer is yes, and the reason if it has none to count.
 
-    `no_values` are those that were read as no, with an empty text if blanks were.
+    `no_values` are those that were read as no, with an empty text if blanks were. If one answer is
+    only ever shown by a blank, `blank_means_yes` says which.
     """
 
     is_yes: Flags
@@ -45,13 +37,7 @@ class Answers:
     phrases: Phrases
     changes: list[Change] = field(default_factory=list)
     no_values: tuple[str, ...] = ()
-
-
-def is_undecided(value: str) -> bool:
-    """Whether a status says that no decision was reached. "Rejected, offer withdrawn" does not."""
-    words = words_in(key(value))
-    is_decided = not (GOOD_THINGS_DONE | BAD_THINGS_DONE).isdisjoint(words)
-    return not is_decided and _UNDECIDED.search(" ".join(words)) is not None
+    blank_means_yes: bool | None = None
 
 
 def answers_from_values(
@@ -64,7 +50,7 @@ def answers_from_values(
     option: str,
     blank_reason: str,
 ) -> Answers:
-    """Yes where the column holds one of `yes`. An empty text in `no` makes blanks count as no."""
+    """Yes where the column holds one of `yes`. An empty text among the values stands for blanks."""
     name = str(column.name)
     is_many = len(factorized(column)[1]) > MOST_ANSWERS
     if is_many and (distinct := column.nunique()) > MOST_ANSWERS:
@@ -74,7 +60,8 @@ def answers_from_values(
             option=option,
         )
     seen = as_categories(column, count)
-    yes_codes, changes = _yes_codes(name, seen, yes, option)
+    has_blanks = people_in(seen.codes == BLANK, count) > 0
+    yes_codes, changes = _yes_codes(name, seen, yes, option, has_blanks=has_blanks)
     said_no, said_out = _codes(seen, no), _codes(seen, leave_out)
     if clash := yes_codes & (said_no | said_out) | said_no & said_out:
         raise InputError(
@@ -82,38 +69,75 @@ def answers_from_values(
             f"{quoted(name)} has two meanings. Make it one of yes, no or left out.",
             option=option,
         )
-    unsaid = set(range(BLANK, len(seen.values))) - yes_codes - said_no - said_out
-    blank = {code for code in unsaid if code == BLANK or means_missing(seen.values[code])}
-    undecided = {code for code in unsaid - blank if is_undecided(seen.values[code])}
-    no_codes = said_no | (unsaid - blank - undecided)
+    code_of = {value: code for code, value in enumerate(seen.values)}
+    if has_blanks:
+        code_of[""] = BLANK
+    said = [[v for v in code_of if code_of[v] in each] for each in (yes_codes, said_no, said_out)]
+    meant = meanings(name, list(code_of), *said)
+    is_decision = option == "positive"
+    for value in (value for value in meant if meant[value] is Meaning.UNCLEAR):
+        if is_decision or not means_missing(value):
+            raise _question(name, value, said[0], list(code_of), option)
+        meant[value] = Meaning.NO
 
-    left_out = {blank_reason: seen.rows_with(blank | (said_out & {BLANK}))}
-    for code in sorted(undecided | said_out - {BLANK}):
-        left_out[f"{name} is {seen.values[code]}"] = seen.rows_with([code])
-    if not no_codes and seen.rows_with(blank).any():
-        changes.append(
-            Change(
-                f"Every answer in {quoted(name)} is yes, and the rest are blank. If a blank means "
-                "no, say so: blanks were left out.",
-                is_warning=True,
-            )
-        )
-    yes_values, no_values = (
-        [seen.values[code] for code in sorted(codes - {BLANK})] for codes in (yes_codes, no_codes)
-    )
-    if len(no_values) > 1 and no_codes - said_no:
-        changes.append(
-            Change(f"In {quoted(name)}, {listed(no_values, most=40)} were counted as no.")
-        )
-    if alike := next(((a, b) for a in no_values for b in yes_values if _resembles(a, b)), None):
+    def values(meaning: Meaning) -> list[str]:
+        return [value for value in meant if meant[value] is meaning]
+
+    def rows(chosen: Iterable[str]) -> Flags:
+        return seen.rows_with(code_of[value] for value in chosen)
+
+    yeses, noes = values(Meaning.YES), values(Meaning.NO)
+    is_answered = rows([*yeses, *noes])
+    labels = hmda_actions(name, seen.values)
+    undecided = {
+        f"{name} is {value}{f' (HMDA: {labels[value]})' if value in labels else ''}": rows([value])
+        for value in filter(None, values(Meaning.LEFT_OUT))
+    }
+    is_blank = ~is_answered & ~rows(filter(None, values(Meaning.LEFT_OUT)))
+    changes += _assumed(name, yeses, noes, *said[:2])
+    if is_decision and not noes:
         text = (
-            f"In {quoted(name)}, {quoted(alike[0])} was counted as no, but it looks like "
-            f"{quoted(alike[1])}. If it means the same, count it as yes too."
+            f"Everyone with an answer in {quoted(name)} has {_shown(yeses, 'or')}, so no group "
+            "can differ. Add the people who got the other answer, or say which values mean no."
         )
-        changes.append(Change(text, is_warning=True))
-    phrases = value_phrases(name, yes_values, no_values)
-    noes = (*no_values, "") if BLANK in no_codes else tuple(no_values)
-    return Answers(seen.rows_with(yes_codes), left_out, phrases, changes, noes)
+        changes.append(doubting(Change(text), FileDoubt.ONE_DECISION))
+    written = ([value for value in each if value] for each in (yeses, noes))
+    sides = {True: yeses, False: noes}
+    return Answers(
+        rows(yeses),
+        {blank_reason: is_blank, **undecided},
+        value_phrases(name, *written),
+        changes,
+        tuple(noes),
+        next(
+            (side for side, each in sides.items() if each and all(map(means_missing, each))), None
+        ),
+    )
+
+
+def where_known(truth: Answers, decision: Answers, count: Floats | None) -> Answers:
+    """A label whose blanks have a meaning, without the people of a decision that has only blanks.
+
+    "Repaid" is never ticked for a loan that was never made, and that does not make it a default.
+    """
+    if (known := only_labelled_decision(truth, decision, count)) is None:
+        return truth
+    reason, is_blank = next(iter(truth.left_out.items()))
+    return replace(
+        truth, left_out={**truth.left_out, reason: is_blank | (decision.is_yes != known)}
+    )
+
+
+def only_labelled_decision(truth: Answers, decision: Answers, count: Floats | None) -> bool | None:
+    """The one decision that all the written labels go with, if blanks stand for the others."""
+    if truth.blank_means_yes is None:
+        return None
+    is_out = np.any([*truth.left_out.values(), *decision.left_out.values()], axis=0)
+    is_written = ~is_out & (truth.is_yes != truth.blank_means_yes)
+    with_yes, with_no = (
+        people_in(is_written & side, count) > 0 for side in (decision.is_yes, ~decision.is_yes)
+    )
+    return None if with_yes == with_no else with_yes
 
 
 def answers_from_score(
@@ -137,6 +161,12 @@ def answers_from_score(
             "column of numbers, or use this one as the decision and say which values mean yes.",
             option="score",
         )
+    undecided = {}
+    for at in [at for at in odd if is_undecided(words.values[at])]:
+        undecided[f"{name} is {words.values[at]}"] = leaving = np.zeros(len(column), dtype=bool)
+        leaving[~has_score] = words.rows_with([at])
+        odd.remove(at)
+    is_odd = words.rows_with(odd)
     changes = []
     if odd:
         text = f"{quoted(name)} holds {listed(words.values[code] for code in odd)}, not a number."
@@ -157,19 +187,68 @@ def answers_from_score(
             f"{quoted(name)} runs from {number(lowest)} to {number(highest)}, so a cut-off of "
             f"{number(threshold)} gives everyone the same decision. Choose one in that range."
         )
-        changes.append(Change(text, is_warning=True))
+        changes.append(doubting(Change(text), FileDoubt.ONE_DECISION))
     # A float32 0.7 lies just under the float64 one, yet its owner means it to reach a 0.7 cut-off.
     is_single = str(column.dtype).lower().startswith("float32")
     cut_off = float(np.float32(threshold)) if is_single else threshold
-    return Answers(
-        scores >= cut_off, {"no decision": ~has_score}, cut_off_phrases(name, threshold), changes
+    is_blank = ~np.any([has_score, *undecided.values()], axis=0)
+    left_out = {"no decision": is_blank, **undecided}
+    return Answers(scores >= cut_off, left_out, cut_off_phrases(name, threshold), changes)
+
+
+def unclear_sentence(name: str, value: str, yes: Sequence[str], values: Sequence[str]) -> str:
+    """Why a value that is `Meaning.UNCLEAR` is so."""
+    if means_missing(value):
+        return f"{quoted(name)} holds only {_shown(yes)} and blanks."
+    if label := hmda_actions(name, values).get(value):
+        return f"In {quoted(name)}, {quoted(value)} is HMDA's code for {quoted(label)}."
+    return f"In {quoted(name)}, {quoted(value)} looks like {quoted(lookalike(value, yes))}."
+
+
+def _question(
+    name: str, value: str, yes: Sequence[str], values: Sequence[str], option: str
+) -> InputError:
+    why = unclear_sentence(name, value, yes, values)
+    if means_missing(value):
+        return InputError(
+            f"{why} Say whether {_shown([value])} is the other answer, or is to be left out."
+            f"{'' if value else f' {_WRITING_A_BLANK}'}",
+            option="negative",
+            other_option="leave_out",
+            choices=[value],
+        )
+    if option == "positive":
+        return InputError(
+            f"{why} Say whether it means yes too, or no.",
+            option=option,
+            other_option="negative",
+            choices=[value],
+        )
+    return InputError(
+        f"{why} Count it as yes too or, if it means no, rename it to say so.",
+        option=option,
+        other_option="rename",
+        choices=[value],
     )
 
 
-def _resembles(value: str, yes: str) -> bool:
-    """As "Y" does "Yes", and "Hired, pending checks" does "Hired"."""
-    start = words_in(yes)
-    return are_alike(value, yes) or (yes.isalpha() and words_in(value)[: len(start)] == start)
+def _assumed(
+    name: str, yes: list[str], no: list[str], said_yes: list[str], said_no: list[str]
+) -> Iterator[Change]:
+    if also := [value for value in yes if value not in said_yes]:
+        yield Change(f"In {quoted(name)}, {listed(also)} was counted with {_shown(said_yes)}.")
+    unsaid = [value for value in no if value not in said_no]
+    if empty := [value for value in unsaid if means_missing(value)]:
+        yield Change(
+            f"Every answer in {quoted(name)} is {_shown(yes, 'or')}, so {_shown(empty)} was "
+            "counted as the other answer."
+        )
+    elif unsaid and len(written := [value for value in no if value]) > 1:
+        yield Change(f"In {quoted(name)}, {listed(written, most=40)} were counted as no.")
+
+
+def _shown(values: Iterable[str], word: str = "and") -> str:
+    return joined((quoted(value) if value else "a blank" for value in values), word)
 
 
 def _codes(seen: Categories, values: Iterable[str]) -> set[int]:
@@ -177,11 +256,13 @@ def _codes(seen: Categories, values: Iterable[str]) -> set[int]:
 
 
 def _yes_codes(
-    name: str, seen: Categories, yes: Sequence[str], option: str
+    name: str, seen: Categories, yes: Sequence[str], option: str, *, has_blanks: bool
 ) -> tuple[set[int], list[Change]]:
     if not seen.values:
         raise InputError(f"{quoted(name)} is empty. Choose another column.", option=option)
     holds = f"It holds {listed(seen.values, most=12)}."
+    if has_blanks and len(seen.values) == 1:
+        holds = f"It holds only {quoted(seen.values[0])} and blanks. {_WRITING_A_BLANK}"
     if not yes:
         raise InputError(
             f"Say which values of {quoted(name)} mean yes. {holds}",

@@ -14,8 +14,9 @@ from fairvis.core.roles import Roles
 from fairvis.core.text import listed, quoted
 from fairvis.core.wording import Wording
 from fairvis.stats.intervals import critical_value, mover_gap, wilson
-from fairvis.tables.answers import Answers
+from fairvis.tables.answers import Answers, where_known
 from fairvis.tables.exclusions import remaining
+from fairvis.tables.file_doubts import FileDoubt
 from fairvis.tables.spelling import words_in
 from fairvis.tables.table import Change
 from fairvis.tables.tasks.multiclass import MULTICLASS, tiers_of
@@ -23,8 +24,6 @@ from fairvis.tables.tasks.ranking import RANKING
 from fairvis.tables.tasks.regression import REGRESSION
 from fairvis.tables.tasks.score import SCORE
 from fairvis.tables.tone import Tone, tone_of, tone_of_answers, tone_of_count
-
-LABEL_DIRECTION = "label_direction"
 
 _DIRECTED = (None, SCORE.name, REGRESSION.name, MULTICLASS.name, RANKING.name)
 
@@ -115,7 +114,7 @@ def label_needs_checking(asked: Roles) -> bool:
 
 def labelled_people(decision: Answers, truth: Answers, count: Floats | None) -> Floats:
     """The people with both answers, in four kinds: twice the decision, plus the label."""
-    size = len(truth.is_yes)
+    size, truth = len(truth.is_yes), where_known(truth, decision, count)
     has_both = remaining(decision.left_out, size) & remaining(truth.left_out, size)
     people = has_both * (1.0 if count is None else count)
     return np.bincount(2 * decision.is_yes + truth.is_yes, people, 4).astype(float)
@@ -144,7 +143,7 @@ def with_label_checked(found: Directed, asked: Roles, truth: Answers, people: Fl
     if not truth.no_values or not (link.high[0] < 0 or not sizes.all()):
         raise InputError(
             f"{clash} Choose the values for which that decision would have been right or, if "
-            f"these are the ones, mark {LABEL_DIRECTION} as checked.",
+            f"these are the ones, mark {quoted(FileDoubt.LABEL_DIRECTION.value)} as checked.",
             option="label_positive",
             other_option="checked",
             choices=truth.no_values,
@@ -170,7 +169,7 @@ def _rests_on_label(asked: Roles) -> bool:
 
 def label_opposes(asked: Roles) -> bool:
     """Whether the label's yes sounds bad and the decision's is good, or the other way round."""
-    if LABEL_DIRECTION in asked.checked:
+    if FileDoubt.LABEL_DIRECTION in asked.checked:
         return False
     return _of_label(asked).tone is (Tone.GOOD if is_adverse(asked) else Tone.BAD)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fairvis.core.text import joined, listed, number
 from fairvis.tables.spelling import key, words_in
 
-AFFIRMATIVE = frozenset({"1", "yes", "y", "true", "t", "x", "ja", "oui", "sí", "si"})
+AFFIRMATIVE = frozenset({"1", "yes", "y", "true", "t", "x", "ja", "oui", "sí", "si", "✓", "✔"})
 NEGATIVE = frozenset({"0", "no", "n", "false", "f", "nein", "non"})
 
 GOOD_THINGS_DONE = frozenset(

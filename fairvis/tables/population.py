@@ -163,7 +163,11 @@ class Population:
 
     def noting(self, changes: Iterable[Change]) -> "Population":
         """The same people, with more to be said about them."""
-        noted = replace(self, row_changes=(*self.row_changes, *changes))
+        return self.with_changes((*self.row_changes, *changes))
+
+    def with_changes(self, changes: Iterable[Change]) -> "Population":
+        """The same people, with these in place of `row_changes`."""
+        noted = replace(self, row_changes=tuple(changes))
         noted._derived.update(self._derived)
         return noted
 

@@ -1,6 +1,6 @@
-"""Applying roles to a table, and checking that there are groups to compare."""
+"""Applying roles to a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -9,27 +9,23 @@ import numpy as np
 import pandas as pd
 
 from fairvis.core.arrays import Floats
-from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
-from fairvis.core.text import counted, listed, quoted
+from fairvis.core.text import counted, quoted
 from fairvis.core.wording import Wording
-from fairvis.tables import dates, direction, exclusions, kinds, labels, synonyms
+from fairvis.tables import dates, direction, exclusions, labels
 from fairvis.tables.admission import Readings, admit
 from fairvis.tables.aggregates import read_counts, read_weights, split_selected
 from fairvis.tables.answers import Answers, answers_from_score, answers_from_values
 from fairvis.tables.columns import find_column, people_in
 from fairvis.tables.estimated import share_out
-from fairvis.tables.limits import MAX_GROUPS
+from fairvis.tables.group_checks import with_groups_checked
 from fairvis.tables.person_ids import find_persons
 from fairvis.tables.phrases import Phrases
 from fairvis.tables.population import Population
-from fairvis.tables.spelling import key
 from fairvis.tables.table import Change, Table
 from fairvis.tables.tasks import check_task, task_of
 from fairvis.tables.tasks.admission import admit_measured
 from fairvis.tables.tasks.regression import read_amounts
-
-_TOTALS = frozenset({"total", "totals", "grand total", "subtotal", "all", "overall"})
 
 
 def prepare(table: Table, roles: Roles, wording: Wording | None = None) -> Population:
@@ -37,11 +33,7 @@ def prepare(table: Table, roles: Roles, wording: Wording | None = None) -> Popul
     roles = with_table_spelling(roles, list(table.frame.columns))
     roles.check()
     check_task(roles)
-    found = direction.directed(roles, wording or Wording())
-    frame, split = split_selected(table.frame, found.roles)
-    found = replace(found, roles=split)
-    if direction.label_needs_checking(roles):
-        found = _with_label_checked(frame, found, roles)
+    frame, found = with_direction(table.frame, roles, wording or Wording())
     table = replace(table, frame=frame, changes=(*table.changes, *found.changes))
     roles = found.roles
     population = _with_outcomes(table, roles, found.wording)
@@ -52,6 +44,18 @@ def prepare(table: Table, roles: Roles, wording: Wording | None = None) -> Popul
         if dates.is_date(population.distinct(name).values):
             population = _with_ages(population, name)
     return with_groups_checked(population)
+
+
+def with_direction(
+    frame: pd.DataFrame, roles: Roles, wording: Wording
+) -> tuple[pd.DataFrame, direction.Directed]:
+    """The rows, with any counts split into yes and no, and the roles with their direction."""
+    found = direction.directed(roles, wording)
+    frame, split = split_selected(frame, found.roles)
+    found = replace(found, roles=split)
+    if direction.label_needs_checking(roles):
+        found = _with_label_checked(frame, found, roles)
+    return frame, found
 
 
 def with_table_spelling(roles: Roles, names: Sequence[str]) -> Roles:
@@ -193,62 +197,8 @@ def read_ages(
     on = date.today() if roles.as_of is None else dates.parse_day(roles.as_of, "as_of")
     ages = dates.ages(column, on, roles.date_order)
     text = f"{name} was read as birth dates, and turned into ages on {on.isoformat()}."
-    if roles.as_of is None:
-        text += " That is today: if the decisions were made earlier, give their date."
-    changes = [Change(text, is_warning=roles.as_of is None)]
+    changes = [Change(text)]
     if unread := people_in(is_unread := np.isnan(ages) & column.notna().to_numpy(), times):
         text = f"{name} holds no possible birth date in {counted(unread, 'row')}."
         changes.append(Change.at(text, unread, column.index[is_unread], is_warning=True))
     return ages, changes
-
-
-def with_groups_checked(population: Population) -> Population:
-    for name in population.roles.protected:
-        _check_groups(population, name)
-    return population.noting(_doubts_about_groups(population))
-
-
-def _check_groups(population: Population, name: str) -> None:
-    way_out = "Choose a column that people share values in, such as sex or race."
-    is_amount = name in population.roles.bands or name in population.ages
-    if not is_amount and kinds.is_id(population.distinct(name)):
-        raise InputError(
-            f"{quoted(name)} looks like an id: it tells people apart instead of putting them in "
-            f"groups. {way_out}",
-            option="protected",
-        )
-    values = population.attribute(name).values
-    if len(values) > MAX_GROUPS:
-        raise InputError(
-            f"{quoted(name)} has {len(values):,} different values, and the most that can be "
-            f"compared is {MAX_GROUPS:,}. {way_out}",
-            option="protected",
-        )
-    if len(values) < 2:
-        held = f"only one group, {quoted(values[0])}" if values else "no known groups"
-        raise InputError(
-            f"{quoted(name)} has {held}, so there is nobody to compare. Choose a column with at "
-            "least two groups, or a file that includes the others.",
-            option="protected",
-        )
-
-
-def _doubts_about_groups(population: Population) -> Iterator[Change]:
-    for attribute in population.protected:
-        name, values = attribute.name, attribute.values
-        doubts = []
-        if merges := synonyms.likely_merges(values, attribute.sizes.tolist()):
-            sentence = synonyms.merges_sentence(name, merges)
-            doubts.append(f"{sentence} {synonyms.KEPT_APART}")
-        labels = synonyms.hmda_labels(name, values)
-        if codes := [code for code, label in labels.items() if label.startswith("Not ")]:
-            doubts.append(
-                f"{quoted(name)} looks like US mortgage (HMDA) codes, in which "
-                f"{listed(codes, 'or')} means no answer. That is a group until you label the codes."
-            )
-        if totals := [value for value in values if key(value) in _TOTALS]:
-            doubts.append(
-                f"{quoted(name)} has a group called {listed(totals)}. If that adds up the others, "
-                "people are counted twice: filter it out."
-            )
-        yield from (Change(doubt, is_warning=True) for doubt in doubts)

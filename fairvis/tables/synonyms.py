@@ -1,12 +1,13 @@
-"""Values that may be one group, and codes that may have known labels. Offered, never assumed."""
+"""Values that may be one group, and codes that may have known labels."""
 
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
+from operator import ne
 
 from fairvis.core.text import joined, quoted
-from fairvis.tables.spelling import key, words_in
+from fairvis.tables.spelling import key, means_missing, words_in
 
 KEPT_APART = "They are compared as separate groups until you merge them."
 _MOST_VALUES = 60
@@ -42,6 +43,17 @@ _HMDA = {
     },
     "sex": {"1": "Male", "2": "Female", "3": "Not provided", "4": "Not applicable", "6": "Both"},
 }
+_HMDA_ACTIONS = {
+    "1": "Loan originated",
+    "2": "Approved but not accepted",
+    "3": "Denied",
+    "4": "Withdrawn by applicant",
+    "5": "Closed for incompleteness",
+    "6": "Purchased loan",
+    "7": "Preapproval denied",
+    "8": "Preapproval approved but not accepted",
+}
+HMDA_APPROVALS, HMDA_DENIALS = frozenset("128"), frozenset("37")
 
 
 def are_alike(one: str, other: str) -> bool:
@@ -52,13 +64,25 @@ def are_alike(one: str, other: str) -> bool:
     """
     if re.search(r"[\d<>+]", one + other):
         return False
-    a, b = ("".join(words_in(key(value))) for value in (one, other))
-    if any({a, b} <= words for words in _SAME_MEANING) or (a and a == b):
+    a, b = _letters(one), _letters(other)
+    if _are_synonyms(a, b):
         return True
     # A slip rarely touches the first letters, while "un-" and "non-" turn a meaning round.
     is_close = SequenceMatcher(None, a, b).ratio() >= 0.82 and abs(len(a) - len(b)) <= 1
     are_lettered = any(len(word) <= 2 for word in words_in(one)[-1:])
     return min(len(a), len(b)) >= 5 and a[:2] == b[:2] and is_close and not are_lettered
+
+
+def are_the_same(one: str, other: str) -> bool:
+    """Of values that are alike: whether they are synonyms, or a single slip apart.
+
+    >>> are_the_same("Hispanic", "Hispnaic"), are_the_same("Northeast", "Northwest")
+    (True, False)
+    """
+    a, b = _letters(one), _letters(other)
+    shorter = [{word, *(word[:at] + word[at + 1 :] for at in range(len(word)))} for word in (a, b)]
+    is_shifted = len(a) == len(b) and sum(map(ne, a, b)) > 1 and sorted(a) != sorted(b)
+    return _are_synonyms(a, b) or (not shorter[0].isdisjoint(shorter[1]) and not is_shifted)
 
 
 def likely_merges(values: Sequence[str], sizes: Sequence[float]) -> dict[str, str]:
@@ -84,3 +108,22 @@ def hmda_labels(column: str, values: Sequence[str]) -> dict[str, str]:
     book = _HMDA.get(words[1], {}) if words[:1] == ["applicant"] and len(words) > 1 else {}
     is_match = "observed" not in words and all(value in book for value in values)
     return {value: book[value] for value in values} if is_match else {}
+
+
+def is_hmda_action(column: str) -> bool:
+    return words_in(column) in (["action", "taken"], ["action", "type"])
+
+
+def hmda_actions(column: str, values: Sequence[str]) -> dict[str, str]:
+    """Labels for the decision of a US mortgage disclosure file, which has loans and denials."""
+    codes = {value for value in values if not means_missing(value)}
+    is_match = is_hmda_action(column) and {"1", "3"} <= codes <= _HMDA_ACTIONS.keys()
+    return {code: _HMDA_ACTIONS[code] for code in codes} if is_match else {}
+
+
+def _letters(value: str) -> str:
+    return "".join(words_in(key(value)))
+
+
+def _are_synonyms(a: str, b: str) -> bool:
+    return any({a, b} <= words for words in _SAME_MEANING) or (bool(a) and a == b)

@@ -17,6 +17,7 @@ class Change:
     """Something changed, left out or noticed, as a sentence, with where to see it in the file.
 
     One that could change a verdict carries its `doubt`. `is_warning` only makes it stand out.
+    `columns` are those that the doubt is about, if it is not about whole rows.
     """
 
     text: str
@@ -24,6 +25,7 @@ class Change:
     rows: tuple[int, ...] = ()
     is_warning: bool = False
     doubt: Doubt | None = None
+    columns: tuple[str, ...] = ()
 
     @classmethod
     def at(

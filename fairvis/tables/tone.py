@@ -5,6 +5,7 @@ from enum import Enum
 
 from fairvis.tables.phrases import AFFIRMATIVE, BAD_THINGS_DONE, GOOD_THINGS_DONE, NEGATIVE
 from fairvis.tables.spelling import key, tidy, words_in
+from fairvis.tables.synonyms import HMDA_DENIALS, is_hmda_action
 
 
 class Tone(Enum):
@@ -137,10 +138,15 @@ def _tone_of_answer(column: str, value: str) -> Tone:
     name, own, words = tone_of(column), tone_of(value), set(words_in(value))
     if key(value) in AFFIRMATIVE:
         return name
-    if key(value) in NEGATIVE or not key(value):
+    if is_hmda_action(column) and value in HMDA_DENIALS:
+        return Tone.UNCLEAR
+    if not key(value):
+        # It is the opposite of whatever the other cells say, be that yes or no.
+        return Tone.SILENT if name is Tone.SILENT else Tone.UNCLEAR
+    if key(value) in NEGATIVE:
         if name is Tone.SILENT:
             # Zero is as often a class's code as it is a no.
-            return Tone.SILENT if key(value) in ("0", "f", "") else Tone.UNCLEAR
+            return Tone.SILENT if key(value) in ("0", "f") else Tone.UNCLEAR
         return name.opposite
     if own is not Tone.SILENT:
         proceedings = _PROCEEDINGS.intersection(words_in(column))

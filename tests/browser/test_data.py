@@ -243,3 +243,38 @@ def test_a_column_that_gives_the_decision_away_can_be_used_anyway(page, opened):
     wait_until_idle(page)
     choose(page, "use-anyway", "years")
     expect(page.get_by_text("The columns in use are “sex” and “years”.")).to_be_visible()
+
+
+def by_sex(**columns):
+    return pd.DataFrame({"Sex": ["Female", "Male"] * 200, **columns})
+
+
+def findings_button(page):
+    return page.get_by_role("button", name="Show the findings")
+
+
+def test_an_open_direction_is_asked_before_any_finding(page, opened):
+    opened(by_sex(risk_score=[n % 70 + 30 * (n % 2) for n in range(400)]))
+    expect(page.get_by_text("Question 3 is still open")).to_be_visible()
+    expect(findings_button(page)).to_be_disabled()
+    page.get_by_text("Bad, like being flagged").click()
+    wait_until_idle(page)
+    expect(page.get_by_text(re.compile("who scored under .* better off"))).to_be_visible()
+    expect(findings_button(page)).to_be_enabled()
+
+
+def test_blanks_beside_ticks_are_no_until_they_are_left_out(page, opened):
+    opened(by_sex(Hired=["yes", "yes", None, "yes", None, None, None, None] * 50))
+    expect(page.get_by_text("150 people (38%) were hired, and 250 were not")).to_be_visible()
+    choose(page, "leave-out", "(blank)")
+    expect(page.get_by_text("verdicts are held back")).to_be_visible()
+    press(page, "I have checked")
+    expect(page.get_by_text("verdicts are held back")).to_have_count(0)
+
+
+def test_a_status_that_looks_like_yes_is_asked_about(page, opened):
+    opened(by_sex(Decision=["Approved", "Approved", "Aproved", "Denied", "Denied"] * 80))
+    expect(page.get_by_text("Question 2 is still open")).to_be_visible()
+    press(page, "It means no")
+    expect(page.get_by_text("160 people (40%) were approved")).to_be_visible()
+    expect(findings_button(page)).to_be_enabled()

@@ -10,9 +10,9 @@ import fairvis
 from fairvis import InputError
 from fairvis.governance.history import open_history
 from fairvis.governance.history.reopening import recipe_in
+from fairvis.tables import limits
 from tests.making import find
 
-ENGINES = pytest.mark.parametrize("engine", ["memory", "duckdb"])
 POLICY = """format = 1
 id = "loans"
 approver = "A"
@@ -26,6 +26,14 @@ count = "people"
 metric = "selection_rate"
 min_ratio = 0.8
 """
+
+
+@pytest.fixture(params=["memory", "duckdb"])
+def engine(request, monkeypatch):
+    """DuckDB hands a table to memory unless it has more rows than a sample."""
+    if request.param == "duckdb":
+        monkeypatch.setattr(limits, "SAMPLE_PEOPLE", 1)
+    return request.param
 
 
 def loans(column="decision", yes="Denied", no="Approved"):
@@ -124,7 +132,6 @@ def test_a_flag_overrules_the_saved_direction_and_favourable_is_saved(tmp_path):
     assert women(fairvis.audit(loans("flag", "1", "0"), choices=saved)).value == 0.78
 
 
-@ENGINES
 @pytest.mark.parametrize("name", ["denied", "denials", "No. rejected", "not_hired"])
 def test_a_count_of_harms_is_adverse(name, engine, tmp_path):
     table = pd.DataFrame({"sex": ["F", "M"], name: [7800, 6500], "all": 10_000})
@@ -186,7 +193,6 @@ def labelled(folder, decision, label, cells):
     return {"data": file, "protected": "sex", "count": "people", **roles}
 
 
-@ENGINES
 def test_a_label_that_points_the_other_way_is_turned_round(engine, tmp_path):
     result = fairvis.audit(
         **labelled(tmp_path, "approved", "defaulted", (50, 650, 200, 100)), engine=engine
@@ -196,7 +202,6 @@ def test_a_label_that_points_the_other_way_is_turned_round(engine, tmp_path):
     assert "did not default" in missed.summary
 
 
-@ENGINES
 def test_a_good_thing_meant_for_those_who_fare_badly_keeps_its_label(engine, tmp_path):
     result = fairvis.audit(
         **labelled(tmp_path, "selected", "died", (200, 100, 50, 650)), engine=engine
@@ -214,7 +219,6 @@ def test_where_the_data_does_not_show_which_the_label_is_asked_about(tmp_path):
     assert find(kept, "false_negative_rate", sex="F").n == 200
 
 
-@ENGINES
 def test_predicting_a_harm_is_adverse_unless_the_data_says_that_it_is_no_prediction(
     engine, tmp_path
 ):
@@ -264,3 +268,11 @@ def test_a_policy_that_leaves_it_open_is_told_which_line_to_add(tmp_path):
     assert gate("favourable = true").passed
     assert gate("adverse = false").passed
     assert not gate("adverse = true").passed
+
+
+def test_an_open_direction_is_never_suggested(shared_file):
+    assert "adverse" not in fairvis.preview(amounts("risk_score")).suggested
+    assert (
+        "adverse" not in fairvis.preview(loans("flag", "1", "0").drop(columns="people")).suggested
+    )
+    assert fairvis.preview(shared_file("compas-scores-two-years.csv")).suggested["adverse"]

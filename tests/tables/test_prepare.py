@@ -60,19 +60,6 @@ def test_each_status_is_selected_not_selected_or_left_out(choices, n):
     assert (find(result).k, find(result).n, result.rows.read) == (10, n, 38)
 
 
-def test_a_synonym_of_yes_counted_as_no_is_pointed_out():
-    result = audit_decisions(["Yes", "Y", "No", "No"] * 20, positive="Yes")
-    assert "“Y” was counted as no" in result.notes[0]
-
-
-def test_ticks_and_blanks_never_pass_as_everyone_selected():
-    result = audit_decisions(["X", "X", "X", None] * 100, positive="X")
-    lopsided, blanks, *_ = result.notes
-    assert "was left out" in lopsided
-    assert "If a blank means no" in blanks
-    assert "pass" not in {finding.verdict for finding in result.findings}
-
-
 def test_a_score_on_the_cut_off_is_yes_even_in_single_precision():
     people = pd.DataFrame(
         {"sex": list("FMFM"), "p": np.array([0.7, 0.69, 0.71, np.nan], "float32")}
@@ -271,11 +258,6 @@ def test_a_status_is_left_out_only_if_it_holds_no_decision(status, is_left_out):
     assert (
         find(audit_decisions(["Hired", "Rejected", status], positive="Hired")).n == 3 - is_left_out
     )
-
-
-def test_a_longer_form_of_yes_counted_as_no_is_pointed_out():
-    result = audit_decisions(["Hired", "Rejected", "Hired - pending checks"], positive="Hired")
-    assert "“Hired - pending checks” was counted as no" in result.notes[0]
 
 
 def test_one_and_true_in_one_column_are_both_yes():

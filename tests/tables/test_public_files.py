@@ -104,7 +104,6 @@ GERMAN_SEX = {"column 9": {"A92": "female", **dict.fromkeys(["A91", "A93", "A94"
                 "5": (2425, 3121),
                 "3": (304, 464),
                 "2": (359, 417),
-                "6": (603, 875),
             },
         ),
         (
@@ -166,7 +165,8 @@ def test_mortgage_sentinels_and_codes_for_no_answer_are_noticed(shared_file):
         **roles,
     )
     assert result.unknown["applicant_age"] == 255
-    assert "“3” or “4” means no answer" in result.notes[0]
+    assert any("“3” or “4” means no answer" in note for note in result.notes)
+    assert {f.slice.get("applicant_sex") for f in result.findings} == {None, "1", "2", "6"}
 
 
 @pytest.mark.parametrize(

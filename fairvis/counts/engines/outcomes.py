@@ -19,7 +19,7 @@ from fairvis.counts.engines.sql import EVERY_ROW, SIDE, Scope, all_of, constant,
 from fairvis.tables import direction, exclusions
 from fairvis.tables.admission import Admitted, Readings, admit, truth_codes
 from fairvis.tables.aggregates import NO, as_split, read_counts, read_weights
-from fairvis.tables.answers import Answers
+from fairvis.tables.answers import Answers, only_labelled_decision
 from fairvis.tables.columns import as_numbers
 from fairvis.tables.distinct import distinct_of
 from fairvis.tables.labels import LabelTable
@@ -100,7 +100,12 @@ def read_outcomes(columns: Columns, asked: Roles, wording: Wording) -> Outcomes:
 
     joint = _count_together(scope, [*filters, *filter(None, (deciding, labelling, weighing))])
     is_yes = deciding.sql(decision.is_yes)
-    label = labelling.sql(truth_codes(truth)) if labelling and truth else "0"
+    label = "0"
+    if labelling and truth:
+        label = labelling.sql(truth_codes(truth))
+        both = joint.answers(labelling, truth), joint.answers(deciding, decision)
+        if (known := only_labelled_decision(*both, joint.people)) is not None:
+            label = when(f"{is_yes} = {known:d}", label, "0")
     kind = f"2 * {is_yes} + {when(f'{label} > 0', '1', '0')}"
     ids = find_person_ids(columns.engine, asked)
     readings = Readings(
@@ -174,11 +179,6 @@ def _decision(columns: Columns, scope: Scope, roles: Roles) -> tuple[_Sorted, An
         return _Sorted(None, np.arange(2)), read_decision(sides, roles, None)
     listing = columns.listing(scope, roles.decision or roles.protected[0])
     answers = read_decision(listing.typed.to_frame(), roles, listing.people)
-    if not listing.rows[listing.typed.isna().to_numpy()].any():
-        # A listing always has the null, which must not pass for blanks that are there.
-        present = listing.typed.notna().to_numpy()
-        seen = read_decision(listing.typed[present].to_frame(), roles, listing.people[present])
-        answers = replace(answers, changes=seen.changes)
     return _sorted(listing, answers.is_yes, *answers.left_out.values()), answers
 
 

@@ -14,9 +14,10 @@ from fairvis.counts.engines.raw import table_of, without_row_numbers
 from fairvis.counts.engines.sample import draw
 from fairvis.counts.engines.sql import Scope
 from fairvis.tables.columns import find_column
+from fairvis.tables.group_checks import with_groups_checked
 from fairvis.tables.person_ids import id_codes
 from fairvis.tables.population import Population, persons_note
-from fairvis.tables.prepare import with_groups_checked, with_table_spelling
+from fairvis.tables.prepare import with_table_spelling
 from fairvis.tables.quantities import Measures
 from fairvis.tables.recipe import Recipe
 from fairvis.tables.table import Change, Table

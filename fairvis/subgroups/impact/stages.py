@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
 from fairvis.core.arrays import Ints
 from fairvis.core.errors import InputError
+from fairvis.core.roles import Roles
 from fairvis.core.text import listed, quoted
 from fairvis.subgroups.impact.reading import is_favourable
-from fairvis.tables.answers import MOST_ANSWERS, is_undecided
+from fairvis.tables.answers import MOST_ANSWERS
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.columns import as_categories, find_column
 from fairvis.tables.population import Population
 from fairvis.tables.spelling import key, means_missing
+from fairvis.tables.statuses import Meaning, is_undecided, meanings
 
 MOST_STAGES = 12
 STOPPED, PASSED, UNDECIDED = range(3)
@@ -111,19 +112,16 @@ def step_of_column(population: Population, everyone: Population, stage: str) -> 
     name, passing = split_stage(population, stage)
     column, roles = everyone.attribute(name, ()), population.roles
     is_decision = name == roles.prediction
+    if is_decision and passing is None:
+        return _step_of_decision(column, roles)
     said: list[bool | None]
     if passing is not None:
         said = [at == column.code_of(passing, "stages") for at in range(len(column.values))]
-    elif is_decision:
-        seen = as_categories(pd.Series(column.values, dtype=str))
-        is_yes = seen.rows_with(code for v in roles.positive for code in seen.find_all(v))
-        said = (is_yes != roles.adverse).tolist()
     else:
         said = [is_favourable(name, value) for value in column.values]
-    left_out, decided = (roles.leave_out, roles.negative) if is_decision else ((), ())
-    stated = set(map(key, (*decided, *(roles.positive if is_decision else ()), passing or "")))
+    left_out = roles.leave_out if is_decision else ()
     results = [
-        UNDECIDED if _is_open(value, left_out) and key(value) not in stated else answer
+        UNDECIDED if _is_open(value, left_out) and key(value) != key(passing or "") else answer
         for value, answer in zip(column.values, said, strict=True)
     ]
     if strangers := [v for v, each in zip(column.values, results, strict=True) if each is None]:
@@ -133,14 +131,25 @@ def step_of_column(population: Population, everyone: Population, stage: str) -> 
             "that means passing.",
             option="stages",
         )
-    passes = [v for v, each in zip(column.values, results, strict=True) if each == PASSED]
-    note = f"In {quoted(name)}, {listed(passes, 'or') or 'no value'} counts as passing."
-    blank = UNDECIDED
-    if "" in decided:
+    note, blank = _passing_note(column, results), UNDECIDED
+    if is_decision and "" in roles.negative:
         blank = PASSED if roles.adverse else STOPPED
     elif STOPPED not in results and column.unknown:
         blank, note = STOPPED, f"{note} No value there means no, so a blank does."
     return Step(name, column, np.array([*results, blank], dtype=int), note)
+
+
+def _step_of_decision(column: Attribute, roles: Roles) -> Step:
+    values = [*column.values, ""]
+    meant = meanings(column.name, values, roles.positive, roles.negative, roles.leave_out)
+    yes, no = (STOPPED, PASSED) if roles.adverse else (PASSED, STOPPED)
+    results = [{Meaning.YES: yes, Meaning.NO: no}.get(meant[value], UNDECIDED) for value in values]
+    return Step(column.name, column, np.array(results), _passing_note(column, results))
+
+
+def _passing_note(column: Attribute, results: Sequence[int | None]) -> str:
+    passes = [v for v, each in zip(column.values, results, strict=False) if each == PASSED]
+    return f"In {quoted(column.name)}, {listed(passes, 'or') or 'no value'} counts as passing."
 
 
 def _is_open(value: str, left_out: Sequence[str]) -> bool:

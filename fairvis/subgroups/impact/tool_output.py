@@ -10,13 +10,13 @@ from fairvis.core.wording import Wording
 from fairvis.subgroups.impact.median import median_of
 from fairvis.subgroups.impact.reading import Load, answers_in, deciding_by, is_favourable
 from fairvis.tables import kinds
-from fairvis.tables.answers import is_undecided
 from fairvis.tables.columns import is_numeric
 from fairvis.tables.direction import is_adverse
 from fairvis.tables.phrases import AFFIRMATIVE, NEGATIVE
 from fairvis.tables.population import Population
 from fairvis.tables.recipe import Recipe
 from fairvis.tables.spelling import key, means_missing, words_in
+from fairvis.tables.statuses import is_undecided
 from fairvis.tables.table import Table
 
 MOST_TIERS = 20

@@ -1,16 +1,20 @@
 """Telling the rows of data from the empty rows, notes and repeated headers among them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from fairvis.core.doubts import Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.text import counted
+from fairvis.tables.file_doubts import FileDoubt, doubting
 from fairvis.tables.reading.cells import Grid, Mask, Positions
-from fairvis.tables.reading.header import Header, is_figure
+from fairvis.tables.reading.header import Header, Row, is_figure
 from fairvis.tables.reading.totals import find_totals
+from fairvis.tables.spelling import means_missing
 from fairvis.tables.table import Change
 
 _NOTE = re.compile(
@@ -19,7 +23,7 @@ _NOTE = re.compile(
     re.IGNORECASE,
 )
 _RULE = re.compile(r"[-=:+]{3,}|[-–—]+")
-_SAMPLE_ROWS, _MOST_NOTES = 200, 2_000
+_SAMPLE_ROWS, _MOST_NOTES, _END_ROWS = 200, 2_000, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,8 @@ class _Finding:
     is_warning: bool = False
     is_left_out: bool = True
     are_people: bool = False
+    doubt: FileDoubt | None = None
+    withholds: Withholds = Withholds.PASS
 
 
 def find_body(grid: Grid, header: Header) -> tuple[Mask, tuple[Change, ...], int]:
@@ -44,9 +50,10 @@ def find_body(grid: Grid, header: Header) -> tuple[Mask, tuple[Change, ...], int
         for finding in check(grid, header, is_data):
             if count := len(finding.rows):
                 text = finding.text.format(counted(count, "row"))
-                changes.append(
-                    Change.at(text, count, finding.rows + 1, is_warning=finding.is_warning)
-                )
+                change = Change.at(text, count, finding.rows + 1, is_warning=finding.is_warning)
+                if finding.doubt is not None:
+                    change = doubting(change, finding.doubt, finding.withholds)
+                changes.append(change)
                 is_data[finding.rows] = not finding.is_left_out
                 unreadable += count * finding.are_people
     return is_data, tuple(changes), unreadable
@@ -96,29 +103,40 @@ def _notes(grid: Grid, header: Header, is_data: Mask) -> Iterator[_Finding]:
     rows = np.flatnonzero(is_data)
     usual = int(np.ceil(np.median(grid.filled[rows])))
     is_sparse = grid.filled[rows] <= max(1, min(usual // 2, 3))
+    text = "Left out {} of notes or headings, with most cells empty."
     if usual < 2 or is_sparse.all():
+        # Most people fill one cell, as beside a column of ticks, so only its words show a note.
+        ends = (
+            np.union1d(rows[:_END_ROWS], rows[-_END_ROWS:]) if len(grid.columns) > 1 else rows[:0]
+        )
+        ends = ends[grid.filled[ends] == 1]
+        is_note = [bool(_NOTE.match(cells[0])) for cells in grid.texts(ends)]
+        yield _Finding(ends[np.array(is_note, bool)], text, is_warning=True)
         return
     last_full = rows[~is_sparse][-1]
     sample = grid.texts(rows[~is_sparse][:_SAMPLE_ROWS])
     suspects = rows[is_sparse][-_MOST_NOTES:]
+    texts = grid.texts(suspects)
+    repeats = Counter(texts)
     notes = []
-    for at, cells in zip(suspects, grid.texts(suspects), strict=True):
-        position, text = next(pair for pair in enumerate(cells) if pair[1])
+    for at, cells in zip(suspects, texts, strict=True):
+        position, first = next(pair for pair in enumerate(cells) if pair[1])
         column = [row[position] for row in sample if row[position]]
-        if is_figure(text) or text in column:
+        # In a table of two columns, a word that recurs alone is a group in which nobody has a tick.
+        is_group = usual == 2 and repeats[cells] > 2 and not _NOTE.match(first)
+        if is_figure(first) or first in column or is_group:
             continue
         is_alone, is_below = grid.filled[at] == 1, at > last_full
         is_out_of_place = all(map(is_figure, column))
-        is_prose = len(text.split()) > 2 + max((len(cell.split()) for cell in column), default=0)
+        is_prose = len(first.split()) > 2 + max((len(cell.split()) for cell in column), default=0)
         is_bare_line = grid.widths is not None and grid.widths[at] == 1
         if (
-            _NOTE.match(text)
+            _NOTE.match(first)
             or (is_below and not grid.filled[last_full:at].all())
             or (is_alone and (is_prose or is_bare_line))
             or (is_alone and is_out_of_place and (is_below or usual > 2))
         ):
             notes.append(at)
-    text = "Left out {} of notes or headings, with most cells empty."
     yield _Finding(np.array(notes, np.intp), text, is_warning=True)
 
 
@@ -157,9 +175,19 @@ def _ragged_rows(grid: Grid, header: Header, is_data: Mask) -> Iterator[_Finding
         yield _Finding(
             spilled,
             "Left out {} with more cells than the table has columns: the values cannot be placed.",
-            is_warning=True,
             are_people=True,
+            doubt=FileDoubt.BROKEN_ROWS,
         )
+    is_ragged = is_data & (is_long | (grid.widths < named))
+    shifted = _shifted(grid, np.flatnonzero(is_ragged), np.flatnonzero(is_data & ~is_ragged))
+    yield _Finding(
+        shifted,
+        "In {} with too few or too many cells, values seem to be in the wrong columns. "
+        "Correct that in the file.",
+        is_left_out=False,
+        doubt=FileDoubt.BROKEN_ROWS,
+    )
+    if is_long.any():
         yield _Finding(
             np.flatnonzero(is_long & is_data),
             "Kept {} with extra, empty cells at the end. Check that the values line up.",
@@ -173,6 +201,23 @@ def _ragged_rows(grid: Grid, header: Header, is_data: Mask) -> Iterator[_Finding
         is_warning=True,
         is_left_out=False,
     )
+
+
+def _shifted(grid: Grid, ragged: Positions, whole: Positions) -> Positions:
+    """The ragged rows with a value that whole rows have only in the column beside it."""
+    if not len(ragged) or not len(whole):
+        return ragged[:0]
+    ragged = ragged[:: -(-len(ragged) // _MOST_NOTES)]
+    sample = grid.texts(whole[:: -(-len(whole) // _SAMPLE_ROWS)])
+    usual = [{cell for cell in each if not is_figure(cell)} for each in zip(*sample, strict=True)]
+    beside = [
+        set[str]().union(*usual[max(at - 1, 0) : at + 2]) - own for at, own in enumerate(usual)
+    ]
+
+    def is_shifted(cells: Row) -> bool:
+        return any(cell in beside[at] and not means_missing(cell) for at, cell in enumerate(cells))
+
+    return ragged[[is_shifted(cells) for cells in grid.texts(ragged)]]
 
 
 def _has_values(grid: Grid, start: int) -> Mask:
@@ -200,8 +245,9 @@ def _second_table(grid: Grid, header: Header, is_data: Mask) -> Iterator[_Findin
         np.array(starts, np.intp),
         "Another table seems to start further down, and was read as more rows of the first. "
         "If so, move it to a sheet or file of its own.",
-        is_warning=True,
         is_left_out=False,
+        doubt=FileDoubt.SECOND_TABLE,
+        withholds=Withholds.BOTH,
     )
 
 

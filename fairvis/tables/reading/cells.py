@@ -129,13 +129,15 @@ class Grid:
     """Every cell of a text file or a sheet, titles and all. Position `i` is row `i + 1`.
 
     `widths` is how many cells each line of a text file has, and `usual_decimal` the decimal mark
-    that the format implies, if it implies one.
+    that the format implies, if it implies one. `part_percent` are the columns in which only some
+    numbers were shown as percentages.
     """
 
     columns: Sequence[Cells]
     widths: Positions | None = None
     merged: Sequence[Area] = ()
     usual_decimal: str | None = None
+    part_percent: Sequence[int] = ()
     changes: tuple[Change, ...] = ()
 
     @cached_property

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fairvis.core.text import quoted
+from fairvis.tables.file_doubts import FileDoubt, doubting
 from fairvis.tables.reading.cells import Cells, Mask, as_mask
 from fairvis.tables.reading.figures import Figures
 from fairvis.tables.table import Change
@@ -51,4 +52,4 @@ def merged_codes(name: str, cells: Cells, mark: str, index: pd.Index) -> Iterato
         f"In {quoted(name)}, {quoted(first)} and {quoted(second)} are read as one number. "
         "If they are different codes, put a letter before each code in the file."
     )
-    yield Change.at(text, len(rows), rows, is_warning=True)
+    yield doubting(Change.at(text, len(rows), rows), FileDoubt.MERGED_CODES, columns=[name])

@@ -11,8 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fairvis.core.doubts import Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.text import listed, quoted
+from fairvis.tables.file_doubts import FileDoubt, doubting
 from fairvis.tables.numbers import CURRENCY
 from fairvis.tables.reading.capacity import check_memory
 from fairvis.tables.reading.cells import Cells, Kind, Mask
@@ -32,7 +34,7 @@ _SIGNS = (
 )
 _BOTH_MARKS = "Both points and commas serve as decimal marks in {}. Check the numbers there."
 _MIXED_UNITS = "The numbers in {} do not all have the same percent or currency sign. Check them."
-_WARNINGS = (_BOTH_MARKS, _MIXED_UNITS)
+_DOUBTFUL = (_BOTH_MARKS, _MIXED_UNITS)
 
 
 @dataclass(frozen=True)
@@ -90,10 +92,12 @@ def typed_columns(
         if not proven and not marks.is_among_words and columns[name].matching(",").any():
             remarks[_ASSUMED].append(name)
         settle(name, Figures(columns[name]), mark, marks)
-    changes = tuple(
-        Change(remark.format(listed(names)), len(names), is_warning=remark in _WARNINGS)
-        for remark, names in remarks.items()
-    )
+    changes = []
+    for remark, names in remarks.items():
+        change = Change(remark.format(listed(names)), len(names))
+        if remark in _DOUBTFUL:
+            change = doubting(change, FileDoubt.MIXED_NUMBERS, Withholds.BOTH, columns=names)
+        changes.append(change)
     return {name: typed[name] for name in columns}, (*changes, *doubts)
 
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fairvis.core.errors import InputError
+from fairvis.tables.file_doubts import FileDoubt, doubting
 from fairvis.tables.reading.capacity import check_memory, check_shape
 from fairvis.tables.reading.cells import Cells, Grid, Mask, Positions, as_mask
 from fairvis.tables.reading.dialect import Dialect, standardise
@@ -167,7 +168,7 @@ def _check_quotes(content: bytes, columns: list[Cells], dialect: Dialect) -> tup
         "Some cells in quotation marks run over lines that look like rows of their own. "
         "If they are, a stray quotation mark is hiding them: remove it."
     )
-    return (Change.at(text, len(rows), rows, is_warning=True),)
+    return (doubting(Change.at(text, len(rows), rows), FileDoubt.HIDDEN_ROWS),)
 
 
 def _first_broken_row(content: bytes, dialect: Dialect) -> int | None:

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fairvis.core.doubts import Withholds
 from fairvis.core.errors import InputError
-from fairvis.core.text import counted
+from fairvis.core.text import counted, listed
+from fairvis.tables.file_doubts import FileDoubt, doubting
 from fairvis.tables.reading.body import find_body
 from fairvis.tables.reading.cells import Cells, Grid, Mask
 from fairvis.tables.reading.columns import typed_columns
@@ -30,7 +32,7 @@ def table_from_grid(grid: Grid, options: ReadOptions) -> Table:
     index = pd.RangeIndex(rows[0] + 1, rows[-1] + 2) if is_unbroken else pd.Index(rows + 1)
     cells = [column.take(slice(rows[0], rows[-1] + 1) if is_unbroken else rows) for column in cells]
     changes = grid.changes + header.changes + left_out + unmerged
-    usual_decimal = grid.usual_decimal
+    usual_decimal, part_percent = grid.usual_decimal, grid.part_percent
     # The grid can be as large as the file, and typing the columns needs the room.
     del grid
     kept = [at for at, column in enumerate(cells) if header.names[at] or not column.blank.all()]
@@ -38,6 +40,9 @@ def table_from_grid(grid: Grid, options: ReadOptions) -> Table:
         changes += (Change(f"Left out {counted(empty, 'column')} with no name or values.", empty),)
     names, renamed = unique_names([header.names[at] for at in kept], kept)
     named = {name: cells[at] for name, at in zip(names, kept, strict=True)}
+    if mixed := [name for name, at in zip(names, kept, strict=True) if at in part_percent]:
+        change = Change(f"In {listed(mixed)}, percentages stand beside plain numbers. Check them.")
+        changes += (doubting(change, FileDoubt.MIXED_NUMBERS, Withholds.BOTH, columns=mixed),)
     columns, typed = typed_columns(named, index, options.decimal, usual_decimal)
     return Table(
         pd.DataFrame(columns, copy=False), changes=changes + renamed + typed, unreadable=unreadable

@@ -94,12 +94,15 @@ def _as_shown(grid: Grid, shown: Appearance) -> Grid:
     for (row, position), error in shown.errors.items():
         if row < height and position < width:
             edits[position][row] = error
-    columns, is_mixed = list(grid.columns), False
+    columns, part_percent = list(grid.columns), []
     for position, new in edits.items():
         rows, old = np.array(list(new)), columns[position]
         is_untouched = old.kinds[old.codes] == Kind.NUMBER
         is_untouched[rows] = False
-        is_mixed |= is_untouched.any() and any(isinstance(cell, float) for cell in new.values())
+        # Zero is the same on every scale.
+        is_untouched &= ~old.matching(r"^0(\.0)?$")[old.codes]
+        if is_untouched.any() and any(isinstance(cell, float) for cell in new.values()):
+            part_percent.append(position)
         columns[position] = old.with_cells(rows, Cells.of(new.values()))
     changes = []
     if not shown.is_known:
@@ -113,9 +116,8 @@ def _as_shown(grid: Grid, shown: Appearance) -> Grid:
             "Read cells shown as percentages as they are shown: 45% is 45, not 0.45. "
             "Give any cut-off on that scale."
         )
-        text += " Some share a column with plain numbers, so check those." * bool(is_mixed)
         numbers = sorted(row + 1 for row in percent_rows)
-        changes.append(Change.at(text, len(numbers), numbers, is_warning=bool(is_mixed)))
+        changes.append(Change.at(text, len(numbers), numbers))
     for places, text in (
         (list(shown.errors), "Found spreadsheet errors, such as #N/A, in {}."),
         (
@@ -128,4 +130,7 @@ def _as_shown(grid: Grid, shown: Appearance) -> Grid:
             text = text.format(counted(len(numbers), "row"))
             changes.append(Change.at(text, len(numbers), numbers, is_warning=True))
     merged = [*grid.merged, *shown.merged]
-    return replace(grid, columns=columns, merged=merged, changes=(*grid.changes, *changes))
+    changes[:0] = grid.changes
+    return replace(
+        grid, columns=columns, merged=merged, part_percent=part_percent, changes=tuple(changes)
+    )

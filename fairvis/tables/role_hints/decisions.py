@@ -84,6 +84,8 @@ def with_decision(
 def suggest_yes(cells: pd.Series) -> tuple[str, ...]:
     """The values that most likely mean yes."""
     column = Glance(cells)
+    if column.is_ticked:
+        return tuple(column.answers)
     # Among many numbers, 1 is an amount like any other.
     answers = [] if column.is_scale and column.distinct > FEW else column.answers
     for found in (
@@ -102,7 +104,8 @@ def suggest_true(cells: pd.Series, roles: Roles) -> tuple[str, ...]:
     yes = suggest_yes(cells)
     if not label_opposes(replace(roles, label=str(cells.name), label_positive=yes)):
         return yes
-    return tuple(value for value in Glance(cells).answers if value not in yes)
+    column = Glance(cells)
+    return ("",) if column.is_ticked else tuple(v for v in column.answers if v not in yes)
 
 
 def suggest_threshold(cells: pd.Series) -> float:

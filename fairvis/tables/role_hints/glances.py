@@ -6,9 +6,11 @@ from functools import cached_property
 
 import pandas as pd
 
-from fairvis.tables.answers import is_undecided
 from fairvis.tables.columns import as_categories, is_numeric
-from fairvis.tables.spelling import means_missing, words_in
+from fairvis.tables.phrases import AFFIRMATIVE
+from fairvis.tables.role_hints.vocabulary import tone_of
+from fairvis.tables.spelling import key, means_missing, words_in
+from fairvis.tables.statuses import is_undecided
 
 FEW = 12
 _ROWS_LOOKED_AT = 50_000
@@ -39,6 +41,13 @@ class Glance:
         return [value for value in values if not means_missing(value) and not is_undecided(value)]
 
     @property
+    def is_ticked(self) -> bool:
+        """Whether it says yes, or "Hired", and is otherwise blank."""
+        if len(self.answers) != 1 or not self.cells.isna().any():
+            return False
+        return key(self.answers[0]) in AFFIRMATIVE or tone_of(self.answers[0]) != 0
+
+    @property
     def is_binary(self) -> bool:
         return len(self.answers) == 2
 
@@ -49,7 +58,8 @@ class Glance:
 
 def glances_at(frame: pd.DataFrame) -> list[Glance]:
     some = frame.iloc[:: len(frame) // _ROWS_LOOKED_AT + 1]
-    return [column for name in some.columns if (column := Glance(some[name])).distinct > 1]
+    columns = (Glance(some[name]) for name in some.columns)
+    return [column for column in columns if column.distinct > 1 or column.is_ticked]
 
 
 def first_of(columns: Iterable[Glance]) -> Glance | None:

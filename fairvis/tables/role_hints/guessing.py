@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
+from fairvis.core.wording import Wording
 from fairvis.tables import kinds
 from fairvis.tables.columns import as_categories, as_numbers, is_numeric
+from fairvis.tables.direction import is_adverse
 from fairvis.tables.phrases import BAD_THINGS_DONE, GOOD_THINGS_DONE
+from fairvis.tables.prepare import with_direction
 from fairvis.tables.role_hints.decisions import suggest_true, suggest_yes, with_suggested_task
 from fairvis.tables.role_hints.glances import FEW, Glance, first_of, glances_at
 from fairvis.tables.role_hints.outputs import suggest_outputs
@@ -34,7 +38,7 @@ from fairvis.tables.tone import Tone, tone_of_answers
 def suggest_roles(frame: pd.DataFrame) -> Roles:
     """A best guess from names and values. What cannot be guessed is left empty."""
     columns = glances_at(frame)
-    protected = protected_among(columns)
+    protected = protected_among([column for column in columns if not column.is_ticked])
     others = [column for column in columns if column.name not in protected]
     count = first_of(
         c
@@ -61,7 +65,7 @@ def suggest_roles(frame: pd.DataFrame) -> Roles:
     label = _label([column for column in others if column is not decision])
     if label is not None:
         roles = replace(roles, label=label.name, label_positive=suggest_yes(frame[label.name]))
-    roles = replace(roles, adverse=_is_adverse(roles, decision, label, columns))
+    roles = replace(roles, adverse=_is_adverse(roles, decision, label, columns, frame))
     if label is not None:
         roles = replace(roles, label_positive=suggest_true(frame[label.name], roles))
     return replace(roles, ignore=suggest_outputs(list(frame.columns), roles))
@@ -86,7 +90,7 @@ def _totals(columns: list[Glance], count: Glance | None) -> dict[str, Any]:
 
 def _decision(columns: list[Glance]) -> Glance | None:
     def merit(column: Glance) -> int:
-        has_few = 2 <= len(column.answers) <= FEW
+        has_few = 2 <= len(column.answers) <= FEW or column.is_ticked
         if column.words & DECISION_WORDS and (has_few or column.is_scale):
             return 6
         if has_few and column.words & (GOOD_THINGS_DONE | BAD_THINGS_DONE):
@@ -121,24 +125,36 @@ def _label(columns: list[Glance]) -> Glance | None:
     named = [
         c
         for c in columns
-        if c.is_binary and c.words & TRUTH_WORDS and not c.words & {"race", "sex", "ethnicity"}
+        if (c.is_binary or c.is_ticked)
+        and c.words & TRUTH_WORDS
+        and not c.words & {"race", "sex", "ethnicity"}
     ]
     return named[-1] if named else None
 
 
 def _is_adverse(
-    roles: Roles, decision: Glance, label: Glance | None, columns: list[Glance]
+    roles: Roles, decision: Glance, label: Glance | None, columns: list[Glance], frame: pd.DataFrame
 ) -> bool:
-    if roles.score and "rank" in decision.words:
-        return True
+    """False also where the words leave it open, so that it is asked."""
     own = tone_of_answers(decision.name, roles.positive) if roles.positive else Tone.SILENT
-    if own in (Tone.GOOD, Tone.BAD):
-        return own is Tone.BAD
+    if own is Tone.GOOD:
+        return False
+    if (by_words := is_adverse(roles)) is not False:
+        return bool(by_words) and _is_borne_out(roles, frame)
     clues = [*roles.positive, decision.name]
     if label is not None:
         clues += [*roles.label_positive, label.name, *_twin_values(label, roles, columns)]
     tone = next((tone for clue in clues if (tone := tone_of(clue))), 0)
     return tone < 0 if tone else sum(bool(column.words & JUSTICE_WORDS) for column in columns) >= 2
+
+
+def _is_borne_out(roles: Roles, frame: pd.DataFrame) -> bool:
+    """A direction that rests on the label's words needs the decision to predict that label."""
+    try:
+        with_direction(frame, roles, Wording())
+    except InputError as error:
+        return "favourable" not in error.options
+    return True
 
 
 def _twin_values(label: Glance, roles: Roles, columns: list[Glance]) -> Iterator[str]:

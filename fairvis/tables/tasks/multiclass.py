@@ -13,10 +13,10 @@ from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import listed, quoted
-from fairvis.tables.answers import is_undecided
 from fairvis.tables.columns import BLANK, Categories, as_categories, reading_order
 from fairvis.tables.quantities import Measures
 from fairvis.tables.spelling import closest, did_you_mean, key, means_missing
+from fairvis.tables.statuses import is_undecided
 from fairvis.tables.table import Change
 from fairvis.tables.tasks.regression import unlabelled
 from fairvis.tables.tasks.task import Measured, Reading, Task

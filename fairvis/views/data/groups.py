@@ -14,7 +14,7 @@ from fairvis.reports import live_counts
 from fairvis.tables import dates, kinds, synonyms
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.bands import parse_edges
-from fairvis.tables.columns import is_numeric
+from fairvis.tables.columns import as_categories, is_numeric
 from fairvis.views import text
 from fairvis.views.data import forms, second_file, values
 from fairvis.views.data.offers import offer
@@ -50,7 +50,7 @@ def choose(workspace: Workspace, frame: pd.DataFrame) -> None:
     for name, attribute in attributes.items():
         text.say(live_counts.group_counts(attribute), "muted")
         if name in frame:
-            _offers(workspace, attribute, attribute.sizes.tolist())
+            _offers(workspace, attribute, frame[name])
 
     present = [name for name in roles.protected if name in frame]
     births = [name for name in present if dates.is_date(frame[name])]
@@ -72,11 +72,14 @@ def choose(workspace: Workspace, frame: pd.DataFrame) -> None:
         )
 
 
-def _offers(workspace: Workspace, attribute: Attribute, sizes: list[float]) -> None:
-    name = attribute.name
+def _offers(workspace: Workspace, attribute: Attribute, cells: pd.Series) -> None:
+    name, sizes = attribute.name, attribute.sizes.tolist()
     if merges := synonyms.likely_merges(attribute.values, sizes):
         _offer(workspace, name, synonyms.merges_sentence(name, merges), "Merge them", merges)
-    elif labels := synonyms.hmda_labels(name, attribute.values):
+    elif synonyms.hmda_labels(name, attribute.values):
+        # The codes for no answer form no group, and need their labels too.
+        labels = synonyms.hmda_labels(name, [v for v in as_categories(cells).values if v.isdigit()])
+        labels = labels or synonyms.hmda_labels(name, attribute.values)
         meanings = ", ".join(f"{code} is {label}" for code, label in list(labels.items())[:3])
         sentence = f"{quoted(name)} looks like US mortgage (HMDA) codes: {meanings}, and so on."
         _offer(workspace, name, sentence, "Label them", labels)

@@ -1,6 +1,6 @@
 """The plain questions, each with a suggested answer and a live count."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -13,15 +13,17 @@ from fairvis.core.roles import Roles
 from fairvis.core.text import listed
 from fairvis.reports import live_counts
 from fairvis.tables import direction, role_hints
-from fairvis.tables.answers import MOST_ANSWERS, is_undecided
+from fairvis.tables.answers import MOST_ANSWERS, unclear_sentence
 from fairvis.tables.columns import as_categories, is_numeric
 from fairvis.tables.spelling import means_missing
+from fairvis.tables.statuses import Meaning, meanings
 from fairvis.tables.table import Table
 from fairvis.tables.tasks.ranking import RANKING
 from fairvis.tables.tasks.score import SCORE
 from fairvis.tables.tasks.transcription import TRANSCRIPTION
 from fairvis.views import text
 from fairvis.views.data import forms, groups, kinds, spread
+from fairvis.views.data.offers import offer
 from fairvis.views.widgets import bound
 from fairvis.views.workspace import Workspace
 
@@ -31,6 +33,7 @@ _TRUE_VALUES: dict[str | None, str] = {
     SCORE.name: "A high score would have been right for",
     RANKING.name: "These mean relevant",
 }
+_OUT = (Meaning.BLANK, Meaning.LEFT_OUT)
 _KINDS = {
     "prediction": "Each person's answer",
     "score": "A score with a cut-off",
@@ -151,36 +154,56 @@ def _yes(workspace: Workspace, table: Table) -> None:
 
 def _statuses(workspace: Workspace, values: list[str]) -> None:
     """Each value is yes, left out, or else no. Moving it to one list takes it from the others."""
-    roles = workspace.recipe.roles
-    is_open = {value for value in values if means_missing(value) or is_undecided(value)}
-    said = {*roles.positive, *roles.negative}
-    left_out = [v for v in values if v in roles.leave_out or (v in is_open and v not in said)]
+    roles, name = workspace.recipe.roles, str(workspace.recipe.roles.prediction)
+    meant = meanings(name, values, roles.positive, roles.negative, roles.leave_out)
+    left_out = [value for value in values if meant[value] in _OUT]
 
-    def store(yes: Sequence[str], out: Sequence[str]) -> None:
-        no = tuple(value for value in values if value in is_open - {*yes, *out})
-        leave_out = tuple(value for value in out if value not in is_open)
-        chosen = replace(roles, positive=tuple(yes), leave_out=leave_out, negative=no)
+    def store(yes: Sequence[str], no: Iterable[str], out: Iterable[str]) -> None:
+        """Only what the words do not already say is kept, so that it suits the next file too."""
+        leave_out = tuple(value for value in out if value not in yes)
+        negative = tuple(value for value in no if value not in (*yes, *leave_out))
+
+        def unsaid(value: str) -> Meaning | None:
+            others = ([each for each in said if each != value] for said in (negative, leave_out))
+            return meanings(name, values, yes, *others).get(value)
+
+        chosen = replace(
+            roles,
+            positive=tuple(yes),
+            negative=tuple(value for value in negative if unsaid(value) is not Meaning.NO),
+            leave_out=tuple(value for value in leave_out if unsaid(value) not in _OUT),
+        )
         workspace.put(roles=direction.carried_over(roles, chosen))
+
+    def leave(out: Sequence[str]) -> None:
+        yes = [value for value in roles.positive if value not in out]
+        store(yes, dict.fromkeys([*roles.negative, *left_out]), out)
 
     forms.pick_many(
         "These mean yes",
         "positive",
         values,
         roles.positive,
-        lambda yes: store(yes, [value for value in left_out if value not in yes]),
+        lambda yes: store(yes, roles.negative, roles.leave_out),
         none="Choose one or more",
     )
-    if len(values) > 2 or is_open:
+    if len(values) > 2 or any(map(means_missing, values)) or left_out:
         forms.pick_many(
-            "These are left out, such as withdrawn or pending",
-            "leave-out",
-            values,
-            left_out,
-            lambda out: store([value for value in roles.positive if value not in out], out),
+            "These are left out, such as withdrawn or pending", "leave-out", values, left_out, leave
         )
-        others = [v or "(blank)" for v in values if v not in {*roles.positive, *left_out}]
-        if others:
+        if others := [value or "(blank)" for value in values if meant[value] is Meaning.NO]:
             text.say(f"The rest mean no: {listed(others, most=12)}.", "muted")
+    for value in [value for value in values if meant[value] is Meaning.UNCLEAR][:1]:
+        as_no = partial(store, roles.positive, (*roles.negative, value), roles.leave_out)
+        as_yes = partial(store, (*roles.positive, value), roles.negative, roles.leave_out)
+        actions: dict[str, Callable[[], None]] = (
+            {"The other answer": as_no, "Leave them out": partial(leave, (*left_out, value))}
+            if means_missing(value)
+            else {"It means yes": as_yes, "It means no": as_no}
+        )
+        why = unclear_sentence(name, value, roles.positive, values)
+        asked = "the blanks" if means_missing(value) else "it"
+        offer("status", f"{why} How should {asked} count?", actions)
 
 
 def _out_of(workspace: Workspace, frame: pd.DataFrame) -> None:
@@ -241,7 +264,7 @@ def _truth(workspace: Workspace, table: Table) -> None:
         forms.pick_many(
             _TRUE_VALUES.get(roles.task, "A yes would have been right for"),
             "label-positive",
-            [value for value in _values(workspace, table, str(roles.label)) if value],
+            _values(workspace, table, str(roles.label)),
             roles.label_positive,
             lambda yes: workspace.change("roles", label_positive=yes),
             none="Choose one or more",

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -10,6 +11,7 @@ from fairvis.core.text import listed
 from fairvis.reports.digests import rows_sentence
 from fairvis.reports.method_notes import direction_note
 from fairvis.reports.preview import size_sentence
+from fairvis.tables.file_doubts import FileDoubt, is_checkable
 from fairvis.tables.leftovers import missing_columns, without_columns
 from fairvis.tables.population import Population
 from fairvis.tables.reading import Upload
@@ -51,7 +53,42 @@ def show(workspace: Workspace) -> None:
                 )
         # Last, so that however many there are, the buttons stay in sight.
         if population is not None:
-            text.warnings([str(change) for change in population.changes if change.is_warning])
+            _warnings(workspace, population)
+
+
+def _warnings(workspace: Workspace, population: Population) -> None:
+    """Those that hold a verdict back come first, each with a way to settle it."""
+    checked = workspace.recipe.roles.checked
+    doubts: dict[str, list[str]] = {}
+    others = []
+    for change in population.changes:
+        if change.doubt is not None and is_checkable(change.doubt):
+            doubts.setdefault(change.doubt.code, []).append(str(change))
+        elif change.is_warning:
+            others.append(str(change))
+    for code, sentences in doubts.items():
+        text.warnings([f"{' '.join(sentences)} Until this is settled, verdicts are held back."])
+        _offer_checked(workspace, code)
+    text.warnings(others)
+    if checked:
+        forms.pick_many(
+            "Marked as checked",
+            "checked",
+            (),
+            checked,
+            lambda codes: workspace.change("roles", checked=codes),
+        )
+
+
+def _offer_checked(workspace: Workspace, code: str) -> None:
+    st.button(
+        "I have checked: it is right as it is",
+        key=f"checked-{code}",
+        width="stretch",
+        on_click=partial(
+            workspace.change, "roles", checked=(*workspace.recipe.roles.checked, code)
+        ),
+    )
 
 
 def _status(workspace: Workspace) -> Population | None:
@@ -74,6 +111,8 @@ def _status(workspace: Workspace) -> Population | None:
             text.say(f"Question {question} is still open. {error}", "info")
         else:
             text.problem(error)
+        if error.options == ("label_positive", "checked"):
+            _offer_checked(workspace, FileDoubt.LABEL_DIRECTION.value)
         return None
     text.say(rows_sentence(population.rows))
     text.say(direction_note(population))
@@ -90,6 +129,8 @@ def _unanswered(workspace: Workspace, error: InputError) -> int | None:
         "protected": (4, roles.protected),
         "date_order": (4, roles.date_order),
     }
+    if "negative" in error.options:
+        return 2
     number, answer = questions.get(error.option, (None, None))
     return None if answer else number
 

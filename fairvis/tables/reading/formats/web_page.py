@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from html.parser import HTMLParser
 
 from fairvis.core.errors import InputError
+from fairvis.tables.file_doubts import FileDoubt, doubting
 from fairvis.tables.reading.capacity import check_memory, check_shape
 from fairvis.tables.reading.cells import Area
 from fairvis.tables.reading.encoding import as_utf8, declared_encoding, opening
@@ -54,7 +55,7 @@ def read(file: Upload, options: ReadOptions) -> Table:
     table = table_from_sheets({f"table {at}": grid for at, grid in enumerate(grids, 1)}, options)
     if parser.open:
         text = "The page ends in the middle of a table, so it may be cut short. Check the last row."
-        changes[Change(text, is_warning=True)] = None
+        changes[doubting(Change(text), FileDoubt.CUT_SHORT)] = None
     return replace(table, changes=(*changes, *table.changes))
 
 

@@ -1,0 +1,151 @@
+"""Checking that the protected columns make groups to compare, and what is in doubt about them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from fairvis.core.doubts import Withholds
+from fairvis.core.errors import InputError
+from fairvis.core.text import listed, quoted
+from fairvis.tables import dates, kinds, synonyms
+from fairvis.tables.attributes import Attribute
+from fairvis.tables.columns import as_categories, is_numeric
+from fairvis.tables.file_doubts import FileDoubt, check_codes, doubting, settled
+from fairvis.tables.limits import MAX_GROUPS
+from fairvis.tables.population import Population
+from fairvis.tables.spelling import key
+from fairvis.tables.table import Change
+
+_TOTAL = re.compile(r"((grand|sub|overall)[- ]?)?totals?|overall|gesamt|insgesamt|summe")
+_ALL = re.compile(r"all( (applicants|groups|people|races|sexes|genders|ages))?|both sexes")
+# Merging a group that is under this share of the whole moves the rate by under a point.
+_STRAY = 0.01
+_RECENT = timedelta(days=183)
+
+
+def with_groups_checked(population: Population) -> Population:
+    """The last step in reading people, after which only the doubts that bear on them remain."""
+    check_codes(population.roles.checked)
+    for name in population.roles.protected:
+        _check_not_id(population, name)
+        population = _without_hmda_unknowns(population, name)
+        _check_groups(population.attribute(name))
+    population = population.noting(
+        [*_same_groups(population), *_totals(population), *_ages_today(population)]
+    )
+    sizes = [size for each in population.protected for size in each.sizes.tolist()]
+    changes = [settled(change, population.roles, sizes) for change in population.row_changes]
+    return population.with_changes(changes)
+
+
+_WAY_OUT = "Choose a column that people share values in, such as sex or race."
+
+
+def _check_not_id(population: Population, name: str) -> None:
+    is_amount = name in population.roles.bands or name in population.ages
+    if not is_amount and kinds.is_id(population.distinct(name)):
+        raise InputError(
+            f"{quoted(name)} looks like an id: it tells people apart instead of putting them in "
+            f"groups. {_WAY_OUT}",
+            option="protected",
+        )
+
+
+def _check_groups(attribute: Attribute) -> None:
+    name, values = attribute.name, attribute.values
+    if len(values) > MAX_GROUPS:
+        raise InputError(
+            f"{quoted(name)} has {len(values):,} different values, and the most that can be "
+            f"compared is {MAX_GROUPS:,}. {_WAY_OUT}",
+            option="protected",
+        )
+    if len(values) < 2:
+        held = f"only one group, {quoted(values[0])}" if values else "no known groups"
+        raise InputError(
+            f"{quoted(name)} has {held}, so there is nobody to compare. Choose a column with at "
+            "least two groups, or a file that includes the others.",
+            option="protected",
+        )
+
+
+def _without_hmda_unknowns(population: Population, name: str) -> Population:
+    roles = population.roles
+    labels = synonyms.hmda_labels(name, population.attribute(name).values)
+    known = roles.known.get(name, ())
+    codes = [c for c, label in labels.items() if label.startswith("Not ") and c not in known]
+    if not codes:
+        return population
+    unknown = {**roles.unknown, name: (*roles.unknown.get(name, ()), *codes)}
+    note = Change(
+        f"{quoted(name)} is named and coded as in a US mortgage (HMDA) file, in which "
+        f"{listed(codes, 'or')} means no answer. If it is a real group, mark it as known."
+    )
+    roles = replace(roles, unknown=unknown)
+    left_out = population.left_out and replace(population.left_out, roles=roles)
+    return replace(population, roles=roles, left_out=left_out).noting([note])
+
+
+def _same_groups(population: Population) -> Iterator[Change]:
+    for attribute in population.protected:
+        name, sizes = attribute.name, attribute.sizes.tolist()
+        if not (merges := synonyms.likely_merges(attribute.values, sizes)):
+            continue
+        text = f"{synonyms.merges_sentence(name, merges)} {synonyms.KEPT_APART}"
+        change = Change(text, is_warning=True)
+        size = dict(zip(attribute.values, sizes, strict=True))
+        matters = any(
+            synonyms.are_the_same(old, new)
+            and min(size[old], size[new]) >= _STRAY * (size[old] + size[new])
+            for old, new in merges.items()
+        )
+        yield doubting(change, FileDoubt.SAME_GROUPS, attributes=(name,)) if matters else change
+
+
+def _totals(population: Population) -> Iterator[Change]:
+    """Among rows that are each one person, a total adds one at most. Among counts it adds all."""
+    roles, frame = population.roles, population.frame
+    for name in roles.protected if roles.count is None else frame.columns:
+        if name in roles.protected:
+            values = population.attribute(name).values
+        elif not is_numeric(frame[name]) and frame[name].nunique() <= MAX_GROUPS:
+            values = as_categories(frame[name]).values
+        else:
+            continue
+        totals = [v for v in values if _TOTAL.fullmatch(key(v)) or _ALL.fullmatch(key(v))]
+        if 0 < len(totals) < len(values):
+            text = (
+                f"{quoted(name)} has a group called {listed(totals)}. If that adds up the others, "
+                "people are counted twice: filter it out."
+            )
+            change = Change(text, is_warning=True)
+            is_one_person = roles.count is None
+            yield change if is_one_person else doubting(change, FileDoubt.TOTALS, Withholds.BOTH)
+
+
+def _ages_today(population: Population) -> Iterator[Change]:
+    """Ages as of today are right for recent decisions, which the file's other dates may show."""
+    if population.roles.as_of is not None or not population.ages:
+        return
+    names = tuple(sorted(population.ages))
+    text = f"The ages in {listed(names)} are as of today"
+    latest = _latest_year(population.frame.drop(columns=list(names)))
+    if latest is None:
+        change = Change(f"{text}. If the decisions were made earlier, give their date.")
+        yield doubting(change, FileDoubt.AGES_TODAY, attributes=names)
+    elif latest < (date.today() - _RECENT).year:
+        change = Change(f"{text}, but the file's dates end in {latest}. Give the decisions' date.")
+        yield doubting(change, FileDoubt.AGES_TODAY, Withholds.BOTH, attributes=names)
+    else:
+        yield Change(f"{text}, since the file has recent dates.")
+
+
+def _latest_year(frame: pd.DataFrame) -> int | None:
+    """Of the dates that are not birth dates, and not still to come."""
+    dated = (c for c in frame if not dates.is_named_as_birth(str(c)) and dates.is_date(frame[c]))
+    years = np.concatenate([[], *(dates.years(frame[name]) for name in dated)])
+    past = years[years <= date.today().year]
+    return int(past.max()) if len(past) else None
