@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from fairvis.tables.phrases import AFFIRMATIVE, BAD_THINGS_DONE, GOOD_THINGS_DONE, NEGATIVE
 from fairvis.tables.spelling import key, means_missing, words_in
-from fairvis.tables.synonyms import HMDA_APPROVALS, are_alike, hmda_actions
+from fairvis.tables.synonyms import HMDA_APPROVALS, HMDA_DENIALS, are_alike, hmda_actions
 
 _UNDECIDED = re.compile(
     r"\b(withdr[ae]wn?|withdrawal|pending|awaiting|undecided|tbd|cancell?ed|incomplete(ness)?"
@@ -103,8 +103,9 @@ def _as_it_reads(value: str, yes: Collection[str], actions: dict[str, str]) -> M
         return Meaning.BLANK
     if is_undecided(actions.get(value, value)):
         return Meaning.LEFT_OUT
-    is_approval_too = actions and value in HMDA_APPROVALS and not HMDA_APPROVALS.isdisjoint(yes)
-    return Meaning.UNCLEAR if is_approval_too or lookalike(value, yes) else Meaning.NO
+    kinds = (HMDA_APPROVALS, HMDA_DENIALS) if actions else ()
+    is_same_kind = any(value in codes and not codes.isdisjoint(yes) for codes in kinds)
+    return Meaning.UNCLEAR if is_same_kind or lookalike(value, yes) else Meaning.NO
 
 
 def _is_decided(value: str) -> bool:

@@ -177,6 +177,7 @@ def test_an_open_case_among_scores_is_no_blank():
 def test_mortgage_codes_for_withdrawn_and_incomplete_are_no_refusals():
     codes = {1: 300, 2: 60, 3: 100, 4: 150, 5: 40, 6: 9}, {1: 300, 3: 100, 4: 10}
     register = people(*codes, "action_taken")
+    assert fairvis.preview(register).suggested["positive"] == ["1", "2"]
     assert women(register, positive=[1, 2]).n == 460
     with pytest.raises(InputError, match="Approved but not accepted"):
         audit(register, positive=1)

@@ -13,6 +13,7 @@ from fairvis.tables.phrases import AFFIRMATIVE
 from fairvis.tables.role_hints.glances import FEW, Glance
 from fairvis.tables.role_hints.vocabulary import PLACE_WORDS, SCORE_WORDS, tone_of
 from fairvis.tables.spelling import key, words_in
+from fairvis.tables.synonyms import HMDA_APPROVALS, hmda_actions
 from fairvis.tables.tasks import OPTIONAL_ROLES, TASKS
 from fairvis.tables.tasks.hints import suggest_task, suggest_tiers
 from fairvis.tables.tasks.multiclass import MULTICLASS
@@ -86,6 +87,8 @@ def suggest_yes(cells: pd.Series) -> tuple[str, ...]:
     column = Glance(cells)
     if column.is_ticked:
         return tuple(column.answers)
+    if actions := hmda_actions(column.name, column.answers):
+        return tuple(sorted(HMDA_APPROVALS & actions.keys()))
     # Among many numbers, 1 is an amount like any other.
     answers = [] if column.is_scale and column.distinct > FEW else column.answers
     for found in (
