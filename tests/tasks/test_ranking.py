@@ -106,3 +106,45 @@ def test_a_top_that_holds_everyone_passes_nobody():
     result = fairvis.audit(rows, task="ranking", protected="sex", query="job", rank="place")
     assert {(each.metric, each.verdict) for each in result.findings} == {("exposure", None)}
     assert [each.slice["sex"] for each in result.findings if each.confirmed] == ["F"]
+
+
+def placed(seed=5, penalty=0.0):
+    frame = lists(np.random.default_rng(seed), queries=200, penalty=penalty)
+    return frame.assign(place=frame.groupby("job").score.rank(ascending=False).astype(int))
+
+
+def test_a_place_of_zero_is_the_first_only_where_each_list_has_one():
+    frame = placed()
+
+    def rate(places, **more):
+        result = fairvis.audit(frame.assign(place=places), **LISTS, rank="place", **more)
+        return found(result, "top_k_rate", sex="F").k
+
+    assert rate(frame.place - 1) == rate(frame.place)
+    unranked = frame.place.mask(frame.place > 15, 0)
+    with pytest.raises(InputError, match="not ranked") as question:
+        rate(unranked)
+    assert question.value.option == "known"
+    assert rate(unranked, rename={"place": {"0": "16"}}) == rate(frame.place)
+    is_top = (frame.place < 10) | (frame.place > 15)
+    assert rate(unranked, known={"place": [0]}) == (is_top & (frame.sex == "F")).sum()
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        (lambda f: f.assign(fit=f.fit.mask(f.place > 12)), "blank_relevance"),
+        (lambda f: f.assign(fit=f.fit.mask(f.index % 50 == 0)), None),
+        (lambda f: f.assign(fit=f.fit.mask(f.fit == 0)), None),
+        (lambda f: f.assign(job=f.job // 2), "merged_lists"),
+        (lambda f: f.assign(place=f.place.clip(upper=11)), None),
+    ],
+)
+def test_relevance_is_not_judged_where_it_is_missing_or_lists_are_run_together(change, code):
+    result = fairvis.audit(change(placed(penalty=1.2)), **LISTS, rank="place", label="fit")
+    order = found(result, "pairwise_accuracy", sex="F")
+    assert ([doubt.code for doubt in order.doubts], order.confirmed) == (
+        [code] if code else [],
+        not code,
+    )
+    assert found(result, "top_k_rate", sex="F").verdict == "fail"

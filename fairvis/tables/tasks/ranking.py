@@ -1,12 +1,15 @@
 """Ranked lists, such as search results or recommendations: a row for each place in each list."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from fairvis.core.arrays import Flags, Floats, Ints
+from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
-from fairvis.core.text import counted, quoted
+from fairvis.core.text import counted, percent, quoted
 from fairvis.stats.lists import attention, gains, pairs_won, places_of, shared
 from fairvis.tables.answers import answers_from_values
 from fairvis.tables.quantities import Measures
@@ -21,6 +24,12 @@ FEWEST_LISTS = 10
 IN_TOP, ATTENTION, PAIRS, GAINS = "in_top", "attention", "pairs", "gains"
 
 _LAST_PLACE = 10_000_000
+# The metrics that set a list's order against its relevance.
+_OF_RELEVANCE = ("pairwise_accuracy", "ndcg")
+# Up to this share of rows may lack a relevance, or the share of lists have two rows at place 0.
+_STRAY = 0.05
+# From this share of tied first places, the lists look like several that were run together.
+_MERGED = 0.9
 
 
 def top_of(roles: Roles) -> int:
@@ -64,8 +73,9 @@ def _read(frame: pd.DataFrame, roles: Roles, count: Floats | None) -> Reading:
     if roles.rank is None:
         last_seen = last
     else:
-        first = last_seen = _given_places(key, roles, changes)
-    changes += _about_ties(roles, frame.index[is_listed][ties > 0])
+        first = last_seen = _given_places(lists, key, roles, changes)
+    is_merged = roles.rank is not None and np.mean(ties[first == first.min()] > 0) >= _MERGED
+    changes += _about_ties(roles, frame.index[is_listed][ties > 0], is_merged=bool(is_merged))
 
     ones = np.ones(len(lists))
     sides: dict[str, tuple[Floats, Floats]] = {
@@ -97,20 +107,28 @@ def _numbers(column: pd.Series, roles: Roles, option: str) -> tuple[Floats, list
         ) from error
 
 
-def _given_places(ranks: Floats, roles: Roles, changes: list[Change]) -> Ints:
+def _given_places(lists: Ints, ranks: Floats, roles: Roles, changes: list[Change]) -> Ints:
     if (ranks % 1).any() or ranks.min() < 0 or ranks.max() > _LAST_PLACE:
         raise InputError(
             f"{quoted(roles.rank)} holds numbers that are no places, as 1, 2 and 3 are. If higher "
             "is better, use it as a score to sort by.",
             option="rank",
         )
-    if starts_at_zero := bool(ranks.min() == 0):
-        text = (
-            f"{quoted(roles.rank)} begins at 0, which was taken as the first place. If 0 means "
-            "that a row was not ranked, mark it as unknown."
-        )
-        changes.append(Change(text, is_warning=True))
-    return ranks.astype(np.intp) + starts_at_zero
+    if not (is_zero := ranks == 0).any():
+        return ranks.astype(np.intp)
+    zeros, ones = (np.bincount(lists, ranks == at)[np.unique(lists)] for at in (0, 1))
+    # Counted from 0, nearly every list has as many rows at 0 as at 1. Unranked rows are any number.
+    if np.mean((zeros > np.maximum(ones, 1)) | ((zeros == 0) & (ones > 0))) <= _STRAY:
+        changes.append(Change(f"{quoted(roles.rank)} begins at 0, which is the first place."))
+        return ranks.astype(np.intp) + 1
+    if "0" in roles.known.get(str(roles.rank), ()):
+        return ranks.astype(np.intp) + 1
+    raise InputError(
+        f"{quoted(roles.rank)} is 0 in {counted(is_zero.sum(), 'row')}, and not once in each list, "
+        "so it may be the first place or mean that a row was not ranked. If it is the first "
+        "place, mark 0 as known. If not, rename 0 to a place after the last.",
+        option="known",
+    )
 
 
 def _relevance(column: pd.Series, roles: Roles, changes: list[Change]) -> Floats:
@@ -130,23 +148,47 @@ def _relevance(column: pd.Series, roles: Roles, changes: list[Change]) -> Floats
             option="label",
         )
     if (is_blank := np.isnan(relevance)).any():
-        text = (
-            f"{quoted(roles.label)} is blank in {counted(is_blank.sum(), 'row')}, which count as "
-            "not relevant. That flatters the ranking if only its top places were judged."
-        )
-        changes.append(Change.at(text, is_blank.sum(), column.index[is_blank], is_warning=True))
+        changes.append(_about_blanks(roles, column.index[is_blank], relevance))
     return np.nan_to_num(relevance)
 
 
-def _about_ties(roles: Roles, rows: pd.Index) -> list[Change]:
+def _about_blanks(roles: Roles, rows: pd.Index, relevance: Floats) -> Change:
+    """Where no row is marked as not relevant, a blank is that mark. Otherwise it was not judged."""
+    name, share = quoted(roles.label), len(rows) / len(relevance)
+    text = f"{name} is blank in {counted(len(rows), 'row')}, which count as not relevant."
+    change = Change.at(text, len(rows), rows)
+    if share <= _STRAY or not (relevance == 0).any():
+        return change
+    reason = (
+        f"{name} is blank in {percent(share)} of the rows, so whether the order follows it cannot "
+        "be judged. Fill them in, with 0 for those that are not relevant."
+    )
+    return _doubting(change, "blank_relevance", reason)
+
+
+def _doubting(change: Change, code: str, reason: str) -> Change:
+    doubt = Doubt(code=code, reason=reason, withholds=Withholds.BOTH, metrics=_OF_RELEVANCE)
+    return replace(change, is_warning=True, doubt=doubt)
+
+
+def _about_ties(roles: Roles, rows: pd.Index, *, is_merged: bool) -> list[Change]:
     if not len(rows):
         return []
     text = f"{len(rows):,} rows have the same {quoted(roles.decision)} as another in their list. "
     if roles.rank is None:
         text += "They share the places that they span equally, and counts are rounded."
     else:
-        text += f"Each keeps that place. Check that {quoted(roles.query)} tells the lists apart."
-    return [Change.at(text, len(rows), rows, is_warning=roles.rank is not None)]
+        text += "Each keeps that place."
+    change = Change.at(text, len(rows), rows)
+    if not (is_merged and roles.has_truth):
+        return [change]
+    reason = (
+        f"Nearly every first place in {quoted(roles.rank)} is shared, so one "
+        f"{quoted(roles.query)} may hold several lists, and whether the order follows "
+        f"{quoted(roles.label)} cannot be judged. Choose a column that tells the lists apart, or "
+        "a score to sort by."
+    )
+    return [_doubting(change, "merged_lists", reason)]
 
 
 def _about_lists(roles: Roles, lists: int, longest: int) -> list[Change]:
