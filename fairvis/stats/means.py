@@ -14,6 +14,11 @@ UNBOUNDED = (-np.inf, np.inf)
 _SKEW_ALLOWANCE = 1.5
 # Central moments from power sums are rounding noise below this share of the mean square.
 _NOISE = 1e-13
+# Beyond this skewness a cell can miss the long tail altogether, and then looks precise. With 2% of
+# people on ten times the pay, a cell of 60 would be covered 74% of the time.
+_LONG_TAIL = 2.0
+# On that side, a cell is taken to have at least this share of everyone's variance.
+_LEAST_VARIANCE = 2 / 3
 # A cell counts as nearly constant below this share of everyone's standard deviation.
 _FLAT = 0.25
 
@@ -73,7 +78,9 @@ def mean_interval(
     A cell that hardly varies may have missed rare values. As in Wilson's interval, a share
     z² / (n + z²) of it may then lie `reach` away, which by default is how far the values of
     `everyone` jump. With neither to go by, a constant cell's interval is the whole of `bounds`.
-    Give amounts that cannot be negative a lower bound of 0: a ratio of them needs it.
+    Where the values of `everyone` have a long tail, the end on that side is no nearer than if the
+    cell had two thirds of their variance. Give amounts that cannot be negative a lower bound of 0:
+    a ratio of them needs it.
 
     >>> pay = np.array([30.0, 32, 35, 35, 38, 41, 45, 52, 60, 132])
     >>> cell = from_sums(*(np.sum(pay**power) for power in range(4)))
@@ -128,6 +135,13 @@ def _interval(
             np.where(np.isinf(t), np.inf, np.maximum(plain + np.maximum(side, 0), unseen))
             for side in (-extra, extra)
         )
+        if everyone is not None:
+            tail = everyone.third / everyone.second**1.5
+            # Amounts that cannot be negative vary less where they are lower.
+            scale = np.clip(cells.mean / everyone.mean, 0, 1) if bounds[0] == 0 else 1
+            least = t * np.sqrt(_LEAST_VARIANCE * scale * everyone.second / (cells.n - 1))
+            below = np.where(tail < -_LONG_TAIL, np.fmax(below, least), below)
+            above = np.where(tail > _LONG_TAIL, np.fmax(above, least), above)
     return Interval(
         cells.mean, np.clip(cells.mean - below, *bounds), np.clip(cells.mean + above, *bounds)
     )

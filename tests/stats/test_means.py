@@ -58,6 +58,19 @@ def test_value_gap_and_ratio_cover(shape, sizes):
     assert 0.93 <= covered(mover_ratio(a, b), 0.8) <= 0.98
 
 
+@pytest.mark.parametrize("size", [30, 60, 100, 200])
+def test_a_group_that_has_none_of_the_few_large_amounts_is_not_accused(size):
+    rng = np.random.default_rng(3)
+    amounts = rng.lognormal(0, 0.3, (2000, size + 600))
+    amounts[rng.random(amounts.shape) < 0.02] *= 10
+    small, large = (
+        mean_interval(moments(each), everyone=moments(amounts), bounds=POSITIVE)
+        for each in np.split(amounts, [size], axis=1)
+    )
+    gap = mover_gap(small, large)
+    assert ((gap.high < 0) | (gap.low > 0)).mean() <= 0.05
+
+
 def test_thirty_lognormal_rows_cover():
     x = np.random.default_rng(2).lognormal(0, 1, (10_000, 30))
     assert covered(mean_interval(moments(x)), np.exp(0.5)) >= 0.93
