@@ -84,10 +84,11 @@ def _walk(everyone: Population, steps: Sequence[Step], settings: Settings) -> Fu
         return np.array([s.results[counted.codes[:, columns.index(s.column)]] for s in steps])
 
     def outcomes(names: Grouping, place: int) -> Floats:
-        """For each counted combination, its people who stopped here and who passed."""
-        said, sizes = results(counts[names]), Tally(counts[names].sums).people
-        sizes = sizes * (said[:place] == PASSED).all(axis=0)
-        return np.column_stack([sizes * (said[place] == each) for each in (STOPPED, PASSED)])
+        """For each counted combination, the moments of those who stopped here and who passed."""
+        said, sizes = results(counts[names]), _sizes(everyone, counts[names])
+        reached = (said[:place] == PASSED).all(axis=0)
+        sides = (reached & (said[place] == each) for each in (STOPPED, PASSED))
+        return np.stack([sizes * side[:, np.newaxis] for side in sides], axis=2)
 
     stages = []
     for place, step in enumerate(steps):
@@ -101,17 +102,27 @@ def _walk(everyone: Population, steps: Sequence[Step], settings: Settings) -> Fu
             ]
             rules = [rules_in_force(everyone, settings, len(x)).get(metric.name) for x in family]
             found |= zip(family, compare_family(cells, metric, settings, rules), strict=True)
-        stopped, passed = map(round, outcomes((), place).sum(axis=0).tolist())
+        stopped, passed = map(round, outcomes((), place)[:, 0].sum(axis=0).tolist())
         stages.append(Stage(step.name, stopped + passed, passed, found))
     notes = _notes(steps, results(counts[()]), Tally(counts[()].sums).people)
     return Funnel(tuple(stages), tuple(notes))
 
 
+def _sizes(everyone: Population, counted: Counted) -> Floats:
+    """A tally's plain moments. A person's several rows are taken to fare alike at each stage, so
+    they have the moments of one row with all their weight.
+    """
+    sums, measures = counted.sums.sum(axis=2), everyone.measures
+    if measures.persons is None:
+        return sums[:, :1]
+    return sums[:, [0, 0, measures.of_persons[measures.persons.cross_place]]]
+
+
 def _cells(everyone: Population, names: Grouping, codes: Ints, outcomes: Floats) -> Cells:
     is_known = (codes != UNKNOWN).all(axis=1)
     groups, into = np.unique(codes[is_known], axis=0, return_inverse=True)
-    sums = np.zeros((int(is_known.sum()), 1, len(Outcome)))
-    sums[:, 0, [Outcome.NO, Outcome.YES]] = outcomes[is_known]
+    sums = np.zeros((int(is_known.sum()), outcomes.shape[1], len(Outcome)))
+    sums[:, :, [Outcome.NO, Outcome.YES]] = outcomes[is_known]
     tally = Tally(sums).merged(into.ravel(), len(groups))
     slices = tuple(
         Slice({c: everyone.attribute(c).values[code] for c, code in zip(names, row, strict=True)})
