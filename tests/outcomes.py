@@ -47,3 +47,11 @@ def policy_text(rule, task="regression", prediction="pay", label="worth"):
         f'format = 1\nid = "p.v1"\napprover = "Head of Pay"\ndepth = 1\n[roles]\ntask = "{task}"\n'
         f'protected = ["sex"]\nprediction = "{prediction}"\nlabel = "{label}"\n[[rules]]\n{rule}\n'
     )
+
+
+def salaries(seed, women=0.8, richest=2_000_000, each=500):
+    """Women are paid `women` times as much as men, but for the `richest` of them."""
+    random = np.random.default_rng(seed)
+    amounts = 50_000 * random.lognormal(0, 0.3, 2 * each) * np.repeat([women, 1], each)
+    amounts[0] = richest or amounts[0]
+    return pd.DataFrame({"sex": np.repeat(["Female", "Male"], each), "pay": amounts})

@@ -68,4 +68,5 @@ class Unit:
 
 SHARE: Final = Unit("Rate", 100)
 AMOUNT: Final = Unit("Average", 1)
+MEDIAN: Final = Unit("Median", 1)
 INDEX: Final = Unit("Value", 1)

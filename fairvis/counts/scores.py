@@ -56,10 +56,10 @@ def has_scores(roles: Roles) -> bool:
 
 
 def scores_of(population: Population) -> Floats:
-    """The score of each row that is at hand."""
-    return population.derive(
-        "scores", lambda: as_numbers(population.frame[str(population.roles.score)])
-    )
+    """The score of each row that is at hand or, in an audit of amounts, its amount."""
+    roles = population.roles
+    name = roles.decision if roles.task == "regression" else roles.score
+    return population.derive("scores", lambda: as_numbers(population.frame[str(name)]))
 
 
 def every_score(population: Population) -> tuple[Floats, Floats | None]:

@@ -1,6 +1,7 @@
 """Metrics of a score. They read its rows, so that counting a decision stays as quick as it is."""
 
-from collections.abc import Callable, Hashable
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any, NoReturn
@@ -12,8 +13,9 @@ from fairvis.core.errors import InputError
 from fairvis.core.outcomes import Outcome
 from fairvis.counts.cells import Cells
 from fairvis.counts.memory import summands_of, summed
-from fairvis.counts.scores import Scored, is_labelled, is_true, scored, scores_of
+from fairvis.counts.scores import Scored, is_true, scored, scores_of
 from fairvis.counts.tally import Tally
+from fairvis.metrics.estimates import Estimates
 from fairvis.metrics.means import Mean, Means
 from fairvis.metrics.metric import Metric
 from fairvis.metrics.rates import Rates
@@ -175,36 +177,59 @@ class Chances(Rates):
 
 
 @dataclass(frozen=True, eq=False)
-class AreaUnderCurve(Metric):
+class OfOrder(Metric):
+    """A metric that no sums give: it needs each group's rows from the lowest to the highest."""
+
     population: Population | None = field(repr=False)
 
     def sums(self, tally: Tally) -> NoReturn:
         raise _not_counted(self)
 
-    def from_sums(self, sums: Floats) -> Chances:
-        k, n, area, trials, people = sums.reshape(-1, 5).T
-        assert self.population is not None
-        return Chances(
-            k, n, area, trials, people=None if self.population.person is None else people
-        )
+    def from_sums(self, sums: Floats) -> NoReturn:
+        raise _not_counted(self)
 
-    def in_cells(self, cells: Cells) -> Chances:
+    def in_cells(self, cells: Cells) -> Estimates:
         rows, order = self._rising(cells)
         cell = rows.cell[order].astype(np.min_scalar_type(-len(cells) - 1))
         by_cell = np.argsort(cell, kind="stable")
         members = np.split(order[by_cell], np.searchsorted(cell[by_cell], range(len(cells))))[1:]
-        return self.from_sums(np.array([self._area(rows, each) for each in members]))
+        return self._estimates(rows, members)
 
-    def in_rests(self, cells: Cells) -> Chances:
-        assert self.population is not None
+    def in_rests(self, cells: Cells) -> Estimates:
         rows, order = self._rising(cells)
-        found = []
-        for cell, group in enumerate(cells.slices):
-            is_outside = (rows.cell >= 0) & (rows.cell != cell)
-            is_outside[rows.strays_outside(self.population, group)] = True
-            found.append(self._area(rows, order[is_outside[order]]))
-        return self.from_sums(np.array(found))
 
+        def rests() -> Iterator[Ints]:
+            for cell, group in enumerate(cells.slices):
+                is_outside = (rows.cell >= 0) & (rows.cell != cell)
+                is_outside[rows.strays_outside(self._population, group)] = True
+                yield order[is_outside[order]]
+
+        return self._estimates(rows, rests())
+
+    @abstractmethod
+    def _estimates(self, rows: Scored, groups: Iterable[Ints]) -> Estimates:
+        """Each group is given as its rows, rising."""
+
+    def _rising(self, cells: Cells) -> tuple[Scored, Ints]:
+        """The rows, and the eligible ones from the lowest score to the highest."""
+        population = self._population
+        rows = rows_of(population, cells)
+
+        def order() -> Ints:
+            eligible = np.flatnonzero(np.isin(rows.outcome, list(self.among)))
+            return eligible[np.argsort(rows.score[eligible])]
+
+        is_at_hand = rows.score is scores_of(population)
+        return rows, population.derive(("order", self.name), order) if is_at_hand else order()
+
+    @property
+    def _population(self) -> Population:
+        assert self.population is not None
+        return self.population
+
+
+@dataclass(frozen=True, eq=False)
+class AreaUnderCurve(OfOrder):
     def tallied(self, population: Population, what: str) -> NoReturn:
         raise InputError(
             f"{what} by AUC is not possible: AUC is about pairs of people, so it is no sum over "
@@ -212,17 +237,10 @@ class AreaUnderCurve(Metric):
             option="metric",
         )
 
-    def _rising(self, cells: Cells) -> tuple[Scored, Ints]:
-        """The rows, and those with a label from the lowest score to the highest."""
-        assert self.population is not None
-        rows = rows_of(self.population, cells)
-
-        def order() -> Ints:
-            labelled = np.flatnonzero(is_labelled(rows.outcome))
-            return labelled[np.argsort(rows.score[labelled])]
-
-        is_at_hand = rows.score is scores_of(self.population)
-        return rows, self.population.derive("score order", order) if is_at_hand else order()
+    def _estimates(self, rows: Scored, groups: Iterable[Ints]) -> Chances:
+        k, n, area, trials, people = np.reshape([self._area(rows, g) for g in groups], (-1, 5)).T
+        has_repeats = self._population.person is not None
+        return Chances(k, n, area, trials, people=people if has_repeats else None)
 
     def _area(self, rows: Scored, rising: Ints) -> tuple[float, float, float, float, float]:
         """The rows with the rarer label, all rows, the area, its trials, and the rarer's people."""
@@ -232,8 +250,7 @@ class AreaUnderCurve(Metric):
         people, true = rows.people[rising], is_true(rows.outcome[rising])
         counts = [np.add.reduceat(people * each, np.flatnonzero(is_new)) for each in (true, ~true)]
         found, rarer = areas_from(*counts), min(each.sum() for each in counts)
-        assert self.population is not None
-        effect, persons = 1.0, self.population.measures.persons
+        effect, persons = 1.0, self._population.measures.persons
         if persons is None or not rarer:
             fewest = rarer
         elif rows.repeats is not None:

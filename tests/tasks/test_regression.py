@@ -29,7 +29,7 @@ def test_the_students_grades_are_as_published(shared_file, name, women, men):
     for sex, expected in (("F", women), ("M", men)):
         finding = found(result, "mean_outcome", sex=sex)
         assert (round(finding.value, 4), finding.n, finding.k) == (*expected, None)
-    assert {finding.metric for finding in result.findings} == {"mean_outcome"}
+    assert {finding.metric for finding in result.findings} == {"mean_outcome", "median_outcome"}
 
 
 def test_figures_agree_with_fairlearn_and_scikit_learn():

@@ -3,23 +3,37 @@
 from collections.abc import Iterator
 
 from fairvis.core.text import quoted
-from fairvis.core.units import AMOUNT
+from fairvis.core.units import AMOUNT, MEDIAN
 from fairvis.metrics.means import Mean
+from fairvis.metrics.medians import Median
+from fairvis.metrics.metric import Metric
 from fairvis.metrics.tasks.family import Family, Situation
 from fairvis.tables.tasks.regression import ABSOLUTE_ERROR, ERROR, LABELLED, OUTCOME, UNLABELLED
 
 MEAN_OUTCOME, MEAN_ERROR, MEAN_ABSOLUTE_ERROR = "mean_outcome", "mean_error", "mean_absolute_error"
+MEDIAN_OUTCOME = "median_outcome"
 
 
-def _means(situation: Situation) -> Iterator[Mean]:
+def _metrics(situation: Situation) -> Iterator[Metric]:
     roles, population = situation.roles, situation.population
     amount, truth = quoted(roles.decision), quoted(roles.label)
-    yield Mean(
+    mean = Mean(
         MEAN_OUTCOME,
         OUTCOME,
         population,
         among={UNLABELLED, LABELLED} if roles.has_truth else {UNLABELLED},
         noun=f"average {amount}",
+        higher_is_worse=roles.adverse,
+        leads=True,
+    )
+    yield mean
+    yield Median(
+        MEDIAN_OUTCOME,
+        population,
+        mean,
+        among=mean.among,
+        noun=f"median {amount}",
+        definition=f"The middle {amount}: half of a group have more, and half have less.",
         higher_is_worse=roles.adverse,
         leads=True,
     )
@@ -46,6 +60,10 @@ def _means(situation: Situation) -> Iterator[Mean]:
     )
 
 
-REGRESSION = Family(
-    "regression", dict.fromkeys((MEAN_OUTCOME, MEAN_ERROR, MEAN_ABSOLUTE_ERROR), AMOUNT), _means
-)
+_UNITS = {
+    MEAN_OUTCOME: AMOUNT,
+    MEDIAN_OUTCOME: MEDIAN,
+    MEAN_ERROR: AMOUNT,
+    MEAN_ABSOLUTE_ERROR: AMOUNT,
+}
+REGRESSION = Family("regression", _UNITS, _metrics)

@@ -12,6 +12,7 @@ from fairvis.explanations.details import Explanation
 from fairvis.explanations.gap import explain_gap
 from fairvis.explanations.sentences import gap_sentence
 from fairvis.metrics.catalogue import Metric, find_metric
+from fairvis.metrics.medians import Median
 from fairvis.reports import headline
 from fairvis.reports.documents.blocks import (
     Block,
@@ -61,7 +62,8 @@ def groups(subject: Subject) -> Iterator[Block]:
 def searches(subject: Subject) -> tuple[list[Search], list[str]]:
     """A search on each metric that has a limit, and the reasons for any that was refused."""
     found, refusals = [], []
-    for audit in subject.ruled:
+    # The search on the mean stands for the median, which cannot be searched.
+    for audit in (each for each in subject.ruled if not isinstance(each.metric, Median)):
         try:
             found.append(search_hidden(subject.population, audit.metric, subject.settings.min_cell))
         except InputError as refusal:

@@ -1,0 +1,163 @@
+"""The median of an amount in each of some groups, which no single amount can move far."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from fairvis.core.arrays import Floats, Ints
+from fairvis.core.errors import InputError
+from fairvis.counts.cells import count_cells
+from fairvis.counts.scores import Scored
+from fairvis.metrics.estimates import Estimates
+from fairvis.metrics.means import Mean
+from fairvis.metrics.scores import OfOrder
+from fairvis.stats.design_effect import Clustering
+from fairvis.stats.intervals import Interval, critical_value
+from fairvis.tables.population import Population
+
+# Amounts are kept up to this many standard errors from the middle. No correction reaches so far.
+_REACH = 10
+_SPECK = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Medians(Estimates):
+    """The middle `amounts` of every group lie end to end, each group's rising.
+
+    `reached` is the number of people up to and including each amount, on one line along which each
+    group's `n` people begin at its `start`. No amount can be under `least`.
+    """
+
+    n: Floats
+    effective_n: Floats
+    people: Floats | None
+    start: Floats
+    amounts: Floats
+    reached: Floats
+    least: float
+
+    def __getitem__(self, index: Any) -> "Medians":
+        return replace(
+            self,
+            n=self.n[index],
+            effective_n=self.effective_n[index],
+            people=None if self.people is None else self.people[index],
+            start=self.start[index],
+        )
+
+    @property
+    def value(self) -> Floats:
+        return self._lowest(0.5) / 2 + self._highest(0.5) / 2
+
+    @property
+    def has_ratio(self) -> bool:
+        return self.least >= 0
+
+    def interval(self, comparisons: int = 1) -> Interval:
+        """Between two order statistics, which holds for any distribution, ties included.
+
+        Where people have several rows it is Woodruff's (1952), on the effective number.
+        """
+        size = self.effective_n
+        rank = np.floor(size / 2 + 0.5 - critical_value(comparisons) * np.sqrt(size) / 2)
+        share, value = np.maximum(rank, 0) / np.maximum(size, 1), self.value
+        low = np.where(rank >= 1, self._lowest(share), self.least)
+        high = np.where(rank >= 1, self._highest(share), np.inf)
+        return Interval(value, np.minimum(low, value), np.maximum(high, value))
+
+    def exact_interval(self, comparisons: int) -> Interval:
+        return self.interval(comparisons)
+
+    def grown(self, factor: Floats) -> "Medians":
+        return replace(self, effective_n=self.effective_n * factor)
+
+    def _lowest(self, share: Floats | float) -> Floats:
+        """The highest amount among that share of each group who have the lowest."""
+        return self._at(np.ceil(share * self.n - _SPECK))
+
+    def _highest(self, share: Floats | float) -> Floats:
+        return self._at(self.n + 1 - np.ceil(share * self.n - _SPECK))
+
+    def _at(self, rank: Floats) -> Floats:
+        found = np.append(self.amounts, np.nan)[np.searchsorted(self.reached, self.start + rank)]
+        return np.where(self.n > 0, found, np.nan)
+
+
+class _Middle(NamedTuple):
+    """One group: its amounts near the middle, and how many of its rows reach each."""
+
+    n: float
+    effective_n: float
+    people: float
+    amounts: Floats
+    reached: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Median(OfOrder):
+    """The median of the amounts of which `mean` is the mean."""
+
+    mean: Mean = field(repr=False)
+
+    def tallied(self, population: Population, what: str) -> NoReturn:
+        raise InputError(
+            f"{what} by the median is not possible, since a median is no sum over people. Use the "
+            f"{self.mean.phrase}.",
+            option="metric",
+        )
+
+    def notable_gap(self, points: float) -> float:
+        """As for a mean, with a standard deviation that a few extreme amounts do not inflate."""
+        rows, rising = self._everyone
+        quartiles = np.quantile(
+            rows.score[rising], [0.25, 0.75], method="inverted_cdf", weights=rows.people[rising]
+        )
+        return points * 2 * float(np.ptp(quartiles)) / 1.349 or self.mean.notable_gap(points)
+
+    @property
+    def has_ratio(self) -> bool:
+        return self.mean.has_ratio
+
+    def _estimates(self, rows: Scored, groups: Iterable[Ints]) -> Medians:
+        middles = [self._middle(rows, rising) for rising in groups]
+        n, effective_n, people = np.array([each[:3] for each in middles]).reshape(-1, 3).T
+        start = np.cumsum(n) - n
+        reached = (each.reached + own for each, own in zip(middles, start, strict=True))
+        return Medians(
+            n,
+            effective_n,
+            None if self._population.person is None else people,
+            start,
+            np.concatenate([[], *(each.amounts for each in middles)]),
+            np.concatenate([[], *reached]),
+            0 if self.has_ratio else -np.inf,
+        )
+
+    def _middle(self, rows: Scored, rising: Ints) -> _Middle:
+        reached, person = np.cumsum(rows.people[rising]), self._population.person
+        if not len(rising):
+            return _Middle(0, 0, 0, reached, reached)
+        n = size = people = float(reached[-1])
+        if person is not None:
+            least = self._population.derive(("clustering", self.name), self._correlation)
+            size = n / float(self._clustering(rows, rising).design_effect(least)[0])
+            people = len(np.unique(person[rising]))
+        margin = n * _REACH / 2 / np.sqrt(size) + 2
+        first, last = np.searchsorted(reached, [n / 2 - margin, n / 2 + margin])
+        kept = slice(first, last + 1)
+        return _Middle(n, size, people, rows.score[rising[kept]], reached[kept].copy())
+
+    def _clustering(self, rows: Scored, rising: Ints) -> Clustering:
+        """A median is as precise as the share of amounts on either side of it."""
+        amounts, person = rows.score[rising], self._population.person
+        assert person is not None
+        return Clustering.of_rows(np.sign(amounts - amounts[len(amounts) // 2]), person[rising])
+
+    def _correlation(self) -> float:
+        return float(self._clustering(*self._everyone).correlation[0])
+
+    @property
+    def _everyone(self) -> tuple[Scored, Ints]:
+        return self._rising(count_cells(self._population, ()))
