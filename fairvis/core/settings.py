@@ -12,8 +12,8 @@ Correction = Literal["bonferroni", "none"]
 ReferenceKind = Literal["best", "highest", "rest"]
 
 
-# Only a policy sets these: they have no flag, and are not saved with the choices.
-POLICY_SETTINGS = ("limits", "looks", "risk_share", "inferred", "settles")
+# A policy or a report sets these: they have no flag, and are not saved with the choices.
+POLICY_SETTINGS = ("limits", "looks", "risk_share", "inferred", "within", "settles")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +34,8 @@ class Settings:
 
     A policy's `limits` replace the default rules, and `inferred` are the attributes that it says
     were not self-reported. The 5% risk of a false alarm is shared among `looks` looks at the data,
-    and these comparisons get `risk_share` of one look's.
+    and these comparisons get `risk_share` of one look's. A pass must hold `within` the values of
+    these columns, as it must within any that are named like jobs or sites.
     """
 
     reference: ReferenceKind | Slice = "best"
@@ -48,6 +49,7 @@ class Settings:
     looks: int = 1
     risk_share: float = 1.0
     inferred: tuple[str, ...] = ()
+    within: tuple[str, ...] = ()
     # Whether to work out how much more data would settle each inconclusive group, which is slow.
     settles: bool = True
 

@@ -15,12 +15,11 @@ from fairvis.governance.kinds.model import outcome_of
 from fairvis.governance.policy import GROUP, Policy, PolicyRule
 from fairvis.governance.rulings import Ruling, rule_on
 from fairvis.language.runs import Run
-from fairvis.metrics.catalogue import is_share_of_people
-from fairvis.metrics.rules import RARE_HARM
 from fairvis.models.model import Model
 from fairvis.probes.outcome import Outcome
 from fairvis.subgroups.absences import Absence, absences_in
 from fairvis.subgroups.cleared import cleared_share
+from fairvis.subgroups.sentences import rare_harm_phrase
 from fairvis.tables.population import Population
 
 _CONCERN = (None, Verdict.INSUFFICIENT_DATA, Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL)
@@ -173,22 +172,8 @@ def _blind_spots(rulings: Sequence[Ruling], policy: Policy) -> Iterator[str]:
     passed = [r for r in rulings if r.rule.check == GROUP and r.verdict is Verdict.PASS]
     guarded = {rule.metric for rule in policy.rules if rule.max_harm_ratio is not None}
     for ruling in passed:
-        if ruling.rule.metric not in guarded and (times := _rare_harm(ruling)) is not None:
+        if ruling.rule.metric not in guarded and (times := rare_harm_phrase(ruling.finding)):
             yield (
                 f"{ruling.rule.title}: {quoted(ruling.finding.slice.label)} passes, yet the bad "
                 f"outcome falls on it {times}. No rule sets max_harm_ratio, which would limit that."
             )
-
-
-def _rare_harm(ruling: Ruling) -> str | None:
-    finding = ruling.finding
-    own, other = finding.value, finding.details.reference_value
-    if not is_share_of_people(finding.metric) or finding.details.is_difference:
-        return None
-    if not finding.confirmed or own is None or other is None:
-        return None
-    if own < other:
-        own, other = 1 - own, 1 - other
-    if other >= RARE_HARM or own <= Settings.max_harm_ratio * other:
-        return None
-    return f"{own / other:.1f} times as often" if other else "and never on the reference"

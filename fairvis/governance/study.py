@@ -12,6 +12,7 @@ from fairvis.language.runs import Run
 from fairvis.models.model import Model
 from fairvis.probes.outcome import Outcome
 from fairvis.remedies.retraining import Retraining
+from fairvis.subgroups.pooling import comparing_within
 from fairvis.tables.population import Population
 from fairvis.tables.reading import Upload
 from fairvis.tables.recipe import Recipe
@@ -90,6 +91,19 @@ class Study:
         roles = self.recipe.roles.bare()
         is_same = roles is self.recipe.roles or self.connected is not None
         return self if is_same else replace(self, recipe=replace(self.recipe, roles=roles))
+
+    def within(self, column: str | None) -> "Study":
+        """The same study, whose passes must also hold within this column of jobs or sites."""
+        own = self.recipe.settings
+        if (settings := comparing_within(own, column)) is own:
+            return self
+
+        def load(recipe: Recipe) -> Population:
+            return self.load(replace(recipe, settings=own))
+
+        study = replace(self, recipe=replace(self.recipe, settings=settings), load=load)
+        vars(study).update({k: v for k, v in vars(self).items() if k not in vars(study)})
+        return study
 
     def with_givens(self, givens: Givens) -> "Study":
         """The same study, with what the user told the data checks."""

@@ -12,6 +12,7 @@ from fairvis.metrics.catalogue import unit_of
 from fairvis.metrics.metric import metric_phrase
 from fairvis.subgroups.cleared import cleared_share
 from fairvis.subgroups.details import GroupFinding
+from fairvis.subgroups.sentences import rare_harm_phrase
 from fairvis.tables.estimated import ESTIMATED_GROUPS
 from fairvis.tables.population import Population
 
@@ -142,11 +143,13 @@ def _gap_of(finding: Finding[Any]) -> float:
 def _sure_gap(finding: Finding[Any]) -> str:
     assert finding.reference is not None
     gap, whom = _gap_of(finding), reference_label(finding.reference)
+    often = rare_harm_phrase(finding)
     return (
         f"A gap within the limit is confirmed: the {metric_phrase(finding.metric)} of "
         f"{quoted(finding.slice.label)} is {unit_of(finding.metric).size(gap)} "
         f"{'above' if gap > 0 else 'below'} that of "
-        f"{quoted(whom) if isinstance(finding.reference, Slice) else whom}."
+        f"{quoted(whom) if isinstance(finding.reference, Slice) else whom}"
+        f"{f', so the bad outcome falls on it {often}' if often else ''}."
     )
 
 

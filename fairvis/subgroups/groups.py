@@ -106,7 +106,7 @@ def audit_metric(population: Population, metric: Metric, settings: Settings) -> 
             yield from blank_doubts(population, plan, own, comparisons)
             yield from label_doubts(population, plan, own, comparisons)
             if is_read:
-                yield from pooling_doubts(population, plan, own, comparisons)
+                yield from pooling_doubts(population, plan, own, comparisons, settings.within)
 
         groupings: dict[Grouping, list[GroupFinding]] = {}
         shared = family_settings(population, metric, named)

@@ -40,21 +40,27 @@ def blank_doubts(
     is_mostly_blank = _is_mostly_blank(seen)[:cells]
     if not (is_mostly_blank | (excess[:cells] > 0)).any():
         return
-    verdicts, _ = plan.standing(rule, comparisons)
+    verdicts, confirmed = plan.standing(rule, comparisons)
+    # Each cell's people on this metric, had none of its decisions been blank.
+    size = plan.rates.n / np.maximum(1 - share[:cells], 1e-300)
     if isinstance(metric, Share) and isinstance(plan.rates, Rates) and not metric.two_sided:
         stressed = _with_refusals(plan, plan.rates, (excess / (1 - share + 1e-300))[:cells])
         if rule is not None:
             stressed = taken_over(stressed, rule, comparisons)
-        may_not_pass, may_not_accuse = _upset(plan, stressed, rule, comparisons)
+        then, still = stressed.standing(rule, comparisons)
+        # A small cell has no pass to lose, unless it is the blanks that make it small.
+        may_not_pass = (then != PASS) & ((size >= plan.min_cell) | still)
+        may_not_accuse = _is_unaccused((verdicts, confirmed), (then, still))
     else:
-        may_not_pass, may_not_accuse = excess[:cells] > NOTABLE_GAP, np.zeros(cells, dtype=bool)
+        may_not_pass = (excess[:cells] > NOTABLE_GAP) & (size >= plan.min_cell)
+        may_not_accuse = np.zeros(cells, dtype=bool)
 
     def doubt(about: int, group: Slice, so: str, withholds: Withholds = Withholds.PASS) -> Doubt:
         return _blank_doubt(seen, about, fewest, metric, group, so, withholds)
 
     if rule is not None:
         is_open = (verdicts != FAIL) | ~plan.is_enough
-        is_upset = may_not_pass & (excess[:cells] > 0) & plan.is_enough
+        is_upset = may_not_pass & (excess[:cells] > 0)
         for cell in np.flatnonzero(is_open & (is_mostly_blank | is_upset)).tolist():
             # A handful of people block nothing, as they would not with every decision known.
             if seen.analysed[cell] + seen.blank[cell] >= min(SIZEABLE, plan.min_cell):
@@ -114,13 +120,14 @@ def label_doubts(
         rest=evened(plan.rest, cells.rest),
         reference_rest=evened(plan.reference_rest, cells.rest),
     )
-    may_not_pass, may_not_accuse = _upset(plan, stressed, rule, comparisons)
+    seen, then = (each.standing(rule, comparisons) for each in (plan, stressed))
+    may_not_pass = (seen[0] == PASS) & (then[0] != PASS) & plan.is_enough
     reason = (
         f"{quoted(population.roles.label)} is known more often for one decision than for the "
         f"other, which bends the {metric.phrase} enough to change the result. It takes known "
         "outcomes for more of the people."
     )
-    for cell in np.flatnonzero((may_not_pass & plan.is_enough) | may_not_accuse).tolist():
+    for cell in np.flatnonzero(may_not_pass | _is_unaccused(seen, then)).tolist():
         yield Doubt(
             code=UNEVEN_LABELS,
             reason=reason,
@@ -148,13 +155,11 @@ def _with_refusals(plan: Comparison, rates: Rates, growth: Floats) -> Comparison
     )
 
 
-def _upset(
-    plan: Comparison, stressed: Comparison, rule: Rule | None, comparisons: int
-) -> tuple[Flags, Flags]:
-    """The cells whose pass does not hold under stress, and those whose accusation does not."""
-    (verdicts, confirmed), (then, still) = (p.standing(rule, comparisons) for p in (plan, stressed))
+def _is_unaccused(seen: tuple[Ints, Flags], stressed: tuple[Ints, Flags]) -> Flags:
+    """From two standings: the cells whose accusation does not hold under stress."""
+    (verdicts, confirmed), (then, still) = seen, stressed
     is_cleared: Flags = (verdicts == FAIL) & (then == PASS)
-    return (verdicts == PASS) & (then != PASS), (confirmed & ~still) | is_cleared
+    return (confirmed & ~still) | is_cleared
 
 
 def _excess(seen: Attendance) -> tuple[Floats, Floats, int]:

@@ -1,13 +1,15 @@
 """A verdict must survive pooling: groups compared within each job, department, product or site."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
 from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.errors import InputError
+from fairvis.core.settings import Settings
 from fairvis.core.text import quoted
 from fairvis.counts.cells import cell_of_each_row
 from fairvis.counts.counting import count
@@ -19,22 +21,22 @@ from fairvis.stats.mantel_haenszel import Standardised, standardise
 from fairvis.subgroups.references import Comparison
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.population import Population
-from fairvis.tables.spelling import words_in
+from fairvis.tables.spelling import key, words_in
 
 HIDDEN_BY_POOLING, MADE_BY_POOLING = "hidden_by_pooling", "made_by_pooling"
 MOST_STRATA = 5_000
 
 _NAMES = (
     *("job", "jobtitle", "position", "role", "vacancy", "opening", "requisition", "req"),
-    *("department", "dept", "division", "faculty", "major", "program", "programme"),
-    *("product", "site", "location", "branch", "office", "store", "plant"),
+    *("department", "dept", "division", "team", "unit", "faculty", "major", "program"),
+    *("programme", "product", "site", "location", "branch", "office", "store", "plant"),
 )
 # Words that may follow one of those, and words that turn one into something else.
 _ENDINGS = {
     *("id", "code", "name", "title", "type", "family", "group", "category", "number", "no"),
     *("line", "applied", "for", "to"),
 }
-_OTHER_THINGS = {"years", "months", "days", "time", "tenure", "previous", "prior", "last", "has"}
+_OTHER_THINGS = {"years", "months", "days", "time", "tenure", "previous", "prior", "last", "per"}
 _MOST_COLUMNS, _MOST_YARDSTICKS = 4, 10
 # A column that leaves less than this of a decision's variance was filled in after the decision.
 _LEAST_VARIANCE = 0.1
@@ -46,28 +48,39 @@ def strata_columns(population: Population) -> list[str]:
     return [name for name in population.frame.columns if name not in taken]
 
 
-def named_strata(population: Population) -> list[Attribute]:
-    """The columns that are named like jobs or sites, and whose values people share."""
+def named_strata(population: Population, chosen: tuple[str, ...] = ()) -> list[Attribute]:
+    """The `chosen` columns, and those named like jobs or sites, if people share their values."""
 
     def find() -> Iterator[Attribute]:
         roles, most = population.roles, min(MOST_STRATA, population.rows.analysed / 2)
-        kinds = {name: _kind(name) for name in strata_columns(population)}
-        free = (c for c in kinds if kinds[c] and c not in (*roles.protected, *roles.ignore))
-        for name in sorted(free, key=lambda name: _NAMES.index(kinds[name])):
+        free = [name for name in strata_columns(population) if name not in roles.protected]
+        named = (name for name in free if _kind(name) and name not in roles.ignore)
+        own = (name for name in free if key(name) in map(key, chosen))
+        for name in dict.fromkeys((*own, *sorted(named, key=lambda c: _NAMES.index(_kind(c))))):
             if 2 <= population.frame[name].nunique() <= most:
                 # Job codes are numbers too, and bands of them would mix unrelated jobs.
                 yield population.attribute(name, None if name in roles.bands else ())
 
-    return population.derive("strata", lambda: list(find())[:_MOST_COLUMNS])
+    return population.derive(("strata", chosen), lambda: list(islice(find(), _MOST_COLUMNS)))
+
+
+def comparing_within(settings: Settings, column: str | None) -> Settings:
+    """The settings, with a column that the user says holds jobs or sites."""
+    return replace(settings, within=(column,)) if column and not _kind(column) else settings
 
 
 def pooling_doubts(
-    population: Population, plan: Comparison, rule: Rule | None, comparisons: int
+    population: Population,
+    plan: Comparison,
+    rule: Rule | None,
+    comparisons: int,
+    chosen: tuple[str, ...] = (),
 ) -> Iterator[Doubt]:
     """Where comparing like with like tells another story than the pooled figures do."""
     if plan.metric.two_sided or (plan.reference is None and plan.rest is None):
         return
-    tables = [t for column in named_strata(population) if (t := _table(population, plan, column))]
+    columns = named_strata(population, chosen)
+    tables = [table for column in columns if (table := _table(population, plan, column))]
     if not tables:
         return
     verdicts, confirmed = plan.standing(rule, comparisons)

@@ -3,9 +3,11 @@
 from typing import Any
 
 from fairvis.core.findings import Finding, Verdict
+from fairvis.core.settings import Settings
 from fairvis.core.slices import Reference, Slice
 from fairvis.core.text import counted, people, percent
-from fairvis.metrics.catalogue import Metric, unit_of
+from fairvis.metrics.catalogue import Metric, is_share_of_people, unit_of
+from fairvis.metrics.rules import RARE_HARM
 from fairvis.metrics.tasks.transcription import WORD_ERROR_RATE
 from fairvis.subgroups.details import GroupDetails, GroupFinding, Settling
 from fairvis.tables.attributes import UNKNOWN_NAME
@@ -142,6 +144,20 @@ def settling_sentence(settle: Settling) -> str:
         f"About {times} times the data ({people(settle.more_people)} more in this group) would "
         "settle it if the rates held."
     )
+
+
+def rare_harm_phrase(finding: Finding[Any]) -> str:
+    """How much more often a rare bad outcome falls on a group, if a small gap hides that."""
+    own, other = finding.value, getattr(finding.details, "reference_value", None)
+    if not is_share_of_people(finding.metric) or getattr(finding.details, "is_difference", False):
+        return ""
+    if not finding.confirmed or own is None or other is None:
+        return ""
+    if own < other:
+        own, other = 1 - own, 1 - other
+    if other >= RARE_HARM or own <= Settings.max_harm_ratio * other:
+        return ""
+    return f"{own / other:.1f} times as often" if other else "and never on the reference"
 
 
 def _harm_sentence(details: GroupDetails) -> str:

@@ -17,6 +17,7 @@ from fairvis.models.connection import Connection, sample_connection
 from fairvis.models.model import Model
 from fairvis.models.scoring import Scored, without_decision
 from fairvis.reports.documents.particulars import Particulars
+from fairvis.subgroups.pooling import comparing_within
 from fairvis.tables.cleaning import combine, rename_values
 from fairvis.tables.loading import read_second
 from fairvis.tables.population import Population
@@ -72,7 +73,7 @@ class Workspace:
 
     @property
     def settings(self) -> Settings:
-        return self.recipe.settings
+        return comparing_within(self.recipe.settings, self.particulars.by)
 
     @property
     def saved_audit(self) -> Received | None:
@@ -216,6 +217,7 @@ class Workspace:
         except InputError:
             population = None
         study = self.once("study", self._study, self.draft, population, self.model())
+        study = self.once("within", Study.within, study, self.particulars.by)
         if runs := self.language.evidence:
             study = self.once("with runs", lambda a, b: replace(a, language=b), study, runs)
         return study

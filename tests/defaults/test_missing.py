@@ -31,6 +31,13 @@ def test_a_pass_must_hold_with_the_excess_of_blanks_as_refusals(tmp_path, who, b
     assert blocked(result) == (set() if passes else {who})
 
 
+def test_blanks_cannot_take_a_group_under_the_minimum_cell(tmp_path):
+    text = USUAL.replace("[roles]", "min_cell = 700\n[roles]")
+    small = plus(EVEN, ("others", "yes", 360), ("others", "no", 240))
+    assert gate(tmp_path, small, text).passed
+    assert blocked(gate(tmp_path, plus(small, ("others", None, 250)), text)) == {"others"}
+
+
 def test_blanks_that_fall_evenly_change_nothing(tmp_path):
     assert gate(tmp_path, plus(EVEN, ("men", None, 3000), ("women", None, 3050))).passed
 

@@ -6,7 +6,7 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 import fairvis
 from fairvis.stats.mantel_haenszel import standardise
 from tests.defaults.verdicts import USUAL, audit, blocked, codes, gate, headline
-from tests.making import find
+from tests.making import COUNTED, find
 
 JOBS = {
     "clerk": {"women": (2400, 4000), "men": (900, 1000)},
@@ -50,6 +50,13 @@ def test_an_engine_agrees(tmp_path):
 
 def test_a_column_that_is_ignored_is_no_stratum():
     assert not find(audit(table_of(JOBS), ignore=["job"]), group="women").doubts
+
+
+def test_a_column_that_the_user_names_is_a_stratum_too():
+    table = table_of(JOBS, "pool")
+    assert find(audit(table), group="men").verdict == "pass"
+    result = fairvis.report(table, kind="adverse-impact", by="pool", **COUNTED)
+    assert find(result, group="women").verdict == "inconclusive"
 
 
 def test_a_reversal_within_the_limit_is_said_and_passes(tmp_path):

@@ -116,6 +116,7 @@ def test_a_pass_that_hides_a_rare_harm_is_pointed_out(tmp_path):
     result = gate_counts(tmp_path, {"women": (8400, 10000), "men": (9800, 10000)})
     assert result.passed
     assert "8.0 times as often" in result.notes[0]
+    assert "8.0 times as often" in result.gate["summary"]
     assert not any("times as often" in note for note in gate_counts(tmp_path, PASSING).notes)
 
 

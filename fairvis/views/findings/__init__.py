@@ -42,7 +42,6 @@ def show(workspace: Workspace) -> None:
     _answer(workspace, population, ruled)
     under_the_answer = st.container()
     scores.cut_off(workspace, population)
-    strata.mention(workspace, population)
 
     text.heading("Group by group")
     metric = controls.show(workspace, population)

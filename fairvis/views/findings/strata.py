@@ -18,17 +18,6 @@ from fairvis.views.workspace import Workspace
 _NONE = ""
 
 
-def mention(workspace: Workspace, population: Population) -> None:
-    """Beside the page's answer, if pooling jobs or sites misleads."""
-    if by := _column(workspace, population):
-        try:
-            found = within_strata(population, workspace.settings, by)
-        except InputError:
-            return
-        for warning in strata.warnings(found)[:1]:
-            text.say(f"{warning} See “By job or site”, below.", "warning")
-
-
 def show(workspace: Workspace, population: Population) -> None:
     if population.roles.task is not None:
         return

@@ -28,6 +28,7 @@ UNCORRECTED = (
 
 
 def build(study: Study, particulars: Particulars) -> tuple[Document, Result]:
+    study = study.within(particulars.by)
     subject, population, recipe = Subject(study, particulars), study.population, study.recipe
     impact, by, stages = impact_of(population, recipe.settings), particulars.by, particulars.stages
     within = within_strata(population, recipe.settings, by) if by else []
