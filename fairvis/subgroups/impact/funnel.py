@@ -75,6 +75,7 @@ def funnel_of(population: Population, recipe: Recipe, load: Load, stages: Sequen
 
 def _walk(everyone: Population, steps: Sequence[Step], settings: Settings) -> Funnel:
     grouped = [list(family) for family in families(everyone, settings.depth)]
+    settings = replace(settings, risk_share=settings.risk_share / len(grouped))
     groupings = [(), *(names for family in grouped for names in family)]
     columns = list(dict.fromkeys(step.column for step in steps))
     blocks = [[*columns, *map(everyone.attribute, names)] for names in groupings]
