@@ -15,6 +15,7 @@ from fairvis.tables.bands import AGE_EDGES, Bands, bands_at, quantile_bands
 from fairvis.tables.columns import Categories, as_categories, as_numbers, is_numeric, people_in
 from fairvis.tables.distinct import Distinct
 from fairvis.tables.numbers import parse_number
+from fairvis.tables.ranges import Ranges, read_ranges
 from fairvis.tables.spelling import did_you_mean, key, means_missing, means_withheld
 from fairvis.tables.table import Change
 
@@ -34,8 +35,8 @@ class Attribute:
 
     `recode` gives each distinct value its group, as a code into `values`, or -1 for unknown.
     `amounts` holds the distinct values as numbers, if they are amounts, with NaN for the others.
-    `edges` are where the bands begin, if there are any. The first `ordered` values have a
-    declared order.
+    A value that is written as a range counts as its midpoint. `edges` are where the bands begin,
+    if there are any. The first `ordered` values have an order, declared or that of their ranges.
     """
 
     name: str
@@ -131,45 +132,83 @@ def make_attribute(
     name = str(column.name)
     kind = "age" if from_birth_dates else name
     numbers = as_numbers(column)
-    if edges and np.isnan(numbers).all():
-        raise InputError(
-            f"{quoted(name)} holds no numbers, so it cannot be put in bands. Leave it as it is.",
-            option="bands",
-        )
     keep, drop = overruled(kind, _sorted(numbers), known, unknown)
     dropped = [number for text in drop if (number := parse_number(text)) is not None]
     amounts = np.where(np.isin(numbers, dropped), np.nan, numbers)
 
+    ranges = None if order else _ranges_in(column, numbers, amounts, sizes, drop)
+    if edges and np.isnan(numbers).all() and ranges is None:
+        raise InputError(
+            f"{quoted(name)} holds no numbers, so it cannot be put in bands. Leave it as it is.",
+            option="bands",
+        )
     bands = (
         None
         if order
         else _choose_bands(kind, amounts, _sorted(amounts), sizes, edges, is_protected)
     )
+    banded = amounts
+    if ranges is not None:
+        amounts = np.where(np.isnan(amounts), ranges.middle, amounts)
+        if bands is not None and bands.edges and (edges or ranges.are_open):
+            bands = bands_at(bands.edges, banded)
+            banded = np.where(_fits(ranges, bands), amounts, banded)
     # Banded numbers are blanked, so that only the words of a mixed column are spelled out.
-    words = as_categories(column if bands is None else column.where(np.isnan(amounts)), sizes)
+    words = as_categories(column if bands is None else column.where(np.isnan(banded)), sizes)
     missing = [
         code for code, v in enumerate(words.values) if _is_unknown(v, is_protected, keep, drop)
     ]
     recode = np.where(words.rows_with(missing), UNKNOWN, words.codes.astype(np.intp))
     values = words.values
     if bands is not None:
-        recode = np.where(recode == UNKNOWN, bands.codes(amounts), recode + len(bands.names))
+        recode = np.where(recode == UNKNOWN, bands.codes(banded), recode + len(bands.names))
         values = (*bands.names, *values)
     if from_birth_dates:
         values = tuple(f"age {value}" for value in values)
 
-    is_amount = bands is not None or (is_numeric(column) and not kinds.is_code(kind))
+    is_plain = is_numeric(column) and not kinds.is_code(kind)
+    is_amount = bands is not None or ranges is not None or is_plain
     attribute = Attribute(
         name, distinct, recode, values, amounts if is_amount else None, bands.edges if bands else ()
     )
     attribute = attribute.only(np.flatnonzero(attribute.sizes > 0))
-    if bands is None:
+    if ranges is not None and (bands is None or not ranges.are_open):
+        attribute = _by_amount(attribute)
+    elif bands is None:
         attribute = _in_order(attribute, order)
     return replace(attribute, changes=_changes(attribute, words, missing))
 
 
 def _sorted(numbers: Floats) -> Floats:
     return np.unique(numbers[~np.isnan(numbers)])
+
+
+def _ranges_in(
+    column: pd.Series, numbers: Floats, amounts: Floats, sizes: Floats, drop: set[str]
+) -> Ranges | None:
+    """Those among the values that are not unknown, as an age of 8888 is."""
+    if is_numeric(column):
+        return None
+    is_dropped = np.isnan(amounts) & ~np.isnan(numbers)
+    if drop:
+        is_dropped |= np.array([key(value) in drop for value in column.tolist()])
+    return read_ranges(column.where(~is_dropped), amounts, sizes)
+
+
+def _fits(ranges: Ranges, bands: Bands) -> Flags:
+    """The ranges that lie within one band. One that an edge cuts through stays a group."""
+    edges = np.array(bands.edges)[:, np.newaxis]
+    is_cut: Flags = ((ranges.low < edges) & (edges < ranges.high)).any(axis=0)
+    return ~is_cut
+
+
+def _by_amount(attribute: Attribute) -> Attribute:
+    """The groups from low to high, and then those that are mere words."""
+    assert attribute.amounts is not None
+    least = np.full(len(attribute.values) + 1, np.inf)
+    np.fmin.at(least, attribute.recode, attribute.amounts)
+    in_order = np.argsort(least[:-1], kind="stable")
+    return replace(attribute.only(in_order), ordered=int(np.isfinite(least[:-1]).sum()))
 
 
 def _in_order(attribute: Attribute, order: Sequence[str]) -> Attribute:
@@ -257,7 +296,11 @@ def _changes(attribute: Attribute, words: Categories, missing: Sequence[int]) ->
         )
 
     changes = []
-    if attribute.edges:
+    if attribute.ordered and attribute.amounts is not None and not is_numeric(distinct.values):
+        scale = listed(attribute.values[: attribute.ordered], most=12)
+        text = f"{name} was read as a scale, each range counting as its midpoint: {scale}."
+        changes.append(Change(text))
+    elif attribute.edges:
         changes.append(Change(f"{name} was put in bands: {listed(attribute.values)}."))
     if words.respelled.any():
         shown = listed(words.values[code] for code in np.unique(words.codes[words.respelled]))

@@ -58,13 +58,17 @@ def amounts_in(attribute: Attribute, low: float, high: float) -> Condition | Non
 
 
 def ordered_ranges(attribute: Attribute) -> dict[str, Condition]:
-    """Every run of two or more values, short of all, in an attribute with a declared order."""
+    """Every run of two or more values, short of all, in an attribute with an order."""
     values, last = attribute.values, attribute.ordered - 1
 
     def name(low: int, high: int) -> str:
+        start, end = values[low], values[high]
+        if attribute.amounts is not None:
+            # "36 to 39" and "40 to 43" make "36 to 43".
+            start, end = start.partition(" to ")[0], end.rpartition(" to ")[2]
         if low == 0:
-            return f"up to {values[high]}"
-        return f"{values[low]} and over" if high == last else f"{values[low]} to {values[high]}"
+            return end if end.startswith("under ") else f"up to {end}"
+        return f"{start} and over" if high == last else f"{start} to {end}"
 
     runs = (run for run in combinations(range(attribute.ordered), 2) if run != (0, last))
     return {name(low, high): Condition(attribute, low, high + 1) for low, high in runs}
