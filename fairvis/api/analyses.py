@@ -141,22 +141,20 @@ def explain(
     if study.model is not None:
         model = study.model if study.model.is_interactive else None
     settings = recipe.settings
-    if choices.get("reference") is None and settings.reference == Settings().reference:
-        settings = replace(settings, reference=REST)
+    is_open = choices.get("reference") is None and settings.reference == Settings().reference
     chosen = find_metric(population, metric)
     subgroup = (
         population.find_slice(as_slice(slice or {}), "slice")
         if cluster is None
         else Cluster(cluster, clusters)
     )
-    reference, clicked = reference_for(population, chosen, settings, subgroup)
+    reference = REST if is_open else reference_for(population, chosen, settings, subgroup)
     explanation = explain_gap(
         population,
         chosen,
         subgroup,
         settings,
         reference=reference,
-        clicked=clicked,
         model=model,
         progress=progress,
     )

@@ -8,10 +8,10 @@ from typing import Any
 from fairvis.charts.plotting import colour, label, rows_figure
 from fairvis.core.findings import Estimate, Verdict
 from fairvis.core.text import counted
-from fairvis.core.units import Unit
-from fairvis.explanations.details import Explanation
+from fairvis.core.units import AMOUNT, Unit
+from fairvis.explanations.details import Explanation, SecondStep
 from fairvis.explanations.individuals import Individual
-from fairvis.explanations.sentences import MEMBERSHIP, is_clear
+from fairvis.explanations.sentences import is_clear, part_note
 from fairvis.explanations.sides import Side
 from fairvis.metrics.catalogue import Metric
 
@@ -35,8 +35,8 @@ def gap_waterfall(explanation: Explanation) -> Any:
 
     def step(name: str, part: Estimate) -> Step:
         size, text = part.value or 0, label(name)
-        if name in explanation.population.roles.protected:
-            text += f'<br><span style="font-size:11px">{MEMBERSHIP}</span>'
+        if note := part_note(name, sides, details, explanation.population.roles.protected):
+            text += f'<br><span style="font-size:11px">{label(note, 70)}</span>'
         tone = "group" if size * sides.gap > 0 else "comparison"
         return Step(
             text, size, (part.high or 0) - size, tone, details.reliable and is_clear(part, sides)
@@ -49,6 +49,27 @@ def gap_waterfall(explanation: Explanation) -> Any:
         _side_label(sides.own),
         label(explanation.metric.title, 90),
         explanation.metric.unit,
+    )
+
+
+def second_step_waterfall(explanation: Explanation, step: SecondStep) -> Any:
+    """From the comparison group's mean of the deciding column to the group's."""
+    steps = [
+        Step(
+            label(name),
+            part.value or 0,
+            (part.high or 0) - (part.value or 0),
+            "group" if (part.value or 0) * step.gap > 0 else "comparison",
+            (part.low or 0) > 0 or (part.high or 0) < 0,
+        )
+        for name, part in step.intervals.items()
+    ]
+    return _waterfall(
+        (_side_label(explanation.sides.other), step.reference_value),
+        [*_gathered(steps), Step("Unexplained", step.unexplained)],
+        _side_label(explanation.sides.own),
+        label(f"Average {step.column}", 90),
+        AMOUNT,
     )
 
 

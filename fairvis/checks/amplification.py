@@ -47,7 +47,9 @@ def check_amplification(case: Case) -> Answer:
         name: labelled.rates(cells.tally).is_enough(case.settings.min_cell)
         for name, cells in every.items()
     }
-    comparisons = case.comparisons(sum(max(int(each.sum()) - 1, 0) for each in enough.values()))
+    comparisons = case.comparisons(
+        sum(case.pairs_among(name, int(each.sum())) for name, each in enough.items())
+    )
     findings = []
     for name, cells in every.items():
         if not len(judged := np.flatnonzero(enough[name])):

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairvis.checks.columns import other_columns
 from fairvis.checks.items import Answer, Case
-from fairvis.checks.targets import either, sizes_in
+from fairvis.checks.targets import either, share_of_sizes, sizes_in
 from fairvis.core.findings import UNDEFINED, Finding, Verdict
 from fairvis.core.slices import REST, Slice
 from fairvis.core.text import counted, percent, quoted
 from fairvis.counts.cells import count_cells
 from fairvis.counts.marginals import count_marginals
 from fairvis.counts.tally import Tally
-from fairvis.metrics.rates import Rates, rates_from
+from fairvis.metrics.rates import Rates
 from fairvis.stats.intervals import Interval, mover_gap, mover_ratio
 from fairvis.tables.attributes import UNKNOWN, Attribute
 from fairvis.tables.features import features_of
+from fairvis.tables.population import Population
 
 OUTCOME_BALANCE, MISSING_VALUES, MISSING_RATE = "outcome_balance", "missing_values", "missing_rate"
 
@@ -64,37 +64,40 @@ def check_outcomes(case: Case) -> Answer:
     return Answer(findings, quiet, (note,) * bool(thin))
 
 
-def check_missing(case: Case) -> Answer:
-    population = case.population
-    left_out = features_of(population).left_out
+def columns_with_blanks(population: Population) -> list[tuple[Attribute, Attribute]]:
+    """Each protected attribute, with each other column in which something is missing."""
+    features = features_of(population)
     # A column that is either filled with one value or blank looks constant, and may matter most.
-    constant = [n for n, why in left_out.items() if why == "it is the same for everyone"]
-    columns = [
-        *other_columns(population),
-        *map(population.attribute, constant),
-        *population.protected,
-    ]
-    wanted = [
-        (attribute, _as_missing(column))
+    names = [*features.explaining_names[len(population.protected) :], *features.constant]
+    columns = [*map(population.attribute, names), *population.protected]
+    return [
+        (attribute, column)
         for attribute in population.protected
         for column in columns
         if column.unknown and column is not attribute
     ]
+
+
+def check_missing(case: Case) -> Answer:
+    population = case.population
+    wanted = [(each, _as_missing(column)) for each, column in columns_with_blanks(population)]
     tables = []
     for (attribute, column), found in zip(wanted, count_marginals(population, wanted), strict=True):
         group, is_missing = found.codes.T
-        sums, known = sizes_in(population, Tally(found.sums)), group != UNKNOWN
+        sums, known = sizes_in(Tally(found.sums)), group != UNKNOWN
         table = np.zeros((2, len(attribute.values), sums.shape[1]))
         np.add.at(table, (is_missing[known], group[known]), sums[known])
         top, bottom = table[1], table.sum(axis=0)
-        rest = rates_from(top.sum(axis=0) - top, bottom.sum(axis=0) - bottom)
+        rest = share_of_sizes(population, top.sum(axis=0) - top, bottom.sum(axis=0) - bottom)
         groups = [Slice({attribute.name: value}) for value in attribute.values]
-        tables.append(_Table(column.name, groups, rates_from(top, bottom), rest))
+        tables.append(_Table(column.name, groups, share_of_sizes(population, top, bottom), rest))
     if not tables:
         # Still findings, so that a rule on missing values has something to pass.
         for cells in (count_cells(population, [name]) for name in population.roles.protected):
-            sizes = (sizes_in(population, each) for each in (cells.tally, cells.rest))
-            tables.append(_Table("", cells.slices, *(rates_from(n * 0, n) for n in sizes)))
+            sizes = (sizes_in(each) for each in (cells.tally, cells.rest))
+            tables.append(
+                _Table("", cells.slices, *(share_of_sizes(population, n * 0, n) for n in sizes))
+            )
 
     def lacking(column: str) -> str:
         return f"with no value in {quoted(column) if column else 'some column'}"

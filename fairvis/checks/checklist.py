@@ -28,12 +28,20 @@ def run_checks(case: Case, only: Sequence[str] = ()) -> tuple[Item, ...]:
     shares.checked_shares(case.population, case.givens.shares)
     gaps.legitimate_columns(case.population, case.givens.legitimate)
     codes = [code for code in CHECKS if code in only or not only]
+    case = _sharing(case, codes)
     total, done, items = sum(CHECKS[code].effort for code in codes), 0.0, []
     for code in codes:
         start, done = done, done + CHECKS[code].effort / total
         case.progress(start, CHECKS[code].title)
         items.append(run_check(replace(case, progress=part_of(case.progress, start, done)), code))
     return tuple(items)
+
+
+def _sharing(case: Case, codes: Sequence[str]) -> Case:
+    """One 5% for the whole list, shared among those checks that this data allows."""
+    if len(codes) == 1 or case.population.parts is not None:
+        return case
+    return replace(case, checks=max(sum(bool(CHECKS[code].can_find(case)) for code in codes), 1))
 
 
 def fitting(givens: Givens, population: Population) -> Givens:
@@ -78,8 +86,8 @@ def run_check(case: Case, code: str) -> Item:
     return item(status=status, summary=answer.quiet + _reach(answer), next_step=check.otherwise)
 
 
-def rows_behind(case: Case, code: str) -> pd.DataFrame:
-    """The suspect rows, or the flipsets. They point at people, so no report holds them."""
+def rows_behind(case: Case, code: str, items: Sequence[Item]) -> pd.DataFrame:
+    """The suspect rows or the flipsets of a checklist. They point at people: no report has them."""
     listing = CHECKS[code].rows if code in CHECKS else None
     if listing is None:
         having = (each for each, check in CHECKS.items() if check.rows)
@@ -91,7 +99,7 @@ def rows_behind(case: Case, code: str) -> pd.DataFrame:
             option="engine",
         )
     try:
-        return listing(case).reset_index()
+        return listing(_sharing(case, [item.code for item in items])).reset_index()
     except CannotRunError as reason:
         raise InputError(f"{CHECKS[code].title} did not run. {reason}") from None
 

@@ -1,15 +1,15 @@
 """The columns that the checks learn from, as numbers that a model can take."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fairvis.checks.items import CannotRunError
 from fairvis.core.arrays import Floats, Ints
-from fairvis.core.text import quoted
 from fairvis.tables.attributes import Attribute
-from fairvis.tables.features import features_of
+from fairvis.tables.deciding import Bearing
+from fairvis.tables.features import features_of, near_copies
 from fairvis.tables.population import Population
 from fairvis.tables.role_hints import is_named_as_output
 
@@ -23,39 +23,48 @@ _KNOTS = (-1.0, 0.0, 1.0)
 _STRAIGHT, _LEVEL, _BEND = 0.2, 0.5, 3.0
 
 
-def other_columns(population: Population, *, with_copies: bool = False) -> list[Attribute]:
-    """The usable features that are not protected, with every value kept apart.
+def other_columns(population: Population) -> list[Attribute]:
+    """The features that are not protected, with any that the decision is known to be made from."""
+    features = features_of(population)
+    skipped = {*population.roles.protected, *features.bearing(Bearing.UNCLEAR)}
+    return [population.attribute(n) for n in features.explaining_names if n not in skipped]
 
-    A column that only restates a protected attribute explains nothing, but is the plainest proxy.
-    One that settles the outcome is the most harmful.
+
+def control_columns(population: Population) -> list[Attribute]:
+    """What people must share to be alike: all that the decision may be made from.
+
+    A title is not among them. Holding it equal would hold sex equal, and hide a penalty.
     """
-    features, protected = features_of(population), population.roles.protected
-    names = [name for name in features.names if name not in protected]
-    if with_copies:
-        restating = tuple(
-            f"it {verb} {quoted(name)}" for name in protected for verb in ("repeats", "only puts")
-        )
-        names += [name for name, why in features.left_out.items() if why.startswith(restating)]
-        names += deciding_columns(population)
-    return list(map(population.attribute, names))
+    same = {name for name, copy in near_copies(population).items() if copy.is_same_fact}
+    names = features_of(population).explaining_names[len(population.protected) :]
+    return [population.attribute(name) for name in names if name not in same]
 
 
-def deciding_columns(population: Population) -> list[str]:
-    """Those left out for giving the outcome away that may be its cause, such as a postcode.
+def proxy_columns(population: Population) -> list[Attribute]:
+    """A column that restates a protected attribute explains nothing, but is the plainest proxy.
 
-    One with two values that gives the label is that label in other words.
+    One that settles the outcome is the most harmful, unless it is that outcome in other words.
     """
+    features, roles = features_of(population), population.roles
+    names = [name for name, original in features.repeats.items() if original in roles.protected]
+    names += [name for name in unclear_columns(population) if not is_named_as_output(name, roles)]
+    return [*other_columns(population), *map(population.attribute, names)]
+
+
+def unclear_columns(population: Population) -> list[str]:
+    """Those that all but give the outcome, and may have come before it or after."""
+    features = features_of(population)
+    truths = [name for name in features.bearing(Bearing.TRUTH) if name in features.left_out]
     return [
-        name
-        for name, why in features_of(population).left_out.items()
-        if why.startswith("it gives away")
-        and (why.endswith("decision") or len(population.attribute(name).values) > 2)
-        and not is_named_as_output(name, population.roles)
+        *features.bearing(Bearing.UNCLEAR),
+        *(name for name in truths if len(population.attribute(name).values) > 2),
     ]
 
 
-def needed_columns(population: Population, *, with_copies: bool = False) -> list[Attribute]:
-    columns = other_columns(population, with_copies=with_copies)
+def needed_columns(
+    population: Population, choose: Callable[[Population], list[Attribute]] = other_columns
+) -> list[Attribute]:
+    columns = choose(population)
     if not columns:
         raise CannotRunError(
             "It needs other facts about each person, and the data has no usable column besides "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairvis.checks.columns import other_columns
+from fairvis.checks.columns import proxy_columns
 from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.text import counted, listed, quoted
 from fairvis.tables.attributes import Attribute
@@ -92,7 +92,7 @@ def _units(population: Population, row: Ints) -> Ints:
     from scipy.sparse.csgraph import connected_components
 
     alone = np.arange(len(row))
-    keys = [_likeness(other_columns(population, with_copies=True), row)]
+    keys = [_likeness(proxy_columns(population), row)]
     if (name := person_id(population.frame.columns, population.roles)) is not None:
         keys.append(pd.factorize(id_texts(population.frame[name].iloc[row]))[0])
     links = []

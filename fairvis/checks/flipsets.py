@@ -63,7 +63,7 @@ def check_flipsets(case: Case) -> Answer:
         own, other = _counterparts(case, pair)
         weight = np.zeros(len(pair.people))
         weight[own] = weight[other] = 1
-        found = gap_finding(case, FLIPSET, target, pair, len(pairs), "", weight * pair.comparable)
+        found = gap_finding(case, FLIPSET, target, pair, pairs, "", weight * pair.comparable)
         change = pair.is_good[own].astype(int) - pair.is_good[other]
         details = Flipsets(
             **vars(found.details),

@@ -1,31 +1,36 @@
 """A like-for-like gap as a finding, and the two checks that are no more than that."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from fairvis.checks.columns import deciding_columns, needed_columns
+from fairvis.checks.columns import control_columns, needed_columns
 from fairvis.checks.drawing import sample_notes
 from fairvis.checks.items import Answer, CannotRunError, Case
 from fairvis.checks.learning import one_thread
 from fairvis.checks.pairs import Pair, folds, pairs_of
 from fairvis.checks.targets import Target, either, gap_estimate, gap_words, labels
 from fairvis.core.arrays import Floats
+from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.text import listed, percent, points, quoted
 from fairvis.tables import kinds
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.columns import find_column
+from fairvis.tables.deciding import Bearing, question
+from fairvis.tables.features import deciding_columns_left_out, features_of
 from fairvis.tables.population import Population
 
 LABEL_BIAS, LEGITIMATE_GAP = "label_bias", "legitimate_gap"
 NO_GAP = "No gap is confirmed between people who are alike in {}."
 
 _ROWS_AT_ONCE = 50_000
+_MOSTLY_MATCHED, _HALF = 0.8, 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,9 +49,7 @@ def check_labels(case: Case) -> Answer:
     target = labels(case.population)
     pairs = alike_in_everything(case, target)
     findings = [
-        gap_finding(
-            case, LABEL_BIAS, target, pair, len(pairs), "Between people who are otherwise alike"
-        )
+        gap_finding(case, LABEL_BIAS, target, pair, pairs, "Between people who are otherwise alike")
         for pair in pairs
     ]
     return answer_of(case, findings, NO_GAP.format("the other columns"))
@@ -65,7 +68,7 @@ def check_legitimate(case: Case) -> Answer:
         listed(c.name for c in columns),
     )
     findings = [
-        gap_finding(case, LEGITIMATE_GAP, target, pair, len(pairs), f"After allowing for {names}")
+        gap_finding(case, LEGITIMATE_GAP, target, pair, pairs, f"After allowing for {names}")
         for pair in pairs
     ]
     return answer_of(case, findings, NO_GAP.format(names))
@@ -102,7 +105,8 @@ def suspect_rows(case: Case) -> pd.DataFrame:
 
 
 def alike_in_everything(case: Case, target: Target) -> list[Pair]:
-    return pairs_of(case, target, needed_columns(case.population), with_protected=True)
+    columns = needed_columns(case.population, control_columns)
+    return pairs_of(case, target, columns, with_protected=True)
 
 
 def legitimate_columns(population: Population, typed: Sequence[str]) -> list[Attribute]:
@@ -124,20 +128,24 @@ def gap_finding(
     check: str,
     target: Target,
     pair: Pair,
-    pairs: int,
+    pairs: Sequence[Pair],
     opening: str,
     weight: Floats | None = None,
 ) -> Finding[LikeForLike]:
-    """`weight` says how much each person counts, if not everyone comparable alike."""
+    """`pair` is one of the check's `pairs`.
+
+    `weight` says how much each person counts, if not everyone comparable alike.
+    """
     weight = pair.comparable * 1.0 if weight is None else weight
     group, reference = pair.slices
+    others = Counter(each.drawn.attribute.name for each in pairs)
     details = LikeForLike(
         outcome=target.name,
         raw_gap=pair.raw_gap,
         comparable=float(pair.comparable[pair.own].mean()),
         allowed_for=[each.name for each in pair.outcomes.columns[:-1]],
         sample=len(pair.people),
-        comparisons=case.comparisons(pairs),
+        comparisons=case.comparisons(sum(case.pairs_among(n, k + 1) for n, k in others.items())),
     )
     if not pair.has_enough(weight > 0, max(case.settings.min_cell, 10)):
         return Finding(
@@ -154,8 +162,9 @@ def gap_finding(
     with one_thread():
         measured = case.population.derive((check, pair), partial(pair.gap, weight))
     gap = gap_estimate(*measured, details.comparisons)
-    unmatched = f" Only {percent(details.comparable)} of the group have anyone like them."
-    omitted = "" if check == LEGITIMATE_GAP else not_allowed_for(case.population)
+    caveats = "" if check == LEGITIMATE_GAP else not_allowed_for(case.population)
+    if details.comparable < _MOSTLY_MATCHED:
+        caveats += f" Only {percent(details.comparable)} of the group have anyone like them."
     return Finding(
         check=check,
         slice=group,
@@ -169,21 +178,30 @@ def gap_finding(
         confirmed=(gap.high or 0) < 0,
         summary=f"{opening}, the share who {target.good_words} is {gap_words(gap)} for "
         f"{quoted(group.label)} than for {quoted(reference.label)}. Allowing for nothing, it is "
-        f"{points(pair.raw_gap)} points {'lower' if pair.raw_gap < 0 else 'higher'}."
-        + unmatched * (details.comparable < 0.8)
-        + omitted,
+        f"{points(pair.raw_gap)} points {'lower' if pair.raw_gap < 0 else 'higher'}.{caveats}",
         details=details,
-    )
+    ).doubted(_doubts(case.population, pair, details))
 
 
 def not_allowed_for(population: Population) -> str:
-    """A gap may be wholly due to a column that was left out for giving the outcome away."""
-    if not (names := deciding_columns(population)):
+    """A gap may be wholly due to a column that the user left out."""
+    if not (names := deciding_columns_left_out(population)):
         return ""
-    return (
-        f" This does not allow for {listed(names, 'or')}, which all but gives the outcome: if it "
-        "was known beforehand, name it among the features."
-    )
+    return f" This does not allow for {listed(names, 'or')}, which all but gives the outcome."
+
+
+def _doubts(population: Population, pair: Pair, details: LikeForLike) -> Iterator[Doubt]:
+    """Why a small gap between people who are alike may not clear the group."""
+    if details.comparable < _HALF:
+        group, reference = (quoted(each.label) for each in pair.slices)
+        yield Doubt(
+            code="few_alike",
+            reason=f"Most people in {group} have nobody like them in {reference}, so this cannot "
+            "clear the group. Look at the columns that set the two apart, under the proxies.",
+        )
+    for name in features_of(population).bearing(Bearing.UNCLEAR):
+        if name in details.allowed_for:
+            yield Doubt(code="unclear_column", reason=question(name))
 
 
 def answer_of(case: Case, findings: Sequence[Finding[LikeForLike]], quiet: str) -> Answer:

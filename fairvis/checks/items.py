@@ -8,6 +8,7 @@ from typing import Any
 from fairvis.core.findings import Finding
 from fairvis.core.progress import Progress, unwatched
 from fairvis.core.settings import Settings
+from fairvis.core.slices import Slice
 from fairvis.tables.population import Population
 
 # Column → value → that group's share of the population that the data should resemble.
@@ -24,14 +25,26 @@ class Givens:
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """`checks` is how many checks share the 5% risk of a false alarm."""
+
     population: Population
     settings: Settings = field(default_factory=Settings)
     givens: Givens = field(default_factory=Givens)
     progress: Progress = unwatched
+    checks: int = 1
 
     def comparisons(self, made: int) -> int:
         """What the end of an interval that can accuse is corrected for."""
-        return self.settings.looks * (1 if self.settings.correction == "none" else max(made, 1))
+        shared = 1 if self.settings.correction == "none" else max(made, 1) * self.checks
+        return self.settings.looks * shared
+
+    def pairs_among(self, attribute: str, groups: int) -> int:
+        """A reference that the data chooses could have been any group, so every pair counts."""
+        reference = self.settings.reference
+        named = isinstance(reference, Slice) and self.population.find_slice(reference, "reference")
+        if named and attribute in named:
+            return max(groups - 1, 0)
+        return groups * (groups - 1) // 2
 
 
 class CannotRunError(Exception):

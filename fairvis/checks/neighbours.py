@@ -37,7 +37,7 @@ def check_situations(case: Case) -> Answer:
         case.progress(at / len(pairs), "Finding each person's nearest neighbours")
         weight = case.population.derive(("neighbours", pair), partial(_weights, pair))
         opening = "Against each person's nearest neighbours"
-        found = gap_finding(case, SITUATION_TESTING, target, pair, len(pairs), opening, weight)
+        found = gap_finding(case, SITUATION_TESTING, target, pair, pairs, opening, weight)
         own, theirs = (
             float(np.average(pair.is_good, weights=weight * side)) if weight.any() else None
             for side in (pair.own, ~pair.own)

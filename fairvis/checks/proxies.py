@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairvis.checks.columns import deciding_columns, encoding_of, needed_columns, values_of
+from fairvis.checks.columns import encoding_of, needed_columns, proxy_columns, values_of
 from fairvis.checks.dependence import tied_share
 from fairvis.checks.drawing import Drawn, draw, sample_notes
 from fairvis.checks.guesses import MOST_CROSSED, Guesser, crossed, steps_of
@@ -77,13 +77,8 @@ def check_proxies(case: Case) -> Answer:
         for at, name in enumerate(names)
     )
     notes = list(sample_notes(population, case.settings.min_cell))
-    if len(needed_columns(population, with_copies=True)) > MOST_CROSSED:
+    if len(needed_columns(population, proxy_columns)) > MOST_CROSSED:
         notes.append(f"Pairs were looked for among the first {MOST_CROSSED} columns only.")
-    if deciding := deciding_columns(population):
-        notes.append(
-            f"The search for proxies includes {listed(deciding)}, which all but gives the outcome. "
-            "Ignore any column that came after the decision."
-        )
     tested = [finding.details.attribute for finding in findings if not finding.too_few]
     return Answer(findings, f"No proxy was found for {listed(tested, 'or')}.", tuple(notes))
 
@@ -94,7 +89,7 @@ def proxies_of(case: Case, name: str) -> Proxy:
     An average over groups would hide a small one that the data gives away completely.
     """
     population, least = case.population, max(case.settings.min_cell, 4)
-    columns, drawn = needed_columns(population, with_copies=True), draw(population, name)
+    columns, drawn = needed_columns(population, proxy_columns), draw(population, name)
     held = drawn.turn % 2 == 1
     groups = [
         code

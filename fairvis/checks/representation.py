@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 
 from fairvis.checks.items import Answer, Case, Shares
-from fairvis.checks.targets import sizes_in
+from fairvis.checks.targets import share_of_sizes, sizes_in
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Estimate, Finding
 from fairvis.core.slices import EVERYONE, Slice
 from fairvis.core.text import listed, people, percent, quoted
 from fairvis.counts.cells import count_cells
-from fairvis.metrics.rates import Rates, rates_from
+from fairvis.metrics.rates import Rates
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.limits import MAX_SUBGROUPS
 from fairvis.tables.population import Population
@@ -96,10 +96,10 @@ def _groups(case: Case, name: str, shares: Shares) -> Iterator[Finding[Represent
     cells, expected = count_cells(case.population, [name]), shares.get(name, {})
     values = [each[name] for each in cells.slices]
     absent = [value for value in expected if value not in values]
-    sizes = np.pad(sizes_in(case.population, cells.tally), ((0, len(absent)), (0, 0)))
-    rates = rates_from(sizes, np.broadcast_to(sizes.sum(axis=0), sizes.shape))
+    sizes = np.pad(sizes_in(cells.tally), ((0, len(absent)), (0, 0)))
+    rates = share_of_sizes(case.population, sizes, np.broadcast_to(sizes.sum(axis=0), sizes.shape))
     largest = int(rates.share.argmax())
-    of_two = rates_from(sizes, sizes + sizes[largest])
+    of_two = share_of_sizes(case.population, sizes, sizes + sizes[largest])
     # Of two groups, one is under its share just when the other is over.
     made = sum(len(each) if len(each) > 2 else 1 for each in shares.values())
     comparisons = case.comparisons(made if expected else len(values) - 1)

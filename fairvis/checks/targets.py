@@ -1,6 +1,6 @@
 """The yes-or-no outcome that a check is about, and whom each group is compared with."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from fairvis.core.slices import Slice
 from fairvis.core.text import points
 from fairvis.counts.tally import Tally
 from fairvis.metrics.metric import Share
-from fairvis.metrics.rates import Rates
+from fairvis.metrics.rates import Rates, rates_from
 from fairvis.stats.intervals import critical_value
 from fairvis.subgroups.references import LARGE_SHARE
 from fairvis.tables.population import Population
@@ -78,10 +78,22 @@ def either(population: Population, *, first: str) -> Target:
     return labels(population) if has_labels else decisions(population)
 
 
-def sizes_in(population: Population, tally: Tally) -> Floats:
+def sizes_in(tally: Tally) -> Floats:
     """Each group's moments over all its people, whatever kind of outcome they had."""
-    sizes: Floats = tally.sums[:, : 1 if population.weight is None else 3].sum(axis=2)
+    sizes: Floats = tally.sums.sum(axis=2)
     return sizes
+
+
+def share_of_sizes(population: Population, top: Floats, bottom: Floats) -> Rates:
+    """A share of some `sizes_in`. One person's rows are taken to be wholly alike in it."""
+    measures, is_weighted = population.measures, population.weight is not None
+    plain = slice(3 if is_weighted else 1)
+    rates = rates_from(top[:, plain], bottom[:, plain])
+    if measures.persons is None:
+        return rates
+    by_person = bottom[:, measures.of_persons[measures.persons.cross_place]]
+    alike = np.maximum(by_person / np.maximum(bottom[:, 2 if is_weighted else 0], 1e-12), 1)
+    return replace(rates, effective_n=rates.effective_n / alike)
 
 
 def reference_among(case: Case, name: str, values: list[str], rates: Rates) -> tuple[int, bool]:

@@ -1,20 +1,15 @@
 """Reasons not to trust an explanation."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
-from fairvis.core.findings import Estimate, Finding
-from fairvis.core.slices import Slice
-from fairvis.core.text import people, quoted
-from fairvis.explanations.differences import difference_on
+from fairvis.core.doubts import Withholds
+from fairvis.core.findings import Finding
+from fairvis.core.text import people
 from fairvis.explanations.sides import Sides
 from fairvis.metrics.catalogue import unit_of
-from fairvis.tables.population import Population
 
 FAITHFUL = (0.7, 1.3)
-
-_LEAST_OVERLAP = 0.05
-_SIZEABLE = 0.05
 
 
 def doubts(
@@ -22,6 +17,8 @@ def doubts(
 ) -> Iterator[str]:
     """The gravest first. Fidelity is a ratio to the gap, so it means little for a doubtful gap."""
     noun = unit_of(finding.metric).noun.lower()
+    # What keeps the gap from being confirmed also keeps its parts from being blamed.
+    yield from (each.reason for each in finding.doubts if each.withholds is not Withholds.PASS)
     small = [side for side in (sides.own, sides.other) if not side.is_enough]
     for side in small:
         uneven = ", whose uneven weights make them count as fewer" if side.n >= min_cell else ""
@@ -41,27 +38,6 @@ def doubts(
             + ("Something not in the file may matter, or " if fidelity < 1 else "Perhaps ")
             + "there are too few people to learn the pattern from."
         )
-
-
-def stand_ins(population: Population, sides: Sides, parts: Mapping[str, Estimate]) -> Iterator[str]:
-    """A column that nearly repeats the group takes its part, and would pass for an excuse."""
-    group = sides.own.group
-    if not isinstance(group, Slice):
-        return
-    for name, part in parts.items():
-        if (
-            name not in (*group, *population.roles.protected)
-            and is_sizeable(part, sides.gap)
-            and difference_on(population, sides, name).overlap < _LEAST_OVERLAP
-        ):
-            yield (
-                f"{quoted(name)} alone nearly tells the two groups apart, so its part may be that "
-                "of group membership itself. If it is the same fact in other words, leave it out."
-            )
-
-
-def is_sizeable(part: Estimate, gap: float) -> bool:
-    return abs(part.value or 0) >= _SIZEABLE * abs(gap) > 0
 
 
 def is_beyond_chance(finding: Finding[Any]) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from fairvis.core.findings import Estimate
-from fairvis.explanations.details import Explanation
+from fairvis.explanations.details import Explanation, SecondStep
 from fairvis.explanations.individuals import Individual
-from fairvis.explanations.sentences import MEMBERSHIP, is_clear
+from fairvis.explanations.sentences import is_clear, part_note
 
 
 def part_heading(explanation: Explanation) -> str:
@@ -30,7 +30,7 @@ def parts_frame(explanation: Explanation) -> pd.DataFrame:
             name,
             part,
             doubt or ("" if is_clear(part, explanation.sides) else "no clear part"),
-            MEMBERSHIP if name in protected else "",
+            part_note(name, explanation.sides, details, protected),
         )
         for name, part in details.intervals.items()
     ]
@@ -38,6 +38,15 @@ def parts_frame(explanation: Explanation) -> pd.DataFrame:
     if finding.gap is not None:
         rows.append(row("The whole gap", finding.gap, doubt if finding.too_few else ""))
     return pd.DataFrame(rows, columns=["Feature", part_heading(explanation), "Low", "High", "Note"])
+
+
+def second_step_frame(step: SecondStep) -> pd.DataFrame:
+    rows: list[tuple[str, float | None, float | None, float | None]] = [
+        (name, part.value, part.low, part.high) for name, part in step.intervals.items()
+    ]
+    rows.append(("Unexplained", step.unexplained, None, None))
+    rows.append(("The whole difference", step.gap, None, None))
+    return pd.DataFrame(rows, columns=["Feature", "Part", "Low", "High"])
 
 
 def differences_frame(explanation: Explanation) -> pd.DataFrame:

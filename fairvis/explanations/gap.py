@@ -6,20 +6,24 @@ from typing import Any
 from fairvis.core.findings import Estimate, Finding, Verdict
 from fairvis.core.progress import Progress, unwatched
 from fairvis.core.settings import Settings
-from fairvis.core.slices import REST, Cluster, Reference, Slice, Subgroup
-from fairvis.core.text import people, percent, quoted
+from fairvis.core.slices import REST, Cluster, Reference, Subgroup
+from fairvis.core.text import people, percent
 from fairvis.explanations import sentences
+from fairvis.explanations.bars import Bars, accounting_columns, bars_of, is_sizeable, parts_of
 from fairvis.explanations.details import Explanation, ExplanationDetails
-from fairvis.explanations.doubts import doubts, is_beyond_chance, stand_ins
+from fairvis.explanations.doubts import doubts, is_beyond_chance
 from fairvis.explanations.own_model import MODEL_METRICS, own_model
-from fairvis.explanations.parts import Study, estimate_parts
+from fairvis.explanations.parts import Study
 from fairvis.explanations.sample import FOLDS, NEITHER, draw_sample
+from fairvis.explanations.second_step import second_step
 from fairvis.explanations.sides import Sides, describing, find_sides
-from fairvis.explanations.surrogate import fit_surrogates, surrogate_inputs
+from fairvis.explanations.surrogate import surrogate_study
 from fairvis.metrics.catalogue import Metric
 from fairvis.metrics.metric import Share
 from fairvis.models.fitted import MOST_DISAGREEMENT, Fitted, read_model
-from fairvis.tables.features import features_of
+from fairvis.subgroups.lookup import finding_on
+from fairvis.tables.deciding import Bearing, question
+from fairvis.tables.features import features_of, outcome_carriers
 from fairvis.tables.population import Population
 
 
@@ -30,39 +34,34 @@ def explain_gap(
     settings: Settings,
     *,
     reference: Reference | Cluster = REST,
-    clicked: Finding[Any] | None = None,
     model: object | None = None,
     progress: Progress = unwatched,
 ) -> Explanation:
     """Share out the gap between a subgroup and its reference among the features, by SHAP values.
 
-    If `clicked` is a finding about this gap, its intervals and verdict are kept, so that pages
-    agree. `model` is a fitted estimator, a pipeline or a function; without one, or for a metric
-    that is no rate of its output, a surrogate is fitted.
+    The gap has the interval, the verdict and the doubts that it has everywhere else. `model` is a
+    fitted estimator, a pipeline or a function; without one, or for a metric that is no rate of
+    its output, a surrogate is fitted.
     """
-    if reference == REST and clicked is not None and isinstance(clicked.reference, Slice):
-        reference = clicked.reference
+    audited = population, metric, settings
     population, metric = metric.tallied(population, "An explanation")
     sides = find_sides(population, metric, subgroup, reference, settings.min_cell)
-    finding = clicked if clicked and sides.agree_with(clicked) else _measured(population, sides)
+    assert not isinstance(sides.own.group, str)
+    finding = finding_on(*audited, sides.own.group, sides.other.group)
+    if not sides.other.is_enough or not sides.agree_with(finding):
+        finding = _measured(population, sides).doubted(population.doubts)
 
     remarks = features_of(population).notes
-    if (unit := population.roles.query or population.roles.speaker) is not None:
-        remarks = (
-            f"The gap's interval allows for rows that share a {quoted(unit)}. Those of its parts "
-            "do not, so they are too narrow.",
-            *remarks,
-        )
     is_yes_no = population.roles.task is None
+    key = metric.name, sides.own.group, sides.other.group
     if model is not None and is_yes_no and metric.name in MODEL_METRICS:
         fitted = read_model(model, population, progress)
-        study, parts = _through_model(population, metric, sides, fitted)
+        study, bars, parts = _through_model(population, metric, sides, fitted)
         remarks = (*remarks, "Your model was explained, on all the columns that it reads.")
     else:
         fitted = None
-        study, parts = population.derive(
-            ("explanation", metric.name, sides.own.group, sides.other.group),
-            lambda: _through_surrogate(population, metric, sides),
+        study, bars, parts = population.derive(
+            ("explanation", *key), lambda: _through_surrogate(population, metric, sides)
         )
         if model is not None:
             why = f"{metric.title} depends on what really happened, which your model does not give"
@@ -74,12 +73,24 @@ def explain_gap(
     fidelity = explained / sides.gap if abs(sides.gap) > 1e-12 else None
     warnings = list(doubts(finding, sides, fidelity, settings.min_cell))
     is_reliable = not warnings
-    if is_reliable and fitted is None:
-        warnings += stand_ins(population, sides, parts)
     if fitted is not None and fitted.disagrees:
         warnings.append(_disagreement(population, fitted))
         is_reliable &= fitted.disagrees <= MOST_DISAGREEMENT * population.at_hand
-    if is_beyond_chance(finding) and not finding.confirmed and not finding.too_few:
+
+    decided_by, unclear = _deciding(population, sides, parts, is_own_model=fitted is not None)
+    warnings += map(question, unclear)
+    warnings += [each.reason for each in finding.doubts if each.reason not in warnings]
+    left_out: tuple[str, ...] = ()
+    if is_reliable and fitted is None:
+        left_out = population.derive(
+            ("accounting", *key), lambda: accounting_columns(population, sides, study)
+        )
+    step = None
+    if is_reliable and (deciding := [name for name in parts if name in (*decided_by, *unclear)]):
+        step = population.derive(
+            ("second step", deciding[0], *key), lambda: second_step(population, sides, deciding[0])
+        )
+    if is_beyond_chance(finding) and not (finding.confirmed or finding.too_few or finding.doubts):
         remarks = ("The gap is in this group's favour, so no harm to it is confirmed.", *remarks)
 
     own, other = sides.own.group, sides.other.group
@@ -101,6 +112,12 @@ def explain_gap(
         reference_value=sides.other.value,
         reference_k=sides.other.k,
         reference_n=sides.other.n,
+        near_copies={name: held[1:] for name, held in bars.items() if held[1:]},
+        decided_by=decided_by,
+        unclear=unclear,
+        left_out=left_out,
+        lies_in=() if fitted is not None else tuple(outcome_carriers(population)),
+        second_step=step,
     )
     summary = sentences.summary(metric, sides, details, population.roles.protected)
     restated = finding.restated(check="explanation", summary=summary, details=details)
@@ -118,38 +135,42 @@ def _measured(population: Population, sides: Sides) -> Finding[Any]:
 
 def _through_surrogate(
     population: Population, metric: Metric, sides: Sides
-) -> tuple[Study, dict[str, Estimate]]:
-    # Only the thread pools of libraries that are already loaded can be limited.
-    import sklearn.ensemble  # noqa: F401
-    from threadpoolctl import threadpool_limits
-
-    features = features_of(population)
-    sample = draw_sample(population, sides, surrogate_inputs(population))
-    # Threads gain nothing on a sample this small, and on a busy machine they cost a great deal.
-    with threadpool_limits(1, user_api="openmp"):
-        study = Study(sample, tuple(features.names), fit_surrogates(sample, features.attributes))
-        return study, _parts(study, metric, sides)
+) -> tuple[Study, Bars, dict[str, Estimate]]:
+    # F1 is 2s / (1 + s), and this is the slope of its secant between the two groups' shares.
+    scale = (2 - sides.own.value) * (2 - sides.other.value) / 2 if metric.is_f1 else 1.0
+    study = surrogate_study(population, sides, features_of(population).explaining_names, scale)
+    bars = bars_of(population, sides, study)
+    return study, bars, parts_of(study, bars)
 
 
 def _through_model(
     population: Population, metric: Metric, sides: Sides, fitted: Fitted
-) -> tuple[Study, dict[str, Estimate]]:
+) -> tuple[Study, Bars, dict[str, Estimate]]:
+    """No bars are shared: of two columns that are alike, the model shows which one it reads."""
     assert isinstance(metric, Share)
     predictor = own_model(fitted, metric)
     sample = draw_sample(population, sides, predictor.inputs)
     study = Study(sample, tuple(predictor.values), [predictor] * FOLDS)
+    bars = {name: (name,) for name in study.names}
     # A function is handed every column, so one that was left out is listed only if it is used.
-    usable, unused = features_of(population).names, Estimate(0.0, 0.0, 0.0)
-    parts = _parts(study, metric, sides)
-    return study, {name: part for name, part in parts.items() if name in usable or part != unused}
+    usable, unused = features_of(population).explaining_names, Estimate(0.0, 0.0, 0.0)
+    parts = parts_of(study, bars)
+    return study, bars, {n: part for n, part in parts.items() if n in usable or part != unused}
 
 
-def _parts(study: Study, metric: Metric, sides: Sides) -> dict[str, Estimate]:
-    # F1 is 2s / (1 + s), and this is the slope of its secant between the two groups' shares.
-    scale = (2 - sides.own.value) * (2 - sides.other.value) / 2 if metric.is_f1 else 1.0
-    values, margins = ((scale * each).tolist() for each in estimate_parts(study))
-    parts = sorted(zip(study.names, values, margins, strict=True), key=lambda part: -abs(part[1]))
-    return {name: Estimate(value, value - margin, value + margin) for name, value, margin in parts}
+def _deciding(
+    population: Population, sides: Sides, parts: dict[str, Estimate], *, is_own_model: bool
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The columns with a part that the decision is made from, and those that it may be."""
+    causes, unclear = (
+        tuple(
+            name
+            for name in features_of(population).bearing(bearing)
+            if name in parts and is_sizeable(parts[name], sides.gap)
+        )
+        for bearing in (Bearing.CAUSE, Bearing.UNCLEAR)
+    )
+    return ((*causes, *unclear), ()) if is_own_model else (causes, unclear)
 
 
 def _disagreement(population: Population, model: Fitted) -> str:

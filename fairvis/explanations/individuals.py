@@ -45,13 +45,16 @@ def _explain(explanation: Explanation) -> list[Individual]:
     sample, attributes = study.sample, [explanation.population.attribute(n) for n in features]
     shown = np.unique([sample.at(side, _spaced(SHOWN_PEOPLE)) for side in (OWN, OTHER)])
     folds = fold_at((sample.start[shown] + sample.end[shown]) / 2)
-    columns = [study.names.index(name) for name in features]
+    copies = explanation.finding.details.near_copies
+    bars = np.array(
+        [[n == bar or n in copies.get(bar, ()) for bar in features] for n in study.names]
+    )
     individuals = []
     for fold in np.unique(folds):
         predictor, people = study.predictors[fold], shown[folds == fold]
         background = _background(sample, predictor)
         baseline = float(predictor.predict(background).mean())
-        values = predictor.shap_values(sample.inputs[people], background)[:, columns]
+        values = predictor.shap_values(sample.inputs[people], background) @ bars
         individuals += [
             Individual(
                 is_in_group=bool(sample.side[person] == OWN),

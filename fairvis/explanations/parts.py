@@ -1,13 +1,15 @@
 """Each feature's part of a gap between two shares, with its interval."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from scipy.special import stdtrit
 
 from fairvis.core.arrays import Floats, Ints
+from fairvis.core.findings import Estimate
 from fairvis.explanations.sample import FOLDS, OTHER, OWN, Pairs, Sample
 from fairvis.explanations.shapley import shapley_values
 
@@ -23,54 +25,73 @@ class Predictor(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """A sample, the names of its inputs, and what predicts for the people of each fold."""
+    """A sample, the names of its inputs, and what predicts for the people of each fold.
+
+    `scale` turns a difference in prediction into the metric's own units.
+    """
 
     sample: Sample
     names: tuple[str, ...]
     predictors: Sequence[Predictor]
+    scale: float = 1.0
+
+    def part(self, names: Iterable[str]) -> Estimate:
+        """The part of some features together, with its 95% interval.
+
+        With the reference as background, its own mean SHAP value is zero, so a part is the mean
+        value in the group. The variance of sampling people and that of fitting are added, with
+        Student's t at Satterthwaite's degrees of freedom.
+        """
+        columns, pairs = [self.names.index(name) for name in names], self._pairs
+        values = self._values[:, columns].sum(axis=1)
+        part = float(pairs.weight @ values)
+        own, other = self.sample.unit[pairs.own], self.sample.unit[pairs.other]
+        fewest = max(min(len(np.unique(own)), len(np.unique(other))), 2)
+        sampling = _sampling_variance(own, other, pairs.weight * (values - part))
+        sampling *= fewest / (fewest - 1)
+        fitting = (FOLDS - 1) * float(np.var(self._by_fold[:, columns].sum(axis=1)))
+        variance = sampling + fitting
+        spread = sampling**2 / (fewest - 1) + fitting**2 / (FOLDS - 1)
+        margin = float(stdtrit(variance**2 / spread, 0.975)) * variance**0.5 if spread else 0.0
+        return Estimate(*(self.scale * end for end in (part, part - margin, part + margin)))
+
+    @cached_property
+    def _pairs(self) -> Pairs:
+        return self.sample.pairs()
+
+    @cached_property
+    def _values(self) -> Floats:
+        """Each pair's Shapley values, by the model that has seen neither of them."""
+        inputs, pairs = self.sample.inputs, self._pairs
+        values = np.zeros((len(pairs.weight), len(self.names)))
+        for fold, predictor in enumerate(self.predictors):
+            here = pairs.fold == fold
+            own, other = inputs[pairs.own[here]], inputs[pairs.other[here]]
+            values[here] = shapley_values(predictor.predict, own, other, seed=fold)
+        return values
+
+    @cached_property
+    def _by_fold(self) -> Floats:
+        """For the jackknife: the parts when each fold in turn is left out of the fit."""
+        if len(set(self.predictors)) == 1:
+            return np.zeros((1, len(self.names)))
+        positions = (np.arange(_COMMON_PAIRS) + 0.5) / _COMMON_PAIRS
+        own, other = (self.sample.inputs[self.sample.at(side, positions)] for side in (OWN, OTHER))
+        return np.array(
+            [shapley_values(each.predict, own, other).mean(axis=0) for each in self.predictors]
+        )
 
 
-def estimate_parts(study: Study) -> tuple[Floats, Floats]:
-    """Each feature's part, and the half-width of its 95% interval.
+def _sampling_variance(own: Ints, other: Ints, errors: Floats) -> float:
+    """Pairs that share a unit move together, on whichever side it is: one list has both groups.
 
-    With the reference as background, its own mean SHAP value is zero, so a part is the mean value
-    in the group. The variance of sampling people and that of fitting are added, with Student's t
-    at Satterthwaite's degrees of freedom.
+    This is the variance clustered by both members of a dyad. It is at least that by either side.
     """
-    inputs, pairs = study.sample.inputs, study.sample.pairs()
-    values = np.zeros((len(pairs.weight), len(study.names)))
-    for fold, predictor in enumerate(study.predictors):
-        here = pairs.fold == fold
-        own, other = inputs[pairs.own[here]], inputs[pairs.other[here]]
-        values[here] = shapley_values(predictor.predict, own, other, seed=fold)
-    parts = pairs.weight @ values
 
-    sampling, fitting = _sampling_variance(pairs, values - parts), _fitting_variance(study)
-    fewest = min(len(np.unique(people)) for people in (pairs.own, pairs.other))
-    variance = sampling + fitting
-    spread = sampling**2 / max(fewest - 1, 1) + fitting**2 / (FOLDS - 1)
-    freedom = np.divide(variance**2, spread, out=np.ones(len(parts)), where=spread > 0)
-    return parts, stdtrit(freedom, 0.975) * np.sqrt(variance)
+    def by(unit: Ints, each: Floats) -> float:
+        return float((np.bincount(np.unique(unit, return_inverse=True)[1], each) ** 2).sum())
 
-
-def _sampling_variance(pairs: Pairs, deviations: Floats) -> Floats:
-    """Pairs that share a person move together, so errors are clustered by both of a pair."""
-    errors = deviations * pairs.weight[:, np.newaxis]
-
-    def by(person: Ints) -> Floats:
-        return np.array([(np.bincount(person, column) ** 2).sum() for column in errors.T])
-
-    own, other = by(pairs.own), by(pairs.other)
-    variance: Floats = np.maximum(own + other - (errors**2).sum(axis=0), np.maximum(own, other))
-    return variance
-
-
-def _fitting_variance(study: Study) -> Floats:
-    """The jackknife: how far the parts move when each fold in turn is left out of the fit."""
-    if len(set(study.predictors)) == 1:
-        return np.zeros(len(study.names))
-    positions = (np.arange(_COMMON_PAIRS) + 0.5) / _COMMON_PAIRS
-    own, other = (study.sample.inputs[study.sample.at(side, positions)] for side in (OWN, OTHER))
-    parts = [shapley_values(each.predict, own, other).mean(axis=0) for each in study.predictors]
-    variance: Floats = (FOLDS - 1) * np.var(parts, axis=0)
-    return variance
+    apart = own != other
+    dyad = np.minimum(own, other) * (int(max(own.max(), other.max())) + 1) + np.maximum(own, other)
+    either = by(np.append(own, other[apart]), np.append(errors, errors[apart]))
+    return max(either - by(dyad[apart], errors[apart]), by(own, errors), by(other, errors))

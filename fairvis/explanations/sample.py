@@ -3,6 +3,9 @@
 Each group is laid along a line from 0 to 1 in random order, everyone taking a length in proportion
 to her weight. People who face each other are a pair, so the pairs represent both groups exactly,
 whatever their sizes. Each fifth of the line is a fold.
+
+Rows that share a unit (a list, a speaker or a person) stand together, in the same order of units on
+both sides, and are held out of a fit together.
 """
 
 from dataclasses import dataclass
@@ -12,6 +15,7 @@ import numpy as np
 from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.explanations.sides import Sides
 from fairvis.tables.population import Population
+from fairvis.tables.ratios import cluster_numbers
 from fairvis.tables.sampling import SEED, kinds_of_rows
 
 FOLDS = 5
@@ -33,9 +37,13 @@ class Pairs:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One element for each person. `row` is a row of the population that is just like her."""
+    """One element for each person. `row` is a row of the population that is just like her.
+
+    People of one `unit` are not independent of each other.
+    """
 
     row: Ints
+    unit: Ints
     side: Ints
     inputs: Ints
     values: Floats | Flags
@@ -48,8 +56,8 @@ class Sample:
         return self.end - self.start
 
     def held_out(self, fold: int) -> Flags:
-        in_fold: Flags = (self.start < _bounds()[fold + 1]) & (self.end > _bounds()[fold])
-        return in_fold
+        in_fold = (self.start < _bounds()[fold + 1]) & (self.end > _bounds()[fold])
+        return np.isin(self.unit, self.unit[in_fold])
 
     def at(self, side: int, positions: Floats) -> Ints:
         """The people of one side who stand at these positions on the line."""
@@ -77,8 +85,9 @@ def draw_sample(population: Population, sides: Sides, inputs: Ints) -> Sample:
     most = int(np.clip(_MOST_CELLS // inputs.shape[1], _FEWEST_PEOPLE, _MOST_PEOPLE))
     neither = sides.eligible & ~sides.own.rows & ~sides.other.rows
     strata = (sides.own.rows, most), (sides.other.rows, most), (neither, most // 3)
+    units = _units(population)
     drawn = [
-        _draw(population, np.flatnonzero(rows), sides, inputs, size, side)
+        _draw(population, np.flatnonzero(rows), sides, inputs, units, size, side)
         for side, (rows, size) in enumerate(strata)
         if rows.any()
     ]
@@ -86,6 +95,7 @@ def draw_sample(population: Population, sides: Sides, inputs: Ints) -> Sample:
     row = np.concatenate(drawn)
     return Sample(
         row=row,
+        unit=np.arange(len(row)) if units is None else units[row],
         side=np.repeat(np.arange(len(drawn)), [len(rows) for rows in drawn]),
         inputs=inputs[row],
         values=sides.values[row],
@@ -94,20 +104,36 @@ def draw_sample(population: Population, sides: Sides, inputs: Ints) -> Sample:
     )
 
 
+def _units(population: Population) -> Ints | None:
+    """Each row's list, speaker or person, numbered in a random order. None if rows stand alone."""
+    name = population.roles.query or population.roles.speaker
+    numbers = population.person if name is None else cluster_numbers(population.frame[name])
+    if numbers is None:
+        return None
+    return np.random.default_rng(SEED).permutation(int(numbers.max()) + 1)[numbers]
+
+
 def _draw(
-    population: Population, rows: Ints, sides: Sides, inputs: Ints, most: int, side: int
+    population: Population,
+    rows: Ints,
+    sides: Sides,
+    inputs: Ints,
+    units: Ints | None,
+    most: int,
+    side: int,
 ) -> Ints:
     """Evenly spaced people from a list sorted by outcome and inputs, then shuffled.
 
     That keeps the group's rate and its mix far closer than a simple random sample would.
     """
-    weights = [] if sides.weights is None else [sides.weights[rows]]
+    more = [each[rows] for each in (sides.weights, units) if each is not None]
     count = None if population.count is None else population.count[rows]
-    kinds = kinds_of_rows([sides.values[rows] * 1.0, *inputs[rows].T, *weights], count)
+    kinds = kinds_of_rows([sides.values[rows] * 1.0, *inputs[rows].T, *more], count)
     ends = np.cumsum(kinds.people)
     size = int(min(ends[-1], most))
     drawn = np.searchsorted(ends, (np.arange(size) + 0.5) * (ends[-1] / size))
-    return np.random.default_rng([SEED, side]).permutation(rows[kinds.example[drawn]])
+    shuffled = np.random.default_rng([SEED, side]).permutation(rows[kinds.example[drawn]])
+    return shuffled if units is None else shuffled[np.argsort(units[shuffled], kind="stable")]
 
 
 def _line(weights: Floats | None, rows: Ints) -> Floats:

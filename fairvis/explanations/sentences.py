@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from fairvis.core.findings import Estimate
-from fairvis.core.text import joined, percent, quoted
+from fairvis.core.text import joined, listed, percent, quoted
+from fairvis.explanations.bars import is_sizeable
 from fairvis.explanations.details import ExplanationDetails
 from fairvis.explanations.sides import Sides
 from fairvis.metrics.catalogue import Metric, unit_of
@@ -30,13 +31,40 @@ def summary(
     gap = gap_sentence(metric, sides)[:-1]
     if not details.reliable:
         return f"{gap}, which cannot be explained with confidence."
-    named = [
-        f"{metric.unit.gap(part)} {'go with' if part * sides.gap > 0 else 'are offset by'} "
-        f"{quoted(name)}" + (f" ({MEMBERSHIP})" if name in protected else "")
-        for name, part in list(details.contributions.items())[:TOP_FEATURES]
-        if is_clear(details.intervals[name], sides)
-    ]
+
+    def told(name: str, part: float) -> str:
+        size, note = metric.unit.gap(part), part_note(name, sides, details, protected)
+        if name in protected and details.left_out:
+            return f"{size} {'are' if part * sides.gap > 0 else 'the other way are'} {note}"
+        said = f"{size} {'go with' if part * sides.gap > 0 else 'are offset by'} {quoted(name)}"
+        return f"{said} ({note})" if note else said
+
+    largest = list(details.contributions.items())[:TOP_FEATURES]
+    named = [told(name, part) for name, part in largest if is_clear(details.intervals[name], sides)]
     return f"{gap}, of which {joined(named)}." if named else f"{gap}, and no feature stands out."
+
+
+def part_note(
+    name: str, sides: Sides, details: ExplanationDetails, protected: Collection[str]
+) -> str:
+    """What a bar stands for, where its name does not say. Only a sure part is called membership."""
+    if name in details.decided_by:
+        return "the decision is made from it"
+    if name in details.unclear:
+        return "if the decision is made from it, which is not known"
+    if name in protected and details.left_out:
+        return f"accounted for only by the left-out {listed(details.left_out)}"
+    if copies := details.near_copies.get(name):
+        repeats = "repeats" if len(copies) == 1 else "repeat"
+        return f"together with {listed(copies, most=3)}, which nearly {repeats} it"
+    part = details.intervals[name]
+    is_sure = details.reliable and is_clear(part, sides) and is_sizeable(part, sides.gap)
+    if name not in protected or not is_sure:
+        return ""
+    if details.lies_in:
+        where = listed(details.lies_in, "or", most=3)
+        return f"a difference in {where} that no other column accounts for"
+    return MEMBERSHIP
 
 
 def is_clear(part: Estimate, sides: Sides) -> bool:

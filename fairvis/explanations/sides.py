@@ -61,14 +61,14 @@ class Sides:
     def gap(self) -> float:
         return self.own.value - self.other.value
 
-    def agree_with(self, clicked: Finding[Any]) -> bool:
+    def agree_with(self, finding: Finding[Any]) -> bool:
         """Whether a finding is about this very gap."""
         ours = self.finding
         return (
-            (clicked.metric, clicked.k, clicked.n) == (ours.metric, ours.k, ours.n)
-            and clicked.gap is not None
-            and clicked.gap.value is not None
-            and math.isclose(clicked.gap.value, self.gap, abs_tol=1e-12)
+            (finding.metric, finding.k, finding.n) == (ours.metric, ours.k, ours.n)
+            and finding.gap is not None
+            and finding.gap.value is not None
+            and math.isclose(finding.gap.value, self.gap, abs_tol=1e-12)
         )
 
 

@@ -1,16 +1,21 @@
 """The largest parts of a gap, and how far to trust them, told for someone who does not program."""
 
-from fairvis.core.text import people, percent, quoted
-from fairvis.explanations.details import Explanation
+import math
+
+from fairvis.core.text import joined, people, percent, quoted
+from fairvis.explanations.bars import is_sizeable
+from fairvis.explanations.details import Explanation, SecondStep
 from fairvis.explanations.differences import Difference
-from fairvis.explanations.doubts import is_sizeable, reproduces
+from fairvis.explanations.doubts import reproduces
 from fairvis.explanations.individuals import Individual
-from fairvis.explanations.sentences import MEMBERSHIP, TOP_FEATURES, is_clear
+from fairvis.explanations.sentences import TOP_FEATURES, is_clear, part_note
 
 ASSOCIATIONS = (
     "These are associations, not causes, and a feature that accounts for a gap does not justify "
     "it: it may stand in for the group."
 )
+
+_WORTH_SAYING = 0.1
 
 
 def top_parts(explanation: Explanation) -> list[str]:
@@ -25,8 +30,35 @@ def top_parts(explanation: Explanation) -> list[str]:
         if is_clear(part, explanation.sides) or is_sizeable(part, explanation.sides.gap)
     ]
     if any(is_clear(part, explanation.sides) for _, part in largest):
-        return told
+        step = details.second_step
+        return told if step is None else [*told, second_step_sentence(step)]
     return ["No one feature stands out: the data cannot tell their parts apart.", *told]
+
+
+def second_step_sentence(step: SecondStep) -> str:
+    """What goes with the groups' difference in the column that the decision is made from."""
+    lead = (
+        f"Of the groups’ difference of {step_amount(step, abs(step.gap))} in {quoted(step.column)}"
+    )
+    named = [
+        f"{step_amount(step, abs(part.value or 0))} "
+        f"{'goes with' if (part.value or 0) * step.gap > 0 else 'is offset by'} {quoted(name)}"
+        for name, part in list(step.intervals.items())[:TOP_FEATURES]
+        if is_sizeable(part, step.gap) and ((part.low or 0) > 0 or (part.high or 0) < 0)
+    ]
+    unseen = "the file cannot show whether that is fair"
+    if not named:
+        return f"{lead}, no other column accounts for a clear part, so {unseen}."
+    if step.unexplained / step.gap < _WORTH_SAYING:
+        return f"{lead}, {joined(named)}."
+    left = step_amount(step, abs(step.unexplained))
+    return f"{lead}, {joined(named)}. No column accounts for {left} of it, and {unseen}."
+
+
+def step_amount(step: SecondStep, amount: float) -> str:
+    """To three figures of the groups' difference."""
+    digits = max(2 - math.floor(math.log10(abs(step.gap) or 1)), 0)
+    return f"{round(amount, digits) + 0.0:,.{digits}f}".replace("-", "−")
 
 
 def fidelity_sentence(explanation: Explanation) -> str:
@@ -105,16 +137,23 @@ def chance(prediction: float) -> str:
 def _part(explanation: Explanation, name: str) -> str:
     details = explanation.finding.details
     part, unit = details.contributions[name], explanation.metric.unit
+    protected = explanation.population.roles.protected
+    note = part_note(name, explanation.sides, details, protected)
+    if name in protected and details.left_out:
+        way = "" if part * explanation.sides.gap > 0 else " in the other direction"
+        return f"A part of {unit.size(part)}{way} is {note}."
     if part * explanation.sides.gap > 0:
         size = f"{quoted(name)} accounts for {unit.size(part)}"
     else:
         size = f"{quoted(name)} works the other way, narrowing the gap by {unit.size(part)}"
     if not is_clear(details.intervals[name], explanation.sides):
         size += " (which could be chance)"
-    differ = difference_sentence(explanation.difference_on(name))
-    if name not in explanation.population.roles.protected:
-        return f"{size}. {differ}"
-    return f"{size}: {MEMBERSHIP}." + ("" if _defines_group(explanation, name) else f" {differ}")
+    if note:
+        is_clause = name in details.unclear or name in details.near_copies
+        size += f"{',' if is_clause else ':'} {note}"
+    if name in protected and _defines_group(explanation, name):
+        return f"{size}."
+    return f"{size}. {difference_sentence(explanation.difference_on(name))}"
 
 
 def _defines_group(explanation: Explanation, name: str) -> bool:

@@ -1,15 +1,19 @@
 """Gradient-boosted trees that learn a metric's outcome for each person from the features."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fairvis.core.arrays import Floats, Ints
-from fairvis.explanations.sample import FOLDS, NEITHER, Sample
+from fairvis.explanations.parts import Study
+from fairvis.explanations.sample import FOLDS, NEITHER, Sample, draw_sample
 from fairvis.explanations.shapley import check_additivity
+from fairvis.explanations.sides import Sides
 from fairvis.tables.attributes import Attribute
-from fairvis.tables.features import features_of
+from fairvis.tables.features import told_apart
 from fairvis.tables.population import Population
 from fairvis.tables.sampling import SEED
 
@@ -53,14 +57,25 @@ class Surrogate:
         return encoded
 
 
-def surrogate_inputs(population: Population) -> Ints:
-    """A column of codes for each feature."""
+def surrogate_study(
+    population: Population, sides: Sides, names: Sequence[str], scale: float = 1.0
+) -> Study:
+    """Surrogates of the sides' values from these columns, with their Shapley values worked out."""
+    # Only the thread pools of libraries that are already loaded can be limited.
+    import sklearn.ensemble  # noqa: F401
+    from threadpoolctl import threadpool_limits
 
-    def stack() -> Ints:
-        features = features_of(population).attributes
-        return np.column_stack([_codes(feature, population.count) for feature in features])
-
-    return population.derive("surrogate inputs", stack)
+    features = tuple(told_apart(population.attribute(name)) for name in names)
+    codes = [
+        population.derive(("surrogate input", each.name), partial(_codes, each, population.count))
+        for each in features
+    ]
+    sample = draw_sample(population, sides, np.column_stack(codes))
+    # Threads gain nothing on a sample this small, and on a busy machine they cost a great deal.
+    with threadpool_limits(1, user_api="openmp"):
+        study = Study(sample, tuple(names), fit_surrogates(sample, features), scale)
+        study.part(names)
+    return study
 
 
 def fit_surrogates(sample: Sample, features: tuple[Attribute, ...]) -> list[Surrogate]:

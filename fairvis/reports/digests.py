@@ -6,8 +6,13 @@ import pandas as pd
 
 from fairvis.core.findings import Verdict
 from fairvis.explanations.details import Explanation
-from fairvis.explanations.frames import parts_frame
-from fairvis.explanations.story import ASSOCIATIONS, fidelity_sentence
+from fairvis.explanations.frames import parts_frame, second_step_frame
+from fairvis.explanations.story import (
+    ASSOCIATIONS,
+    fidelity_sentence,
+    second_step_sentence,
+    step_amount,
+)
 from fairvis.reports import frames
 from fairvis.reports.digest import Section
 from fairvis.reports.headline import (
@@ -107,7 +112,15 @@ def read_explanation(explanation: Explanation) -> Reading:
         )
     )
     caption = f"{fidelity_sentence(explanation)} {ASSOCIATIONS}"
-    return (explanation.finding.summary,), (Section("What goes with the gap", parts, caption),)
+    answer, section = explanation.finding.summary, Section("What goes with the gap", parts, caption)
+    if (step := explanation.finding.details.second_step) is None:
+        return (answer,), (section,)
+    amounts = second_step_frame(step).map(
+        lambda cell: (
+            cell if isinstance(cell, str) else "" if pd.isna(cell) else step_amount(step, cell)
+        )
+    )
+    return (answer, second_step_sentence(step)), (section, Section(step.title, amounts))
 
 
 def rows_sentence(rows: RowCounts) -> str:

@@ -6,36 +6,70 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairvis.core.arrays import Floats, Ints
-from fairvis.core.outcomes import Outcome
 from fairvis.core.text import joined, listed, quoted
 from fairvis.tables import dates, kinds
 from fairvis.tables.attributes import Attribute
+from fairvis.tables.deciding import Bearing, Giveaway, errors_removed, giveaways
 from fairvis.tables.population import Population
 from fairvis.tables.spelling import words_in
 from fairvis.tables.tasks.leaks import follows_from
 
 MOST_VALUES = 50
 
-# A column gives an answer away when knowing it removes this share of the errors of guessing.
-_GIVES_AWAY = 0.9
-_DECIDES = "it gives away the decision"
+_FEWEST_TO_LEARN = 10
+# The share of the errors of guessing a protected attribute that a near-copy of it removes.
+_NEARLY_COPIES, _NAMED_COPY = 0.9, 0.5
+_TITLE_NAMES = frozenset({"salutation", "honorific", "pronoun", "pronouns", "anrede"})
+_TITLES = frozenset({"mr", "mrs", "ms", "miss", "herr", "frau", "mme", "sra"})
+_SAME_FACT = (
+    frozenset({"sex", "gender"}),
+    frozenset({"race", "ethnicity", "ethnic"}),
+    frozenset({"age", "birth", "born"}),
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
     """The usable columns, protected ones first, and the reason for leaving out each other one.
 
+    `attributes` describe people, for clusters and searches. `explaining` adds the columns that
+    the decision is or may be made from, by which a search would only find the decision again.
     Every attribute is condensed: it has few values, and unknown is one of them.
+
+    `giveaways` are the columns that nearly give an outcome, whether kept or not. `repeats` maps
+    each column that was left out as a copy to its original. `constant` ones have a single value.
     """
 
     attributes: tuple[Attribute, ...]
+    explaining: tuple[Attribute, ...]
     left_out: Mapping[str, str]
+    giveaways: Mapping[str, Giveaway]
+    repeats: Mapping[str, str]
+    constant: tuple[str, ...]
     notes: tuple[str, ...]
 
     @property
     def names(self) -> list[str]:
         return [attribute.name for attribute in self.attributes]
+
+    @property
+    def explaining_names(self) -> list[str]:
+        return [attribute.name for attribute in self.explaining]
+
+    def bearing(self, *bearings: Bearing) -> list[str]:
+        """The columns that stand to the outcome in one of these ways."""
+        return [name for name, each in self.giveaways.items() if each.bearing in bearings]
+
+
+@dataclass(frozen=True)
+class NearCopy:
+    """A column that nearly repeats the protected attribute `of`.
+
+    If it `is_same_fact`, as a title is, nobody could take it for a reason of its own.
+    """
+
+    of: str
+    is_same_fact: bool
 
 
 def features_of(population: Population) -> Features:
@@ -46,43 +80,140 @@ def features_of(population: Population) -> Features:
     return population.derive("features", lambda: _choose(population))
 
 
+def near_copies(population: Population) -> dict[str, NearCopy]:
+    """The features that nearly repeat a protected attribute."""
+
+    def find() -> Iterator[tuple[str, NearCopy]]:
+        for column in features_of(population).explaining[len(population.protected) :]:
+            for attribute in population.protected:
+                if copy := _near_copy(population, column, attribute):
+                    yield column.name, copy
+                    break
+
+    return population.derive("near copies", lambda: dict(find()))
+
+
+def outcome_carriers(population: Population) -> list[str]:
+    """The system's own scores and the parts of a total, in which any gap must lie."""
+    features, roles = features_of(population), population.roles
+    if roles.task is None and roles.score is not None:
+        return [roles.score]
+    found = {**_set_aside(population), **features.giveaways}
+    return [
+        name
+        for name, each in found.items()
+        if each
+        and each.bearing in (Bearing.OUTPUT, Bearing.PART)
+        and name not in features.explaining_names
+    ]
+
+
+def possible_causes_left_out(population: Population) -> list[str]:
+    """The columns that the user set aside, and that restate neither an outcome nor a group."""
+
+    def restates_group(name: str) -> bool:
+        column = told_apart(population.attribute(name))
+        copies = (_near_copy(population, column, each) for each in population.protected)
+        return any(copy and copy.is_same_fact for copy in copies)
+
+    return [
+        name
+        for name, found in _set_aside(population).items()
+        if (found is None or found.is_kept) and not restates_group(name)
+    ]
+
+
+def deciding_columns_left_out(population: Population) -> list[str]:
+    """Those that the user set aside, though the decision seems to be made from them."""
+    return [name for name, found in _set_aside(population).items() if found and found.is_kept]
+
+
+def _set_aside(population: Population) -> dict[str, Giveaway | None]:
+    """The usable columns that the user left out, and how each gives an outcome away, if it does."""
+
+    def find() -> dict[str, Giveaway | None]:
+        roles, features = population.roles, features_of(population)
+        taken = {*roles.outcome_columns.values(), *features.explaining_names}
+        names = [
+            name
+            for name in population.frame.columns
+            if name not in taken
+            and (name in roles.ignore or name not in features.left_out)
+            and not _why_unusable(population, name)
+        ]
+        found = giveaways(population, names)
+        for name in set(roles.ignore) & set(found):
+            # Leaving it out answers the question whether the decision is made from it.
+            if found[name].bearing is Bearing.UNCLEAR:
+                is_score = population.attribute(name).numbers is not None
+                found[name] = Giveaway(
+                    Bearing.OUTPUT if is_score else Bearing.RESULT, found[name].why
+                )
+        return {name: found.get(name) for name in names}
+
+    return population.derive("set aside", find)
+
+
+def told_apart(attribute: Attribute) -> Attribute:
+    """For a model: condensed, but keeping every value that has enough people to learn from."""
+    common = int((attribute.sizes >= _FEWEST_TO_LEARN).sum())
+    return attribute.condensed(max(MOST_VALUES, common + 1))
+
+
 def _choose(population: Population) -> Features:
     roles = population.roles
     taken = {*roles.protected, *roles.outcome_columns.values()}
     candidates = [name for name in roles.feature or population.frame.columns if name not in taken]
     left_out = {name: "you left it out" for name in candidates if name in roles.ignore}
-    for name in candidates:
-        if name not in left_out and (reason := _why_unusable(population, name)):
+    constant = []
+    for name in (name for name in candidates if name not in roles.ignore):
+        if reason := _why_unusable(population, name):
             left_out[name] = reason
-    left_out |= _repeats(population, [name for name in candidates if name not in left_out])
-    leaks = dict(_leaks(population, [name for name in candidates if name not in left_out]))
+        elif len(population.attribute(name).condensed(MOST_VALUES).values) < 2:
+            left_out[name] = "it is the same for everyone"
+            constant.append(name)
+    repeats = {}
+    for name, original, reason in _repeats(
+        population, [n for n in candidates if n not in left_out]
+    ):
+        repeats[name], left_out[name] = original, reason
+    found = giveaways(population, [name for name in candidates if name not in left_out])
 
     notes = []
     if roles.feature:
-        notes = [f"{quoted(name)} was kept as you asked, but {why}." for name, why in leaks.items()]
+        asked = {name: each for name, each in found.items() if not each.is_kept}
+        notes = [f"{quoted(n)} was kept as you asked, but {each.why}." for n, each in asked.items()]
+        # Naming a column answers the question whether the decision is made from it.
+        found = {n: asked.get(n, Giveaway(Bearing.CAUSE, each.why)) for n, each in found.items()}
     else:
-        left_out |= leaks
+        left_out |= {name: each.why for name, each in found.items() if not each.is_kept}
     if left_out:
         left_out = {name: left_out[name] for name in candidates if name in left_out}
         reasons = joined(f"{quoted(name)} ({reason})" for name, reason in left_out.items())
         notes.append(f"Left out of clusters, searches and explanations: {reasons}.")
-    own_words = set(words_in(roles.decision or ""))
-    if inputs := [
-        n for n, why in left_out.items() if why == _DECIDES and own_words.isdisjoint(words_in(n))
-    ]:
+    deciding = [name for name, each in found.items() if each.is_kept and not roles.feature]
+    if deciding:
         notes.append(
-            f"If the decision is made from {listed(inputs, 'or')}, name it as a feature. Without "
-            "it, its part of a gap is put down to group membership."
+            f"The decision all but follows from {listed(deciding)}, which explanations and data "
+            "checks allow for. Clusters and searches do not: they would only find the decision."
         )
     kept = [*roles.protected, *(name for name in candidates if name not in left_out)]
     if many := [name for name in kept if len(population.attribute(name).values) > MOST_VALUES]:
         notes.append(
             f"Only the {MOST_VALUES - 1} commonest values of {listed(many)} are told apart in "
-            "clusters and explanations, so a part of a gap that is due to the others can be missed."
+            f"clusters. Explanations also tell apart any with {_FEWEST_TO_LEARN} people."
         )
     notes += filter(None, (population.distinct(n).note for n in kept[len(roles.protected) :]))
-    attributes = (population.attribute(n).condensed(MOST_VALUES) for n in kept)
-    return Features(tuple(attributes), left_out, tuple(notes))
+    columns = [population.attribute(name) for name in kept]
+    return Features(
+        attributes=tuple(c.condensed(MOST_VALUES) for c in columns if c.name not in deciding),
+        explaining=tuple(map(told_apart, columns)),
+        left_out=left_out,
+        giveaways=found,
+        repeats=repeats,
+        constant=tuple(constant),
+        notes=tuple(notes),
+    )
 
 
 def _why_unusable(population: Population, name: str) -> str | None:
@@ -90,31 +221,30 @@ def _why_unusable(population: Population, name: str) -> str | None:
     is_asked_for = name in population.roles.feature
     if not distinct.people[:-1].any():
         return "it is empty"
-    if name == population.roles.id or kinds.is_id(distinct):
+    persons = population.measures.persons
+    if name in (population.roles.id, persons and persons.column) or kinds.is_id(distinct):
         return "it identifies people"
     if dates.is_date(distinct.values) and not is_asked_for:
         return "it is a date"
     if words_in(name)[:1] == ["cluster"] and not is_asked_for:
         return "it numbers clusters made elsewhere"
-    if len(population.attribute(name).condensed(MOST_VALUES).values) < 2:
-        return "it is the same for everyone"
     return None
 
 
-def _repeats(population: Population, names: list[str]) -> Iterator[tuple[str, str]]:
+def _repeats(population: Population, names: list[str]) -> Iterator[tuple[str, str, str]]:
     """Columns equal to an earlier one, which would count twice and split its part of a gap."""
     seen = [population.attribute(name) for name in population.roles.protected]
     for attribute in map(population.attribute, names):
         for other in seen:
             if attribute.values == other.values and np.array_equal(attribute.codes, other.codes):
-                yield attribute.name, f"it repeats {quoted(other.name)}"
+                yield attribute.name, other.name, f"it repeats {quoted(other.name)}"
                 break
         else:
             seen.append(attribute)
     amounts = [attribute for attribute in seen if attribute.edges]
     for attribute in seen[len(population.roles.protected) :]:
-        if original := next((a for a in amounts if _restates(attribute, a)), None):
-            yield attribute.name, f"it only puts {quoted(original.name)} in bands"
+        if original := next((a.name for a in amounts if _restates(attribute, a)), None):
+            yield attribute.name, original, f"it only puts {quoted(original)} in bands"
 
 
 def _restates(attribute: Attribute, amount: Attribute) -> bool:
@@ -124,90 +254,18 @@ def _restates(attribute: Attribute, amount: Attribute) -> bool:
     return bool(pd.Series(attribute.codes).groupby(pd.Series(amount.numbers)).nunique().max() == 1)
 
 
-def _leaks(population: Population, names: list[str]) -> Iterator[tuple[str, str]]:
-    """Columns that repeat the decision or the truth, and those named as variants of them."""
-    if population.roles.task is not None:
-        yield from _copies(population, names)
-        return
-    outcome = population.outcome
-    sizes = population.people_by_row
-    targets = {"the decision": (outcome % 2, sizes)}
-    if population.has_truth:
-        is_labelled = outcome >= Outcome.TRUE_NEGATIVE
-        targets["what really happened"] = (outcome // Outcome.FALSE_NEGATIVE, sizes * is_labelled)
-
-    outputs = [name for name in (population.roles.decision, population.roles.label) if name]
-    innocent = []
-    for name in names:
-        attribute = population.attribute(name)
-        for what, (answer, weights) in targets.items():
-            if _errors_removed(attribute, answer, weights) >= _GIVES_AWAY:
-                outputs.append(name)
-                yield name, f"it gives away {what}"
-                break
-        else:
-            if population.roles.decision and _is_filled_for_one(attribute, outcome % 2, sizes):
-                yield name, "it is filled in for only one decision, so it came afterwards"
-            else:
-                innocent.append(name)
-    for name in innocent:
-        if original := next((output for output in outputs if _is_variant(name, output)), None):
-            yield name, f"it is a variant of {quoted(original)}"
-
-
-def _copies(population: Population, names: list[str]) -> Iterator[tuple[str, str]]:
-    """For other kinds of outcome: columns from which the decision or the truth follows."""
-    roles, sizes = population.roles, population.count
-    outputs = {"the decision": roles.decision, "what really happened": roles.label}
-    for name in names:
-        for what, output in outputs.items():
-            if output is None:
-                continue
-            own, theirs = population.attribute(name), population.attribute(output)
-            if follows_from(theirs, own, sizes, as_classes=bool(population.measures.classes)):
-                yield name, f"it gives away {what}"
-                break
-            if _is_variant(name, output):
-                yield name, f"it is a variant of {quoted(output)}"
-                break
-
-
-def _is_filled_for_one(attribute: Attribute, answer: Ints, weights: Floats) -> bool:
-    """As a reason for denial is, or the salary that was offered."""
-    blank, filled = _cross(
-        np.append(attribute.codes >= 0, True), np.append(answer, 0), np.append(weights, 0)
+def _near_copy(population: Population, column: Attribute, attribute: Attribute) -> NearCopy | None:
+    words, own_words = set(words_in(column.name)), set(words_in(attribute.name))
+    is_named_so = (
+        own_words <= words
+        or any(words & fact and own_words & fact for fact in _SAME_FACT)
+        or not words.isdisjoint(_TITLE_NAMES)
+        or sum(" ".join(words_in(value)) in _TITLES for value in column.values) > 1
     )
-    shares = filled / np.maximum(blank + filled, 1)
-    return bool(filled.max() >= 20 and shares.max() >= 0.25 and shares.min() <= shares.max() / 50)
-
-
-def _is_variant(name: str, output: str) -> bool:
-    """`v_decile_score` is a variant of `decile_score`; `credit_score` is none of `score`."""
-    words = words_in(output)
-    return len(words) > 1 and f" {' '.join(words)} " in f" {' '.join(words_in(name))} "
-
-
-def _errors_removed(attribute: Attribute, answer: Ints, weights: Floats) -> float:
-    """How much better the answer is guessed from this column alone than from nothing."""
-    by_value = _cross(attribute.codes + 1, answer, weights)
-    blind = by_value.sum(axis=0).min()
-    if blind == 0:
-        return 0.0
-    # Each person is guessed from the others with her value, so rare values earn nothing.
-    fewer, more = by_value.min(axis=1), by_value.max(axis=1)
-    errors = (fewer + np.where(more - 1 <= fewer, more / 2, 0)).sum()
-    if attribute.edges and attribute.numbers is not None:
-        errors = min(errors, _errors_at_best_cut(attribute.numbers, answer, weights))
-    return float(1 - errors / blind)
-
-
-def _errors_at_best_cut(numbers: Floats, answer: Ints, weights: Floats) -> float:
-    codes, _ = pd.factorize(numbers, sort=True)
-    table = _cross(codes + 1, answer, weights)
-    below = np.cumsum(table[1:], axis=0)
-    return float(table[0].min() + (below.min(axis=1) + (below[-1] - below).min(axis=1)).min())
-
-
-def _cross(codes: Ints, answer: Ints, weights: Floats) -> Floats:
-    cells = np.bincount(codes * 2 + answer, weights, 2 * (int(codes.max(initial=0)) + 1))
-    return cells.reshape(-1, 2).astype(float)
+    if column.edges and attribute.edges:
+        is_copy = follows_from(attribute, column, population.count, as_classes=False)
+    else:
+        weights = population.people_by_row * (attribute.codes >= 0)
+        removed = errors_removed(column.codes, np.maximum(attribute.codes, 0), weights)
+        is_copy = removed >= (_NAMED_COPY if is_named_so else _NEARLY_COPIES)
+    return NearCopy(attribute.name, is_named_so) if is_copy else None

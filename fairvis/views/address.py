@@ -18,7 +18,7 @@ from fairvis.core.slices import Cluster
 from fairvis.core.text import quoted
 from fairvis.governance.monitoring.sample import LENDING
 from fairvis.metrics.catalogue import find_metric, metrics_of
-from fairvis.reports.meeting.pointing import finding_on, groups_in, view_of
+from fairvis.reports.meeting.pointing import groups_in, view_of
 from fairvis.reports.meeting.slides import Pairs, View
 from fairvis.tables.samples import SAMPLES, Sample
 from fairvis.views import text
@@ -95,8 +95,7 @@ def look_at(workspace: Workspace, view: View) -> None:
             focus.clusters = group.of
     elif view.page == "explain" and group is not None:
         metric = find_metric(population, focus.metric)
-        finding = finding_on(population, metric, workspace.settings, group, reference)
-        focus.metric, focus.target = metric.name, Target(group, reference, finding)
+        focus.metric, focus.target = metric.name, Target(group, reference)
 
 
 def _shown(workspace: Workspace, page: str) -> View:

@@ -57,7 +57,10 @@ def test_outcomes_and_blanks_are_compared_by_newcombes_interval():
     items = checked(frame, "outcome_balance", "missing_values")
     for code, flags in {"outcome_balance": frame.label, "missing_values": frame.pay.isna()}.items():
         (found,) = (each for each in items[code].findings if each.confirmed)
-        theirs = confint_proportions_2indep(flags[is_b].sum(), 300, flags[~is_b].sum(), 300)
+        table = flags[is_b].sum(), 300, flags[~is_b].sum(), 300
+        # The two checks share the 5%, at the end that can accuse.
+        plain, shared = (confint_proportions_2indep(*table, alpha=a) for a in (0.05, 0.025))
+        theirs = (shared[0], plain[1]) if code == "missing_values" else (plain[0], shared[1])
         assert found.slice == {"group": "b"}
         assert (found.gap.low, found.gap.high) == pytest.approx(theirs)
 

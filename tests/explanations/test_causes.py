@@ -56,15 +56,6 @@ def test_direct_discrimination_goes_to_the_protected_attributes(seed, group):
     assert "group membership itself, or something not in the file" in top_parts(explanation)[0]
 
 
-def test_a_column_that_repeats_the_group_is_not_passed_off_as_a_reason():
-    frame = applicants(0, 1500, cause="membership")[["sex", "hired"]]
-    frame["title"] = np.where(frame["sex"] == "Female", "Ms", "Mr")
-    # The file misrecords the sex of a few, so the title predicts better than it does.
-    frame.loc[:29, "sex"] = np.where(frame.loc[:29, "title"] == "Ms", "Male", "Female")
-    (warning,) = explain(population_of(frame)).warnings
-    assert warning.startswith("“title” alone nearly tells the two groups apart")
-
-
 def test_two_small_groups_are_not_drowned_out_by_the_people_in_neither():
     sample = SAMPLES["hiring"]
     women, men = (Slice({"Gender": each, "Ethnicity": "Black"}) for each in ("Women", "Men"))

@@ -9,14 +9,11 @@ import pytest
 from sklearn import metrics
 
 from fairvis.core.errors import InputError
-from fairvis.core.findings import Verdict
-from fairvis.core.settings import Settings
 from fairvis.core.slices import Cluster, Slice
 from fairvis.explanations.individuals import explain_individuals
 from fairvis.explanations.story import top_parts
-from fairvis.metrics.catalogue import METRIC_NAMES, find_metric
-from fairvis.subgroups.groups import audit_metric
-from tests.explanations.worlds import BLACK_WOMEN, WOMEN, applicants, explain, population_of
+from fairvis.metrics.catalogue import METRIC_NAMES
+from tests.explanations.worlds import WOMEN, applicants, explain, population_of
 
 TRUTH = {"label": "able", "label_positive": ("yes",)}
 
@@ -105,25 +102,6 @@ def test_survey_weights_decide_the_mix_that_is_explained():
     # Weighted, half of the women work nights, and a fifth of the men.
     assert explanation.finding.details.contributions["shift"] == pytest.approx(-0.165, abs=0.01)
     assert explanation.difference_on("shift").own.shares == pytest.approx([0.5, 0.5])
-
-
-def test_a_clicked_finding_keeps_its_numbers_verdict_and_reference(nights):
-    audit = audit_metric(nights, find_metric(nights, "selection_rate"), Settings())
-    clicked = next(finding for finding in audit.cells if finding.slice == BLACK_WOMEN)
-    finding = explain(nights, BLACK_WOMEN, clicked=clicked).finding
-    assert finding.verdict is Verdict.FAIL
-    assert (
-        finding.restated(check="group", summary=clicked.summary, details=clicked.details) == clicked
-    )
-    parts = sum(finding.details.contributions.values()) + finding.details.unexplained
-    assert parts == pytest.approx(clicked.gap.value)
-
-
-def test_a_finding_about_another_metric_lends_no_numbers():
-    population = from_counts(counts())
-    clicked = audit_metric(population, find_metric(population, "recall"), Settings()).cells[0]
-    finding = explain(population, clicked=clicked).finding
-    assert (finding.metric, finding.k, finding.n) == ("selection_rate", 155, 500)
 
 
 def test_two_clusters_can_be_compared(nights):

@@ -51,3 +51,29 @@ def explain(population, subgroup=WOMEN, metric="selection_rate", **options):
 def share_of_gap(explanation, *features):
     finding = explanation.finding
     return sum(finding.details.contributions[name] for name in features) / finding.gap.value
+
+
+LOANS = {"protected": "race", "prediction": "approved", "positive": "yes"}
+BLACK = {"race": "Black"}
+
+
+def borrowers(seed, size=3000, *, bar=0, refused=0.0, slips=0.0):
+    """Approved from a credit score of 660. Black borrowers are 45 points behind, 15 by income.
+
+    They need `bar` points more, and a share of them is `refused` whatever their score. `slips` is
+    the share of all decisions that go the other way.
+    """
+    random = np.random.default_rng(seed)
+    is_black = random.random(size) < 0.35
+    means = random.normal(-0.5 * is_black)
+    score = random.normal(690 - 30 * is_black + 30 * means, 50).clip(300, 850).round()
+    approved = (score >= 660 + bar * is_black) & (random.random(size) >= refused * is_black)
+    return pd.DataFrame(
+        {
+            "race": np.where(is_black, "Black", "White"),
+            "income": (60_000 * np.exp(0.4 * means)).round(-2),
+            "region": random.choice(["East", "North", "South", "West"], size),
+            "credit_score": score,
+            "approved": np.where(approved ^ (random.random(size) < slips), "yes", "no"),
+        }
+    )

@@ -123,8 +123,9 @@ def test_columns_that_give_an_answer_away_are_named_in_the_answer(planted, monke
     leaky = frame.assign(bonus=frame.did_well)
     read = str(fairvis.alternatives(leaky, feature=["skill", "bonus"], **DECIDED))
     assert "the label can be told from “bonus”" in read
-    unread = str(fairvis.alternatives(leaky.assign(hired=(frame.skill > 0) * 1), **DECIDED))
-    assert "Every model drops “skill”" in unread
+    sorted_out = leaky.assign(pile=frame.hired.map({0: "left", 1: "right"}))
+    unread = str(fairvis.alternatives(sorted_out, **DECIDED))
+    assert "Every model drops “pile”" in unread
     assert "can be told from" not in unread + str(planted[1])
     assert "Every model drops" not in read + str(planted[1])
 

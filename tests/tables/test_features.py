@@ -86,8 +86,3 @@ def test_a_reason_for_denial_is_left_out_and_a_branchs_id_is_not():
     people = random_people(0).assign(branch_id=np.resize(range(25), 3000))
     people["reason"] = np.where((people.decision == 0) & (people.index % 5 > 0), "Debt", None)
     assert set(features(people, **RANDOM).left_out) == {"reason"}
-
-
-def test_leaving_out_a_column_that_may_be_the_real_cause_comes_with_advice():
-    people = random_people(0).assign(decision=lambda p: (p.years >= 12).astype(int))
-    assert "If the decision is made from “years”" in features(people, **RANDOM).notes[1]

@@ -40,7 +40,7 @@ class ChecksResult(Result):
     def to_frame(self, table: str = "findings") -> pd.DataFrame:
         """The "findings", or by row in the file the "suspect_rows" or the "flipsets"."""
         if code := {"suspect_rows": "label_bias", "flipsets": "flipset"}.get(table):
-            return rows_behind(self._case, code)
+            return rows_behind(self._case, code, self.checks)
         return checks_frame(self.checks) if table == "findings" else super().to_frame(table)
 
 

@@ -17,7 +17,7 @@ from fairvis.metrics.metric import metric_phrase
 from fairvis.metrics.tasks.score import CALIBRATION_ERROR
 from fairvis.reports import headline, method_notes
 from fairvis.reports.meeting import pictures
-from fairvis.reports.meeting.pointing import finding_on, groups_in, view_of
+from fairvis.reports.meeting.pointing import groups_in, view_of
 from fairvis.reports.meeting.slides import Slide
 from fairvis.subgroups.calibration import Calibration
 from fairvis.subgroups.details import GroupFinding
@@ -165,17 +165,14 @@ def with_why(slide: Slide, population: Population, settings: Settings) -> Slide:
     """The slide with its gap explained, which takes a second or so."""
     if not lacks_why(slide):
         return slide
-    if set(features_of(population).names) <= set(population.roles.protected):
+    if set(features_of(population).explaining_names) <= set(population.roles.protected):
         reason = "The data has no usable columns besides those that define the groups"
         return replace(slide, points_title="", footnote=f"{reason}, so no explanation is given.")
     try:
         metric = find_metric(population, slide.view.metric)
         group, reference = groups_in(slide.view, population)
         assert group is not None
-        clicked = finding_on(population, metric, settings, group, reference)
-        explanation = explain_gap(
-            population, metric, group, settings, reference=reference, clicked=clicked
-        )
+        explanation = explain_gap(population, metric, group, settings, reference=reference)
     except InputError as refusal:
         return replace(slide, points_title="", footnote=f"The gap was not explained. {refusal}")
     return told_why(slide, explanation)

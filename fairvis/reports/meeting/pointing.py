@@ -1,17 +1,10 @@
-"""Between a view, which is plain text, and the groups and the finding that it points at."""
-
-from typing import Any
+"""Between a view, which is plain text, and the groups that it points at."""
 
 from fairvis.core.errors import InputError
-from fairvis.core.findings import Finding
-from fairvis.core.settings import Settings
 from fairvis.core.slices import REST, Cluster, Reference, Slice, Subgroup
 from fairvis.core.text import quoted
-from fairvis.metrics.catalogue import Metric
 from fairvis.reports.meeting.slides import Pairs, View
 from fairvis.subgroups.clusters import FEWEST_CLUSTERS, MOST_CLUSTERS, cluster_people
-from fairvis.subgroups.groups import audit_metric
-from fairvis.subgroups.portraits import gaps_to_rest
 from fairvis.tables.features import features_of
 from fairvis.tables.population import Population
 
@@ -39,21 +32,6 @@ def groups_in(view: View, population: Population) -> tuple[Subgroup | None, Refe
     own = _group(population, view.group, view.cluster)
     other = _group(population, view.against, view.against_cluster)
     return own, REST if other is None else other
-
-
-def finding_on(
-    population: Population,
-    metric: Metric,
-    settings: Settings,
-    subgroup: Subgroup,
-    reference: Reference | Cluster,
-) -> Finding[Any] | None:
-    """The gap as the audit, the search or Explore has it, corrected for all that each compared."""
-
-    if reference == REST:
-        return gaps_to_rest(population, metric, settings, [subgroup])[subgroup]
-    audited = audit_metric(population, metric, settings).cells
-    return next((f for f in audited if (f.slice, f.reference) == (subgroup, reference)), None)
 
 
 def _group(

@@ -51,10 +51,11 @@ def _left_out(workspace: Workspace) -> None:
         "use-anyway",
         [name for name, why in features.left_out.items() if "gives away" in why],
         None,
-        lambda name: workspace.change("roles", feature=(*features.names, name)),
+        lambda name: workspace.change("roles", feature=(*features.explaining_names, name)),
     )
     if workspace.recipe.roles.feature:
-        text.say(f"The columns in use are {listed(features.names, most=40)}.", "muted")
+        in_use = listed(features.explaining_names, most=40)
+        text.say(f"The columns in use are {in_use}.", "muted")
         st.button(
             "Choose them automatically again",
             on_click=lambda: workspace.change("roles", feature=()),

@@ -1,5 +1,6 @@
 """The Data checks page: a checklist, each line of which opens onto its result and picture."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +17,9 @@ from fairvis.reports.checks.pictures import pictures_of, remarks_on
 from fairvis.reports.checks.result import checks_frame, notes_on
 from fairvis.reports.meeting import results as slides
 from fairvis.reports.meeting.basis import of_givens
-from fairvis.views import jobs, pinning, shell, text, widgets
+from fairvis.tables.deciding import Bearing
+from fairvis.tables.features import features_of
+from fairvis.views import deciding, jobs, pinning, shell, text, widgets
 from fairvis.views.data_checks import givens
 from fairvis.views.figures import Figure
 from fairvis.views.whole_study import whole_study
@@ -44,10 +47,11 @@ def show(workspace: Workspace) -> None:
     pinning.offer(partial(slides.of_checks, items), of_givens(whole_study(workspace).givens))
     text.say(headline(items), "lead")
     text.warnings([str(change) for change in population.changes if change.is_warning])
+    deciding.ask(workspace, population, features_of(population).bearing(Bearing.UNCLEAR))
     first = next((item for item in items if item.status is Status.FOUND), None)
     for item in sorted(items, key=_is_idle):
         with st.container(border=True, key=f"check-{item.code}", gap="xsmall"):
-            _item(workspace, case, item, opens=item is first)
+            _item(workspace, case, item, items, opens=item is first)
     widgets.download(partial(checks_frame, items), "data-checks", label="Download every finding")
     if notes := notes_on(population, items):
         text.heading("What the checks covered")
@@ -60,7 +64,9 @@ def _is_idle(item: Item) -> bool:
     return item.status is Status.NOT_RUN and item.code != LEGITIMATE_GAP
 
 
-def _item(workspace: Workspace, case: Case, item: Item, *, opens: bool) -> None:
+def _item(
+    workspace: Workspace, case: Case, item: Item, items: Sequence[Item], *, opens: bool
+) -> None:
     Figure(f"result-{item.code}").show(charts.statement(item))
     givens.ask(workspace, case, item.code)
     if not (pictures := pictures_of(item)):
@@ -83,7 +89,7 @@ def _item(workspace: Workspace, case: Case, item: Item, *, opens: bool) -> None:
         widgets.download(partial(checks_frame, [item]), item.code.replace("_", "-"))
         if has_rows and case.population.census is None:
             name, label = _ROWS[item.code]
-            widgets.download(partial(rows_behind, case, item.code), name, label=label)
+            widgets.download(partial(rows_behind, case, item.code, items), name, label=label)
         elif has_rows:
             text.say("This data is counted where it lies, so rows cannot be listed.", "muted")
 

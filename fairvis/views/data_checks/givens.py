@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from fairvis.checks.columns import other_columns
+from fairvis.checks.columns import control_columns
 from fairvis.checks.gaps import LEGITIMATE_GAP
 from fairvis.checks.items import Case, Givens
 from fairvis.checks.representation import REPRESENTATION, checked_shares
@@ -35,7 +35,7 @@ def ask(workspace: Workspace, case: Case, code: str) -> None:
     elif code == LEGITIMATE_GAP and fixed.legitimate:
         text.say("The policy in force names the legitimate factors.", "muted")
     elif code == LEGITIMATE_GAP and roles.task is None and (roles.decision or roles.label):
-        names = [each.name for each in other_columns(case.population)]
+        names = [each.name for each in control_columns(case.population)]
         st.multiselect(
             "Which columns may rightly bear on the outcome?",
             list(dict.fromkeys([*names, *case.givens.legitimate])),

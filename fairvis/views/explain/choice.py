@@ -8,7 +8,6 @@ from fairvis.explanations.sides import find_sides
 from fairvis.metrics.catalogue import Metric, find_metric
 from fairvis.metrics.rules import rules_in_force
 from fairvis.reports.headline import most_worrying
-from fairvis.reports.meeting.pointing import finding_on
 from fairvis.subgroups.clusters import cluster_people
 from fairvis.subgroups.groups import audit_metric
 from fairvis.subgroups.ranking import subgroup_of, suggest_subgroups
@@ -51,8 +50,7 @@ def choose_target(workspace: Workspace, population: Population, metric: Metric) 
 def _first_target(workspace: Workspace, population: Population) -> tuple[str, Target]:
     settings, shown = workspace.settings, widgets.current_metric(workspace, population)
     if (pinned := workspace.focus.pinned) is not None:
-        finding = finding_on(population, shown, settings, pinned, REST)
-        return shown.name, Target(pinned, REST, finding)
+        return shown.name, Target(pinned)
     others = () if workspace.focus.metric else rules_in_force(population, settings)
     for metric in (shown, *(find_metric(population, name) for name in others)):
         if flagged := most_worrying(audit_metric(population, metric, settings).cells):

@@ -49,7 +49,6 @@ def explained(
             target.subgroup,
             settings,
             reference=target.reference,
-            clicked=target.finding,
             model=model,
             progress=progress,
         )

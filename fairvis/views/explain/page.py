@@ -7,7 +7,7 @@ import streamlit as st
 from fairvis.charts import labels
 from fairvis.charts.beeswarm import beeswarm
 from fairvis.charts.distribution import distribution_bars
-from fairvis.charts.waterfall import gap_waterfall, individual_waterfall
+from fairvis.charts.waterfall import gap_waterfall, individual_waterfall, second_step_waterfall
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Verdict
 from fairvis.core.slices import Cluster
@@ -19,7 +19,8 @@ from fairvis.explanations.individuals import Individual, explain_individuals
 from fairvis.explanations.sentences import gap_sentence
 from fairvis.reports.meeting import results as slides
 from fairvis.subgroups.sentences import sureness_sentence
-from fairvis.views import pinning, shell, text, widgets
+from fairvis.tables.deciding import question
+from fairvis.views import deciding, pinning, shell, text, widgets
 from fairvis.views.explain import own_model
 from fairvis.views.explain.choice import choose_target, current_target
 from fairvis.views.explain.figures import numbers
@@ -52,14 +53,14 @@ def show(workspace: Workspace) -> None:
                     target.subgroup,
                     workspace.settings,
                     reference=target.reference,
-                    clicked=target.finding,
                 )
         except InputError as error:
             text.problem(error)
             return
     pinning.offer(partial(slides.of_explanation, explanation))
-    _answer(explanation)
+    _answer(workspace, explanation)
     _waterfall(explanation)
+    _second_step(explanation)
     if st.button("See this group in Explore", icon=":material/arrow_forward:"):
         shell.explore(workspace, target.subgroup)
     _differences(explanation)
@@ -72,7 +73,7 @@ def show(workspace: Workspace) -> None:
         text.bullets(list(explanation.remarks))
 
 
-def _answer(explanation: Explanation) -> None:
+def _answer(workspace: Workspace, explanation: Explanation) -> None:
     finding, sides = explanation.finding, explanation.sides
     with st.container(key="explain-answer", gap="small"):
         text.say(gap_sentence(explanation.metric, sides), "lead")
@@ -89,8 +90,10 @@ def _answer(explanation: Explanation) -> None:
             context.append(sureness_sentence(finding))
         if context:
             text.say(" ".join(context), "muted")
-        for warning in explanation.warnings:
+        asked = [question(name) for name in finding.details.unclear]
+        for warning in (each for each in explanation.warnings if each not in asked):
             text.say(warning, "warning")
+        deciding.ask(workspace, explanation.population, finding.details.unclear)
         if told := story.top_parts(explanation):
             text.bullets(told)
 
@@ -111,6 +114,18 @@ def _parts(explanation: Explanation) -> None:
     text.say(story.fidelity_sentence(explanation))
     text.say(story.ASSOCIATIONS, "info")
     numbers(frames.parts_frame(explanation), "explanation", "Every feature’s part, as a table")
+
+
+def _second_step(explanation: Explanation) -> None:
+    step = explanation.finding.details.second_step
+    if step is None or not step.intervals:
+        return
+    text.heading(step.title)
+    frame = frames.second_step_frame(step)
+    plot(
+        Chart(second_step_waterfall(explanation, step), "explain-second-step", step.title),
+        told=partial(numbers, frame, "second-step", "These parts, as a table"),
+    )
 
 
 @st.fragment

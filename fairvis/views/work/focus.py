@@ -11,7 +11,7 @@ from fairvis.subgroups.search.dimensions import DEFAULT_DEPTH
 
 @dataclass(frozen=True)
 class Target:
-    """A gap to explain. `finding` is the one that was clicked, so that the numbers agree."""
+    """A gap to explain. `finding` is the one that was clicked, which says where it was found."""
 
     subgroup: Subgroup
     reference: Reference | Cluster = REST

@@ -8,7 +8,7 @@ from fairvis.core.findings import Estimate
 from fairvis.core.slices import REST, Slice, reference_label
 from fairvis.core.text import counted, people
 from fairvis.explanations import story
-from fairvis.explanations.details import Explanation
+from fairvis.explanations.details import Explanation, SecondStep
 from fairvis.explanations.gap import explain_gap
 from fairvis.explanations.sentences import gap_sentence
 from fairvis.metrics.catalogue import Metric, find_metric
@@ -114,7 +114,7 @@ def explanations(subject: Subject) -> Iterator[Block]:
         yield Paragraph("No listed group is flagged, so there is no gap to explain.")
         return
     features = features_of(population)
-    if set(features.names) <= set(population.roles.protected):
+    if set(features.explaining_names) <= set(population.roles.protected):
         reason = "The data has no usable columns besides those that define the groups"
         yield Paragraph(" ".join((f"{reason}, so the gaps cannot be explained.", *features.notes)))
         return
@@ -137,7 +137,6 @@ def explanations(subject: Subject) -> Iterator[Block]:
                 finding.slice,
                 subject.settings,
                 reference=reference,
-                clicked=finding,
             )
         except InputError as refusal:
             yield Paragraph(f"This gap could not be explained. {refusal}")
@@ -165,6 +164,34 @@ def _explained(explanation: Explanation) -> Iterator[Block]:
         yield Bullets(tuple(told))
     if explanation.finding.details.reliable:
         yield parts_chart(explanation)
+    if (step := explanation.finding.details.second_step) is not None and step.intervals:
+        yield _second_step_chart(step)
+
+
+def _second_step_chart(step: SecondStep) -> IntervalChart:
+    parts = list(step.intervals.items())
+    totals = [("Unexplained", step.unexplained), ("The whole difference", step.gap)]
+    if others := parts[MOST_PARTS:]:
+        rest = sum(part.value or 0.0 for _, part in others)
+        totals.insert(0, (counted(len(others), "other column"), rest))
+    rows = [*parts[:MOST_PARTS], *((name, Estimate(size, None, None)) for name, size in totals)]
+
+    def cell(part: Estimate) -> Cell:
+        ends = (story.step_amount(step, end) for end in (part.low, part.high) if end is not None)
+        return Cell(story.step_amount(step, part.value or 0.0), " to ".join(ends), part.value)
+
+    return IntervalChart(
+        title=step.title,
+        measure=f"Part of the difference in average {step.column}",
+        label_title="Column",
+        columns=(Column("Part", is_number=True),),
+        rows=tuple(IntervalRow(name, part, (cell(part),)) for name, part in rows),
+        equal=0,
+        higher_is_worse=step.gap > 0,
+        unit=1,
+        as_bars=True,
+        note="SHAP values, with 95% intervals.",
+    )
 
 
 def parts_chart(explanation: Explanation, most: int = MOST_PARTS) -> IntervalChart:

@@ -70,7 +70,7 @@ def columns(subject: Subject) -> Iterator[Block]:
     uses = {
         name: f"Not used: {reason}" for name, reason in features_of(population).left_out.items()
     }
-    uses |= dict.fromkeys(features_of(population).names, "Used to explain gaps")
+    uses |= dict.fromkeys(features_of(population).explaining_names, "Used to explain gaps")
     chosen = dict.fromkeys(population.roles.protected, "Defines groups")
     chosen |= {name: _ROLES[role] for role, name in population.roles.outcome_columns.items()}
     names = sorted(population.frame.columns, key=lambda name: name not in chosen)

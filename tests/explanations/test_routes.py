@@ -1,0 +1,98 @@
+"""One gap has one interval and one verdict, however it was reached."""
+
+import json
+
+import pytest
+
+import fairvis
+from fairvis.cli.main import main
+from fairvis.core.doubts import Doubt, Withholds
+from fairvis.core.settings import Settings
+from fairvis.core.slices import Slice
+from fairvis.explanations.story import top_parts
+from fairvis.metrics.catalogue import find_metric
+from fairvis.subgroups.groups import audit_metric
+from fairvis.subgroups.portraits import portray
+from fairvis.tables.prepare import prepare
+from fairvis.tables.reading import read_table
+from fairvis.tables.samples import SAMPLES
+from fairvis.tables.table import Change
+from tests.explanations.worlds import BLACK_WOMEN, WOMEN, applicants, explain, population_of
+from tests.making import find
+
+MEN = Slice({"sex": "Male"})
+
+
+def judgement(finding):
+    return finding.gap, finding.ratio, finding.confirmed, finding.verdict
+
+
+@pytest.fixture(scope="module")
+def nights():
+    return population_of(applicants(0, 900, cause="shift"))
+
+
+def audited(population, group, metric="selection_rate", **settings):
+    cells = audit_metric(population, find_metric(population, metric), Settings(**settings)).cells
+    return next(finding for finding in cells if finding.slice == group)
+
+
+def explored(population, group, metric="selection_rate"):
+    chosen = find_metric(population, metric)
+    return portray(population, [group], [chosen], Settings())[group].findings[metric]
+
+
+def test_a_gap_of_the_audit_keeps_its_interval_and_verdict(nights):
+    cell = audited(nights, BLACK_WOMEN)
+    finding = explain(nights, BLACK_WOMEN, reference=cell.reference).finding
+    assert cell.verdict == "fail"
+    assert judgement(finding) == judgement(cell)
+
+
+def test_of_two_groups_everyone_else_is_the_audits_reference(nights):
+    for options in ({}, {"reference": MEN}):
+        assert judgement(explain(nights, **options).finding) == judgement(audited(nights, WOMEN))
+
+
+@pytest.mark.parametrize("group", [BLACK_WOMEN, Slice({"shift": "Night"})])
+def test_any_other_gap_to_everyone_else_is_as_explore_has_it(nights, group):
+    assert judgement(explain(nights, group).finding) == judgement(explored(nights, group))
+
+
+def test_another_reference_is_as_the_audit_would_have_it(nights):
+    other = Slice({"sex": "Female", "race": "White"})
+    finding = explain(nights, BLACK_WOMEN, reference=other).finding
+    assert judgement(finding) == judgement(audited(nights, BLACK_WOMEN, reference=other))
+
+
+def test_a_pair_that_nothing_compares_is_still_corrected(nights):
+    explanation = explain(nights, BLACK_WOMEN, reference=MEN)
+    assert explanation.finding.gap.high > explanation.sides.finding.gap.high
+
+
+def test_a_doubt_that_withholds_an_accusation_withholds_the_story():
+    population = population_of(applicants(0, 400, cause="shift"))
+    doubt = Doubt(code="unread", reason="Nobody knows.", withholds=Withholds.BOTH)
+    explanation = explain(population.noting([Change("Odd.", doubt=doubt)]))
+    assert (explanation.finding.verdict, explanation.finding.confirmed) == ("inconclusive", False)
+    assert (explanation.warnings[0], top_parts(explanation)) == ("Nobody knows.", [])
+
+
+@pytest.mark.slow
+def test_black_womens_false_negatives_in_adult_read_alike_everywhere(tmp_path, capsys):
+    sample, metric = SAMPLES["adult"], "false_negative_rate"
+    population = prepare(read_table(sample.path), sample.recipe.roles)
+    roles = {name: value for name, value in vars(sample.recipe.roles).items() if value}
+    result = fairvis.audit(sample.path, **roles)
+    result.save_choices(tmp_path / "choices.json")
+    choices = {"metric": metric, "slice": dict(BLACK_WOMEN), **roles}
+
+    (to_best,) = fairvis.explain(sample.path, reference="best", **choices).findings
+    assert judgement(to_best) == judgement(find(result, metric, BLACK_WOMEN))
+    (to_rest,) = fairvis.explain(sample.path, **choices).findings
+    assert judgement(to_rest) == judgement(explored(population, BLACK_WOMEN, metric))
+
+    flags = f"--metric {metric} --slice sex=Female --slice race=Black --json".split()
+    main(["explain", str(sample.path), "--choices", str(tmp_path / "choices.json"), *flags])
+    (printed,) = json.loads(capsys.readouterr().out)["findings"]
+    assert (printed["gap"]["low"], printed["confirmed"]) == (to_rest.gap.low, to_rest.confirmed)
