@@ -198,8 +198,8 @@ def _ranges_in(
 def _fits(ranges: Ranges, bands: Bands) -> Flags:
     """The ranges that lie within one band. One that an edge cuts through stays a group."""
     edges = np.array(bands.edges)[:, np.newaxis]
-    is_cut: Flags = ((ranges.low < edges) & (edges < ranges.high)).any(axis=0)
-    return ~is_cut
+    fits: Flags = ((ranges.low < edges) & (edges < ranges.high)).sum(axis=0) == 0
+    return fits
 
 
 def _by_amount(attribute: Attribute) -> Attribute:
