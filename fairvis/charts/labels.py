@@ -7,7 +7,7 @@ from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Finding, Verdict
 from fairvis.core.text import number, people
 from fairvis.core.units import SHARE, Unit
 from fairvis.metrics.catalogue import unit_of
-from fairvis.subgroups.details import GroupFinding
+from fairvis.subgroups.details import GroupFinding, repeats_of
 from fairvis.subgroups.sentences import is_weighed, size_phrase
 
 MISSING = "–"
@@ -52,7 +52,7 @@ def counts(finding: Finding[Any]) -> str:
     # The F1 score is not a share of anyone, so "k of n" would not come to the rate beside it.
     if finding.metric == "f1":
         return f"from {people(finding.n or 0)}"
-    return size_phrase(finding.k, finding.n or 0, finding.metric)
+    return size_phrase(finding.k, finding.n or 0, finding.metric, repeats_of(finding))
 
 
 def gap(estimate: Estimate | None, unit: Unit = SHARE) -> tuple[str, str]:
@@ -130,8 +130,6 @@ def remarks(finding: GroupFinding) -> list[str]:
         said += dict.fromkeys(_WITHHELD.get(each.code, "Withheld") for each in barring)
     elif details.undefined and finding.verdict is Verdict.INCONCLUSIVE:
         said.append(details.undefined.capitalize())
-    if details.caution:
-        said.append(details.caution.capitalize())
     return said
 
 

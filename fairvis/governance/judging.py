@@ -15,6 +15,7 @@ from fairvis.governance.kinds.model import outcome_of
 from fairvis.governance.policy import GROUP, Policy, PolicyRule
 from fairvis.governance.rulings import Ruling, rule_on
 from fairvis.language.runs import Run
+from fairvis.metrics.tasks.regression import MEDIAN_OUTCOME
 from fairvis.models.model import Model
 from fairvis.probes.outcome import Outcome
 from fairvis.subgroups.absences import Absence, absences_in
@@ -105,7 +106,9 @@ def judge(
         )
         ruled = [
             replace(
-                rule_on(number, rule, each, found.higher_is_worse, found.two_sided),
+                rule_on(
+                    number, _as_applied(rule, each), each, found.higher_is_worse, found.two_sided
+                ),
                 named=found.name(each),
             )
             for each in found.findings
@@ -156,6 +159,11 @@ def _settings_for(rule: PolicyRule, policy: Policy, settings: Settings) -> Setti
         return settings
     parts = tests_in(policy) if policy.correction == "bonferroni" else 1
     return replace(settings, looks=settings.looks * parts, risk_share=1.0)
+
+
+def _as_applied(rule: PolicyRule, finding: Finding[Any]) -> PolicyRule:
+    """A rule on the mean holds the median too, and must then be named for that."""
+    return replace(rule, metric=MEDIAN_OUTCOME) if finding.metric == MEDIAN_OUTCOME else rule
 
 
 def _with_verdict(finding: Finding[Any], ruling: Ruling, is_first: bool) -> Finding[Any]:

@@ -76,11 +76,6 @@ class Estimates(ABC):
         """Whether one group's value over another's means anything."""
         return True
 
-    @property
-    def is_shaky(self) -> Flags:
-        """The groups that are so small and skewed that their intervals may be too narrow."""
-        return np.zeros(np.shape(self.n), dtype=bool)
-
     def is_enough(self, min_cell: int) -> Flags:
         return (self.effective_n if self.people is None else self.people) >= min_cell - 1e-6
 

@@ -7,16 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from fairvis.core.arrays import Flags, Floats
+from fairvis.core.arrays import Floats
 from fairvis.metrics.estimates import Estimates
 from fairvis.metrics.metric import OfQuantity, PerRow
 from fairvis.stats.intervals import Interval
 from fairvis.stats.means import Moments, from_sums, guarded_interval, mean_interval
 from fairvis.tables.population import Population
 from fairvis.tables.quantities import Amount
-
-# Under this many people, with more than this skew, even a corrected interval covers too rarely.
-SHAKY_SIZE, _SHAKY_SKEW = 100, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +39,6 @@ class Means(Estimates):
     @property
     def has_ratio(self) -> bool:
         return self.bounds[0] >= 0
-
-    @property
-    def is_shaky(self) -> Flags:
-        own, overall = (
-            np.abs(each.third) > _SHAKY_SKEW * each.second**1.5
-            for each in (self.cells, self.everyone)
-        )
-        shaky: Flags = (self.effective_n < SHAKY_SIZE) & (own | overall)
-        return shaky
 
     def interval(self, comparisons: int = 1) -> Interval:
         return mean_interval(self.cells, comparisons, everyone=self.everyone, bounds=self.bounds)

@@ -1,6 +1,6 @@
 """The median of an amount in each of some groups, which no single amount can move far."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, NoReturn
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from fairvis.core.arrays import Floats, Ints
 from fairvis.core.errors import InputError
-from fairvis.counts.cells import count_cells
+from fairvis.counts.cells import Cells, count_cells
 from fairvis.counts.scores import Scored
 from fairvis.metrics.estimates import Estimates
 from fairvis.metrics.means import Mean
@@ -20,6 +20,8 @@ from fairvis.tables.population import Population
 # Amounts are kept up to this many standard errors from the middle. No correction reaches so far.
 _REACH = 10
 _SPECK = 1e-9
+# Everyone else, where that is this share of everyone, has everyone's design effect.
+_MOST = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +97,12 @@ class _Middle(NamedTuple):
     reached: Floats
 
 
+def _span(n: float, effective_n: float) -> tuple[float, float]:
+    """The ranks between which every interval lies."""
+    margin = n * _REACH / 2 / effective_n**0.5 + 2
+    return n / 2 - margin, n / 2 + margin
+
+
 @dataclass(frozen=True, eq=False)
 class Median(OfOrder):
     """The median of the amounts of which `mean` is the mean."""
@@ -120,8 +128,36 @@ class Median(OfOrder):
     def has_ratio(self) -> bool:
         return self.mean.has_ratio
 
+    def in_rests(self, cells: Cells) -> Medians:
+        """Taking a small cell away moves the middle only a little, so only that part is read."""
+        rows, order = self._rising(cells)
+        whole, place = self._middle(rows, order), np.empty(len(order), dtype=np.intp)
+        place[order] = np.arange(len(order))
+        reached, middles = np.cumsum(np.append(0, rows.people[order])), []
+        for group, members in zip(cells.slices, self._members(cells), strict=True):
+            outside = rows.strays_outside(self._population, group)
+            gone = np.append(members, np.setdiff1d(rows.strays, outside, assume_unique=True))
+            left = whole.n - rows.people[gone].sum()
+            if left < _MOST * whole.n:
+                middles.append(self._middle(rows, np.delete(order, place[gone])))
+                continue
+            size, people = (each * left / whole.n for each in (whole.effective_n, whole.people))
+            low, high = _span(left, size)
+            first, last = np.searchsorted(reached[1:], [low, high + whole.n - left])
+            at, last = place[gone], min(last + 1, len(order))
+            kept = np.delete(order[first:last], at[(at >= first) & (at < last)] - first)
+            below = reached[first] - rows.people[gone[at < first]].sum()
+            upto = below + np.cumsum(rows.people[kept])
+            inside = slice(*np.searchsorted(upto, [low, high]) + np.array([0, 1]))
+            middles.append(
+                _Middle(left, size, people, rows.score[kept[inside]], upto[inside].copy())
+            )
+        return self._joined(middles)
+
     def _estimates(self, rows: Scored, groups: Iterable[Ints]) -> Medians:
-        middles = [self._middle(rows, rising) for rising in groups]
+        return self._joined([self._middle(rows, rising) for rising in groups])
+
+    def _joined(self, middles: Sequence[_Middle]) -> Medians:
         n, effective_n, people = np.array([each[:3] for each in middles]).reshape(-1, 3).T
         start = np.cumsum(n) - n
         reached = (each.reached + own for each, own in zip(middles, start, strict=True))
@@ -144,8 +180,7 @@ class Median(OfOrder):
             least = self._population.derive(("clustering", self.name), self._correlation)
             size = n / float(self._clustering(rows, rising).design_effect(least)[0])
             people = len(np.unique(person[rising]))
-        margin = n * _REACH / 2 / np.sqrt(size) + 2
-        first, last = np.searchsorted(reached, [n / 2 - margin, n / 2 + margin])
+        first, last = np.searchsorted(reached, _span(n, size))
         kept = slice(first, last + 1)
         return _Middle(n, size, people, rows.score[rising[kept]], reached[kept].copy())
 

@@ -164,6 +164,7 @@ class RatioOfSums(OfQuantity):
             own = np.sqrt(np.nan_to_num(cells.second / second, nan=1))
         return replace(
             found,
+            effective_n=found.effective_n / effect,
             rows=found.rows / effect,
             cells=replace(cells, second=second),
             usual=found.usual * effect,

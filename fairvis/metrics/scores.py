@@ -189,11 +189,7 @@ class OfOrder(Metric):
         raise _not_counted(self)
 
     def in_cells(self, cells: Cells) -> Estimates:
-        rows, order = self._rising(cells)
-        cell = rows.cell[order].astype(np.min_scalar_type(-len(cells) - 1))
-        by_cell = np.argsort(cell, kind="stable")
-        members = np.split(order[by_cell], np.searchsorted(cell[by_cell], range(len(cells))))[1:]
-        return self._estimates(rows, members)
+        return self._estimates(rows_of(self._population, cells), self._members(cells))
 
     def in_rests(self, cells: Cells) -> Estimates:
         rows, order = self._rising(cells)
@@ -209,6 +205,13 @@ class OfOrder(Metric):
     @abstractmethod
     def _estimates(self, rows: Scored, groups: Iterable[Ints]) -> Estimates:
         """Each group is given as its rows, rising."""
+
+    def _members(self, cells: Cells) -> list[Ints]:
+        """Each cell's eligible rows, rising."""
+        rows, order = self._rising(cells)
+        cell = rows.cell[order].astype(np.min_scalar_type(-len(cells) - 1))
+        by_cell = np.argsort(cell, kind="stable")
+        return np.split(order[by_cell], np.searchsorted(cell[by_cell], range(len(cells))))[1:]
 
     def _rising(self, cells: Cells) -> tuple[Scored, Ints]:
         """The rows, and the eligible ones from the lowest score to the highest."""

@@ -16,10 +16,11 @@ from fairvis.core.slices import REST, Reference, Slice
 from fairvis.counts.cells import Cells
 from fairvis.metrics.catalogue import SELECTION_RATE, Metric
 from fairvis.metrics.contrast import Contrast
+from fairvis.metrics.estimates import Estimates
 from fairvis.metrics.rates import Rates
 from fairvis.metrics.rules import INCONCLUSIVE, VERDICTS, Rule
 from fairvis.subgroups import sentences
-from fairvis.subgroups.details import FourFifths, GroupDetails, GroupFinding, Settling
+from fairvis.subgroups.details import FourFifths, GroupDetails, GroupFinding, Repeats, Settling
 from fairvis.subgroups.references import NOBODY, Comparison, favoured_doubts, plan_family
 
 MOST_GROWTH = 100
@@ -101,7 +102,7 @@ def _findings(
         found = _compared(own, block, contrast, rule, comparisons, settles)
         compared |= zip(block.tolist(), found, strict=True)
 
-    counted, is_shaky = plan.rates.counted, plan.rates.is_shaky.tolist()
+    counted, repeats = plan.rates.counted, _repeats(plan.rates)
     sizes = [plan.rates.n if counted is None else counted, plan.rates.n, plan.cells.tally.people]
     counts = np.rint(sizes).astype(int).T.tolist()
     rates, is_enough = plan.rates.interval().estimates(), plan.is_enough.tolist()
@@ -120,7 +121,7 @@ def _findings(
             harm_ratio=against.harm_ratio,
             settle=against.settle,
             four_fifths=marks.get(cell),
-            caution=sentences.SKEWED if is_shaky[cell] and is_enough[cell] else None,
+            repeats=repeats.get(cell),
             is_difference=metric.is_no_harm(rate.value, against.reference_value) or None,
             class_=metric.about.get("class"),
             mistaken_for=metric.about.get("mistaken_for"),
@@ -149,6 +150,17 @@ def _findings(
         summary = sentences.summary(finding, metric, against.reference_value)
         findings.append(replace(finding, summary=summary))
     return findings
+
+
+def _repeats(rates: Estimates) -> dict[int, Repeats]:
+    """For each cell that has more rows than people."""
+    if rates.people is None:
+        return {}
+    people, rows = np.maximum(np.floor(rates.people + 1e-6), 1), np.rint(rates.n)
+    return {
+        cell: Repeats(int(people[cell]), float(rates.effective_n[cell]))
+        for cell in np.flatnonzero(people < rows).tolist()
+    }
 
 
 def _compared(

@@ -31,13 +31,21 @@ class FourFifths:
     below: bool
 
 
+@dataclass(frozen=True, slots=True)
+class Repeats:
+    """A group's rows are those of so many `people`, and tell as much as `effective_n` would."""
+
+    people: int
+    effective_n: float
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GroupDetails:
     """`comparisons` is the number that the accusing end of each interval is corrected for.
 
-    `caution` says why an interval may be too narrow. A gap `is_difference` where the group is no
-    worse off for it. People whose group is unknown, and a group with no decisions, are marked by
-    `is_no_cell`. A metric about a class names it in `class_`.
+    It has `repeats` where `people`, `k` and `n` count rows. A gap `is_difference` where the group
+    is no worse off for it. People whose group is unknown, and a group with no decisions, are marked
+    by `is_no_cell`. A metric about a class names it in `class_`.
     """
 
     people: int
@@ -49,7 +57,7 @@ class GroupDetails:
     harm_ratio: Estimate | None = None
     settle: Settling | None = None
     four_fifths: FourFifths | None = None
-    caution: str | None = field(default=None, metadata=OPTIONAL)
+    repeats: Repeats | None = field(default=None, metadata=OPTIONAL)
     is_difference: bool | None = field(default=None, metadata=OPTIONAL)
     is_no_cell: bool | None = field(default=None, metadata=OPTIONAL)
     class_: str | None = field(default=None, metadata=OPTIONAL)
@@ -99,6 +107,10 @@ def reference_of(findings: Iterable[Finding[Any]]) -> Reference | None:
     """What one grouping's cells are compared with. The reference itself may meet everyone else."""
     others = (f for f in findings if not getattr(f.details, "is_reference", False))
     return next((f.reference for f in others if f.reference is not None), None)
+
+
+def repeats_of(finding: Finding[Any]) -> Repeats | None:
+    return getattr(finding.details, "repeats", None)
 
 
 def is_no_cell(finding: Finding[Any]) -> bool:

@@ -12,10 +12,11 @@ from fairvis.core.slices import Slice
 from fairvis.core.text import joined, listed, quoted
 from fairvis.counts.cells import Cells, count_cells, count_groupings
 from fairvis.metrics.catalogue import Metric, metrics_of
-from fairvis.metrics.means import SHAKY_SIZE
 from fairvis.metrics.rules import Rule, rules_in_force
+from fairvis.metrics.tasks.regression import MEAN_OUTCOME, MEDIAN_OUTCOME
 from fairvis.subgroups.compare import compare_family, measure
 from fairvis.subgroups.details import GroupFinding
+from fairvis.subgroups.medians import is_beyond, median_doubts, median_settings
 from fairvis.subgroups.missing import blank_doubts, label_doubts, undecided_groups
 from fairvis.subgroups.pooling import pooling_doubts
 from fairvis.subgroups.references import Comparison
@@ -71,7 +72,16 @@ def leading_audits(population: Population, settings: Settings) -> list[MetricAud
     """Those that the answer is drawn from: the ruled ones and, with no policy, those that lead."""
     metrics = metrics_of(population)
     names = leading_names(population, settings)
-    return [audit_metric(population, metrics[name], settings) for name in names]
+    audits = [audit_metric(population, metrics[name], settings) for name in names]
+    return [*audits, *filter(None, [median_beyond_limits(population, settings)])]
+
+
+def median_beyond_limits(population: Population, settings: Settings) -> MetricAudit | None:
+    """The median held to a policy's limits on the mean, if that shows a group to be beyond them."""
+    if (held := median_settings(population, settings)) is None:
+        return None
+    audit = audit_metric(population, metrics_of(population)[MEDIAN_OUTCOME], held)
+    return audit if any(is_beyond(each, audit.metric) for each in audit.cells) else None
 
 
 def worth_showing(audits: Sequence[MetricAudit]) -> list[MetricAudit]:
@@ -96,6 +106,10 @@ def audit_metric(population: Population, metric: Metric, settings: Settings) -> 
         return rules_in_force(population, settings, size).get(metric.name)
 
     def audit() -> MetricAudit:
+        is_amount = metric.name in (MEAN_OUTCOME, MEDIAN_OUTCOME)
+        median = median_beyond_limits(population, settings) if is_amount else None
+        if median is not None and metric.name == MEDIAN_OUTCOME:
+            return median
         named, rule = with_table_reference(population, settings), rule_for(1)
         # Of many metrics alike, such as confusions, a rare one has too few people as a rule.
         is_read = rule is not None or (metric.leads and metric.condition is None)
@@ -103,6 +117,10 @@ def audit_metric(population: Population, metric: Metric, settings: Settings) -> 
 
         def examine(plan: Comparison, own: Rule | None, comparisons: int) -> Iterator[Doubt]:
             yield from standing
+            if median is not None:
+                yield from median_doubts(
+                    median.groupings.get(tuple(plan.cells.slices[0]), ()), median.metric
+                )
             yield from blank_doubts(population, plan, own, comparisons)
             yield from label_doubts(population, plan, own, comparisons)
             if is_read:
@@ -205,12 +223,6 @@ def _notes(
         yield (
             f"{metric.title}: nothing could be judged for {joined(unjudged)}, where fewer than two "
             f"groups have the {settings.min_cell:,} {metric.members} needed."
-        )
-    if shaky := [f.slice.label for cells in groupings.values() for f in cells if f.details.caution]:
-        yield (
-            f"{metric.title}: the amounts are lopsided, with a few very far from the rest. For "
-            f"groups of under {SHAKY_SIZE} people the interval may then be too narrow: "
-            f"{listed(shaky, most=5)}."
         )
     if isinstance(named := settings.reference, Slice):
         for grouping, findings in groupings.items():

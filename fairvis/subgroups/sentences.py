@@ -9,11 +9,10 @@ from fairvis.core.text import counted, people, percent
 from fairvis.metrics.catalogue import Metric, is_share_of_people, unit_of
 from fairvis.metrics.rules import RARE_HARM
 from fairvis.metrics.tasks.transcription import WORD_ERROR_RATE
-from fairvis.subgroups.details import GroupDetails, GroupFinding, Settling
+from fairvis.subgroups.details import GroupDetails, GroupFinding, Repeats, Settling, repeats_of
 from fairvis.tables.attributes import UNKNOWN_NAME
 
 NOBODY_HARMED = "nobody in either group had the bad outcome, so it cannot be compared"
-SKEWED = "few people and lopsided amounts, so the interval may be too narrow"
 
 
 def group_phrase(group: Reference) -> str:
@@ -59,7 +58,8 @@ def rate_sentence(
         against = f", against {theirs} for {group_phrase(finding.reference)}"
     if metric.is_f1:
         return f"The F1 score is {percent(finding.value)} for {who}{against}."
-    return f"{value_clause(metric, finding.value, who, finding.k, finding.n or 0)}{against}."
+    own = value_clause(metric, finding.value, who, finding.k, finding.n or 0, repeats_of(finding))
+    return f"{own}{against}."
 
 
 def is_weighed(finding: Finding[Any]) -> bool:
@@ -67,18 +67,22 @@ def is_weighed(finding: Finding[Any]) -> bool:
     return not finding.too_few or bool(finding.confirmed)
 
 
-def value_clause(metric: Metric, value: float, who: str, k: int | None, n: int) -> str:
+def value_clause(
+    metric: Metric, value: float, who: str, k: int | None, n: int, repeats: Repeats | None = None
+) -> str:
     """The start of a sentence: one group's value, with the people behind it."""
     among = f"Among people who {metric.condition}, " if metric.condition else ""
-    figure, size = metric.unit.value(value), size_phrase(k, n, metric.name)
+    figure, size = metric.unit.value(value), size_phrase(k, n, metric.name, repeats)
     if metric.noun is None:
         return f"{among}{figure} of {who} ({size}) {metric.event}"
     return f"{among}{'the' if among else 'The'} {metric.noun} is {figure} for {who} ({size})"
 
 
-def size_phrase(k: int | None, n: int, metric: str = "") -> str:
+def size_phrase(k: int | None, n: int, metric: str = "", repeats: Repeats | None = None) -> str:
     if metric == WORD_ERROR_RATE:
         return f"{counted(k or 0, 'error')} in {counted(n, 'word')}"
+    if repeats is not None:
+        return f"{'' if k is None else f'{k:,} of '}{n:,} rows from {people(repeats.people)}"
     return people(n) if k is None else f"{k:,} of {n:,}"
 
 

@@ -81,6 +81,7 @@ def test_the_minimum_cell_counts_people():
     for choices, metric in ((APPLICATIONS, "selection_rate"), (AMOUNTS, "mean_outcome")):
         result = fairvis.audit(rows.astype({"hired": int}), **choices)
         assert find(result, metric, sex="29 people").too_few
+        assert "rows from 29 people" in find(result, metric, sex="29 people").summary
         assert not find(result, metric, sex="30 people").too_few
     assert (result.rows.analysed, result.rows.people) == (len(rows), 259)
 

@@ -94,13 +94,9 @@ def test_blanks_are_accounted_for():
     assert "“worth” is blank for 20 people" in result.notes[0]
 
 
-def test_small_skewed_cells_are_marked_and_amounts_below_zero_have_no_ratio():
+def test_amounts_below_zero_have_no_ratio():
     frame = pay(400, sigma=1)
     result = fairvis.audit(frame.assign(pay=frame.pay - 20_000), **PAY)
-    small = found(result, "mean_outcome", sex="Female", race="Asian")
-    assert small.details.caution
-    assert not found(result, "mean_outcome", sex="Female").details.caution
-    assert any("lopsided" in note for note in result.notes)
     assert {f.ratio for f in result.findings if f.metric == "mean_outcome"} == {None}
     json.loads(result.to_json())
 

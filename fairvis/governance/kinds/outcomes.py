@@ -7,7 +7,9 @@ from fairvis.core.settings import Settings
 from fairvis.governance.kinds.kind import Evidence, RuleKind, Trial
 from fairvis.governance.policy import GROUP, SEARCH, PolicyRule
 from fairvis.metrics.catalogue import Metric, find_metric
-from fairvis.subgroups.groups import audit_metric
+from fairvis.metrics.tasks.regression import MEAN_OUTCOME
+from fairvis.subgroups.groups import audit_metric, median_beyond_limits
+from fairvis.subgroups.medians import is_beyond
 from fairvis.subgroups.search.hidden import search_hidden
 
 
@@ -15,8 +17,13 @@ def _groups(trial: Trial, rule: PolicyRule) -> Evidence:
     population, settings, depth = trial.population, trial.settings, trial.depth
     audit = audit_metric(population, find_metric(population, rule.metric), settings)
     cells = [finding for finding in audit.judged if len(finding.slice) <= depth]
+    ruled = [finding for finding in cells if finding.reference or not finding.details.is_reference]
+    if audit.metric.name == MEAN_OUTCOME and (median := median_beyond_limits(population, settings)):
+        medians = [finding for finding in median.cells if len(finding.slice) <= depth]
+        ruled += [finding for finding in medians if is_beyond(finding, median.metric)]
+        cells += [median.overall, *medians]
     return Evidence(
-        [finding for finding in cells if finding.reference or not finding.details.is_reference],
+        ruled,
         audit.metric.higher_is_worse,
         two_sided=audit.metric.two_sided,
         context=[audit.overall, *cells],

@@ -47,7 +47,6 @@ def gap_slide(
         confirmed=bool(finding.confirmed),
         chart=pictures.groups_chart(metric, audit.rows_of(tuple(finding.slice)), finding),
         points_title=WHY if is_cell else "",
-        cautions=(f"{finding.details.caution.capitalize()}.",) if finding.details.caution else (),
     )
 
 
