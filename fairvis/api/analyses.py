@@ -61,7 +61,7 @@ def suggest(
     with_groups: bool = False,
     **choices: Unpack[Inputs],
 ) -> Result:
-    """Protected groups, the search's results and clusters, by entropy-weighted gap to the rest.
+    """Protected groups, the search's results and clusters, by their entropy-weighted gap.
 
     `clusters` is how many to make. A subgroup that only echoes another is named in that one's
     `details.echoes`; `with_groups` lists every protected group and cluster all the same.
@@ -78,7 +78,7 @@ def suggest(
         population,
         recipe,
         findings=found.findings,
-        warnings=[doubt.reason for doubt in found.doubts],
+        warnings=tuple(doubt.reason for doubt in found.doubts),
         notes=(*features_of(population).notes, *found.notes),
         read=lambda: digests.read_ranking(found),
     )
@@ -108,7 +108,7 @@ def search(
         population,
         recipe,
         findings=found.findings,
-        warnings=[doubt.reason for doubt in found.doubts],
+        warnings=tuple(doubt.reason for doubt in found.doubts),
         notes=filter(None, (*found.notes, found.reach_sentence)),
         read=lambda: digests.read_search(found),
     )

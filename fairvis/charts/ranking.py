@@ -7,13 +7,13 @@ from fairvis.charts.markup import Axis, Html, badge, button, span_of, tag, two_l
 from fairvis.core.text import listed, people
 from fairvis.metrics.catalogue import unit_of
 from fairvis.subgroups.details import RankedFinding
-from fairvis.subgroups.ranking import kind_of
+from fairvis.subgroups.ranking import against_label, is_scored, kind_of
 
 Action = Callable[[RankedFinding], str]
 
 
 def ranking(findings: Sequence[RankedFinding], explore: Action, explain: Action) -> Html:
-    judged = [finding.details.score for finding in findings if not finding.too_few]
+    judged = [finding.details.score for finding in findings if is_scored(finding)]
     unit = unit_of(findings[0].metric)
     axis = Axis(*span_of(judged, 0), equal=0, unit=unit.scale)
     head = tag(
@@ -21,7 +21,7 @@ def ranking(findings: Sequence[RankedFinding], explore: Action, explain: Action)
         tag("td"),
         tag("th", "Subgroup", scope="col"),
         tag("th", unit.noun, scope="col", class_="number"),
-        tag("th", "Everyone else", scope="col", class_="number"),
+        tag("th", "Compared with", scope="col", class_="number"),
         tag("th", tag("small", "larger gap →"), axis.header(), scope="col", class_="figure"),
         tag(
             "th",
@@ -41,11 +41,13 @@ def ranking(findings: Sequence[RankedFinding], explore: Action, explain: Action)
 
 def _row(place: int, finding: RankedFinding, axis: Axis, explore: Action, explain: Action) -> Html:
     details, unit = finding.details, unit_of(finding.metric)
-    score = None if finding.too_few else details.score
+    score = details.score if is_scored(finding) else None
     about = f"{kind_of(finding)}, {people(details.people)}"
     if details.echoes:
         about += f". Also behind the gap for {listed((e.label for e in details.echoes), most=2)}"
-    rest = details.reference_value
+    other = (
+        labels.MISSING if details.reference_value is None else unit.value(details.reference_value)
+    )
     return tag(
         "tr",
         tag("td", place, class_="place"),
@@ -56,7 +58,7 @@ def _row(place: int, finding: RankedFinding, axis: Axis, explore: Action, explai
             scope="row",
         ),
         tag("td", two_lines((labels.rate(finding), labels.counts(finding))), class_="number"),
-        tag("td", labels.MISSING if rest is None else unit.value(rest), class_="number"),
+        tag("td", two_lines((other, against_label(finding))), class_="number"),
         tag("td", axis.plot(score, labels.tone(finding)), class_="figure", title=finding.summary),
         tag("td", two_lines(labels.gap(score, unit)), class_="number"),
         tag("td", badge(finding)),
@@ -64,9 +66,9 @@ def _row(place: int, finding: RankedFinding, axis: Axis, explore: Action, explai
             "td",
             button("Explore", explore(finding), details.name),
             None
-            if finding.too_few
+            if score is None
             else button("Explain", explain(finding), details.name, is_main=finding.flagged),
             class_="actions",
         ),
-        class_="too-few" if finding.too_few else None,
+        class_=None if is_scored(finding) else "too-few",
     )

@@ -13,7 +13,7 @@ from fairvis.metrics.catalogue import metric_title, unit_of
 from fairvis.subgroups.criteria import CRITERIA, CriterionDetails
 from fairvis.subgroups.details import GroupFinding, RankedFinding
 from fairvis.subgroups.groups import MetricAudit
-from fairvis.subgroups.ranking import kind_of
+from fairvis.subgroups.ranking import against_label, is_scored, kind_of
 from fairvis.subgroups.search.details import HiddenGroup
 
 # Details that are tables of their own.
@@ -99,9 +99,10 @@ def ranking_for_reading(findings: Sequence[RankedFinding]) -> pd.DataFrame:
             "Result": labels.result(finding),
             unit_of(finding.metric).noun: labels.rate(finding),
             "People": labels.counts(finding),
+            "Against": against_label(finding),
             "Weight": f"{finding.details.weight:.2f}",
             unit_of(finding.metric).heading("Score"): ""
-            if finding.too_few
+            if not is_scored(finding)
             else labels.with_range(labels.gap(finding.details.score, unit_of(finding.metric))),
         }
         for finding in findings

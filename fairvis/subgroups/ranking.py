@@ -1,35 +1,42 @@
-"""Where to look first: subgroups ranked by their entropy-weighted gap to everyone else.
+"""Where to look first: subgroups ranked by their entropy-weighted gap.
 
 Protected groups, the search's results and clusters are ranked in one list. A slice can be more
 than one of these. It then has the interval of the first, here and wherever else it is shown.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from fairvis.core.doubts import Doubt
+from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Estimate, Finding
 from fairvis.core.settings import Settings
 from fairvis.core.slices import REST, Cluster, Slice, Subgroup
-from fairvis.core.text import counted
+from fairvis.core.text import counted, quoted
 from fairvis.counts.cells import Cells
 from fairvis.metrics.catalogue import Metric, find_metric
 from fairvis.subgroups.clusters import Clustering, cluster_people
 from fairvis.subgroups.compare import compare_family
 from fairvis.subgroups.details import GroupFinding, RankedFinding, RankingDetails
-from fairvis.subgroups.groups import audit_metric, families
+from fairvis.subgroups.groups import audit_metric
 from fairvis.subgroups.repeats import echoes_among, shifted_ranges, without_twins
 from fairvis.subgroups.search.details import HiddenGroup, SearchDetails
-from fairvis.subgroups.search.hidden import Search, search_hidden, search_widely
+from fairvis.subgroups.search.hidden import (
+    Search,
+    narrowly_confirmed,
+    search_hidden,
+    search_widely,
+    with_summary,
+)
 from fairvis.subgroups.sentences import summary
 from fairvis.tables.population import Population
 
-# The list's risk of a false alarm is shared by the groups, the clusters and two searches.
-SOURCES = 4
+# The protected groups bring the audit's risk of a false alarm. The clusters and each search are
+# held to a risk this many times smaller, so that they add next to nothing to it.
+STRICTNESS = 10
 
 _REMEMBERED = 32
 
@@ -53,8 +60,9 @@ class Suggestions:
             else "Groups and clusters are not corrected for their number, so some will be chance."
         )
         return (
-            "Each subgroup is compared with everyone else, and the low end of its score sets the "
-            f"order. {correction} Such a gap can have good reasons, so it gets no verdict."
+            "A protected group has the audit's reference and verdict. Any other is compared with "
+            "everyone else, and gets no verdict, since its gap can have good reasons. The low end "
+            f"of the score sets the order. {correction}"
         )
 
     @property
@@ -68,8 +76,7 @@ class Suggestions:
             answer = "Can't tell whether any subgroup is treated worse."
         else:
             answer = "No subgroup has a confirmed gap."
-        doubts = self.doubts if first is None else ()
-        return " ".join((answer, *(doubt.reason for doubt in doubts)))
+        return " ".join(dict.fromkeys((answer, *(doubt.reason for doubt in self.doubts))))
 
 
 def suggest_subgroups(
@@ -105,6 +112,18 @@ def kind_of(finding: RankedFinding) -> str:
     return "Found by search" if finding.check == "search" else "Protected group"
 
 
+def is_scored(finding: RankedFinding) -> bool:
+    """A group under the minimum cell has a place in the order only if its gap is confirmed."""
+    return not finding.too_few or bool(finding.confirmed)
+
+
+def against_label(finding: RankedFinding) -> str:
+    """Whom a suggestion is compared with. It is empty for the audit's reference itself."""
+    if isinstance(finding.reference, Slice):
+        return finding.reference.label
+    return "" if finding.reference is None else "everyone else"
+
+
 def against_rest(
     population: Population, metric: Metric, settings: Settings, family: Sequence[Cells]
 ) -> dict[Slice, GroupFinding]:
@@ -117,13 +136,19 @@ def against_rest(
 def judged_groups(
     population: Population, metric: Metric, settings: Settings
 ) -> dict[Slice, GroupFinding]:
-    """The audit's cells against everyone else."""
+    """The audit's cells against everyone else, with no verdict.
+
+    With two groups, everyone else is the other, so the audit has measured this very gap.
+    """
 
     def judge(name: str, settings: Settings) -> dict[Slice, GroupFinding]:
         metric = find_metric(population, name)
-        cells = [each for f in families(population, settings.depth) for each in f.values()]
-        judged = against_rest(population, metric, _shared(settings), cells)
-        return judged | {f.slice: f for f in _audited_pairs(population, metric, settings)}
+        to_rest = replace(settings, reference=REST, settles=False)
+        found = {f.slice: f for f in audit_metric(population, metric, to_rest).cells}
+        for grouping, cells in audit_metric(population, metric, settings).groupings.items():
+            if len(grouping) == 1 and len(cells) == 2:
+                found |= {f.slice: f for f in cells if f.gap is not None}
+        return {group: _without_verdict(finding, metric) for group, finding in found.items()}
 
     remembered = population.derive("judged groups", lambda: lru_cache(_REMEMBERED)(judge))
     return remembered(metric.name, settings)
@@ -136,7 +161,7 @@ def judged_clusters(
 
     def judge(name: str, settings: Settings, k: int) -> dict[Slice, GroupFinding]:
         cells = cluster_people(population, k).cells
-        return against_rest(population, find_metric(population, name), _shared(settings), cells)
+        return against_rest(population, find_metric(population, name), _strict(settings), cells)
 
     remembered = population.derive("judged clusters", lambda: lru_cache(_REMEMBERED)(judge))
     return remembered(metric.name, settings, cluster_people(population, clusters).k)
@@ -146,28 +171,47 @@ def searched_groups(
     population: Population, metric: Metric, settings: Settings
 ) -> dict[Slice, RankedFinding]:
     """What the searches found, on the protected attributes and on all the features."""
-    searches, _ = _searches(population, metric, settings)
-    return {f.slice: _scored(f, metric) for each in reversed(searches) for f in each.findings}
+
+    def gather(name: str, settings: Settings) -> dict[Slice, RankedFinding]:
+        metric = find_metric(population, name)
+        found: dict[Slice, RankedFinding] = {}
+        for search in _searches(population, metric, settings)[0]:
+            times = _strict(settings).looks // settings.looks
+            narrow = narrowly_confirmed(population, metric, search, times)
+            for finding in search.findings:
+                held = _held_back(finding, metric) if finding.slice in narrow else finding
+                found.setdefault(finding.slice, _scored(held, metric))
+        return found
+
+    remembered = population.derive("searched groups", lambda: lru_cache(_REMEMBERED)(gather))
+    return remembered(metric.name, settings)
 
 
-def _shared(settings: Settings) -> Settings:
+def _strict(settings: Settings) -> Settings:
     if settings.correction == "none":
         return settings
-    return replace(settings, looks=settings.looks * SOURCES)
+    return replace(settings, looks=settings.looks * STRICTNESS)
 
 
-def _audited_pairs(
-    population: Population, metric: Metric, settings: Settings
-) -> Iterator[GroupFinding]:
-    """With two groups, everyone else is the other, so the audit has measured this very gap.
+def _held_back(finding: HiddenGroup, metric: Metric) -> HiddenGroup:
+    doubt = Doubt(
+        code="narrowly_confirmed",
+        reason=f"A search picks out {quoted(finding.slice.label)}, but too narrowly to rule out "
+        "chance among all that is ranked here. Check it on new data.",
+        withholds=Withholds.ACCUSATION,
+        slice=finding.slice,
+    )
+    return with_summary(finding.doubted([doubt]), metric)
 
-    Its interval is kept, unless it would use up more than a share of the list's risk.
-    """
-    for grouping, findings in audit_metric(population, metric, settings).groupings.items():
-        for finding in findings if len(grouping) == 1 and len(findings) == 2 else ():
-            if (finding.details.comparisons or 0) >= SOURCES and finding.reference is not None:
-                verdict = finding.verdict if finding.too_few else None
-                yield _reworded(replace(finding, reference=REST, verdict=verdict), metric)
+
+def _without_verdict(finding: GroupFinding, metric: Metric) -> GroupFinding:
+    bare = replace(
+        finding,
+        reference=None if finding.reference is None else REST,
+        verdict=finding.verdict if finding.too_few else None,
+        details=replace(finding.details, rule=None, harm_ratio=None, settle=None),
+    )
+    return _reworded(bare, metric)
 
 
 def _doubted(finding: GroupFinding, metric: Metric, doubts: Sequence[Doubt]) -> GroupFinding:
@@ -197,11 +241,11 @@ def _rank(
 ) -> Suggestions:
     clustering = cluster_people(population, k)
     searches, refusals = _searches(population, metric, settings)
-    groups = judged_groups(population, metric, settings)
+    groups = {f.slice: f for f in audit_metric(population, metric, settings).cells}
     searched = searched_groups(population, metric, settings)
     clusters = judged_clusters(population, metric, settings, k)
     candidates = [
-        *(_scored(finding, metric) for finding in groups.values()),
+        *(_scored(f, metric) for f in groups.values() if f.gap or f.slice not in searched),
         *sorted(searched.values(), key=lambda finding: len(finding.slice)),
         *(_scored(clusters[rule], metric, clustering) for rule in clustering.rules),
     ]
@@ -235,7 +279,7 @@ def _rank(
         if f.slice not in cause_of
     )
 
-    doubts = (*(d for f in listed for d in f.doubts), *(d for s in searches[:1] for d in s.doubts))
+    doubts = (*(d for f in listed for d in f.doubts), *(d for s in searches for d in s.doubts))
     notes = [clustering.note, *refusals, *(s.extent for s in searches[-1:] if s.scope.tried)]
     if cause_of:
         notes.append(
@@ -251,7 +295,7 @@ def _place(finding: RankedFinding, metric: Metric) -> tuple[bool, bool, bool, fl
     low = None if finding.details.score is None else finding.details.score.low
     # The group whose error is nearer to zero has the same gap as the one that it falls on.
     is_no_harm = metric.is_no_harm(finding.value, finding.details.reference_value)
-    return finding.too_few and not finding.confirmed, is_no_harm, low is None, -(low or 0)
+    return not is_scored(finding), is_no_harm, low is None, -(low or 0)
 
 
 def _scored(
@@ -275,6 +319,8 @@ def _scored(
         reference_value=own.reference_value,
         comparisons=own.tried if is_searched else own.comparisons,
         undefined=None if is_searched else own.undefined,
+        is_reference=None if is_searched else own.is_reference or None,
+        is_difference=None if is_searched else own.is_difference,
     )
     check = "search" if is_searched else "group" if clustering is None else "cluster"
     same: Finding[Any] = finding

@@ -25,6 +25,8 @@ _MOST_CAUSES, _AT_ONCE = 20, 40
 _MOST_TESTED = 4 * _AT_ONCE
 # An echo's evidence falls to less than this share once the causes are allowed for.
 _FADES_TO = 0.7
+# A group can be behind the audit's reference, and yet not stand out from everyone else.
+_STANDS_OUT = 2.0
 
 
 def without_twins(
@@ -71,8 +73,10 @@ def echoes_among(
             own, is_protected = inside[group], group.keys() <= protected
             related = [c for c in standing if not is_protected or c.keys() & group.keys()]
             shared = {cause: people @ (own & inside[cause]) for cause in related}
+            alone = _excess(metric, sums, own, [])
+            if abs(alone) < _STANDS_OUT:
+                continue
             if any(shared.values()):
-                alone = _excess(metric, sums, own, [])
                 left = _excess(metric, sums, own, [inside[c] for c in related]) * np.sign(alone)
                 if left < min(threshold, _FADES_TO * abs(alone)):
                     echoes[group] = max(

@@ -61,11 +61,9 @@ def test_a_cluster_is_named_by_what_sets_it_apart_and_not_by_what_is_common(shar
     result = fairvis.suggest(
         shared_file("fairvis-adult.csv"), protected=["race", "sex"], score="out", threshold=0.5
     )
-    named = pd.Series(
-        [v for f in result.findings if f.check == "cluster" for v in f.slice.values()]
-    )
-    assert "Bachelors" in set(named)
-    assert named.isin(["United-States", "White", "Male"]).mean() < 0.05
+    names = [set(f.slice.values()) for f in result.findings if f.check == "cluster"]
+    assert any("Bachelors" in name for name in names)
+    assert all(name - {"United-States", "White", "Male"} for name in names)
 
 
 def test_fewer_kinds_of_people_than_clusters_gives_one_for_each():

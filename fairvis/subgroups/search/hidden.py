@@ -26,7 +26,13 @@ from fairvis.subgroups.search.dimensions import (
 )
 from fairvis.subgroups.search.echoes import MOST_CAUSES, fold_echoes
 from fairvis.subgroups.search.reach import reach_of
-from fairvis.subgroups.search.scan import Scan, as_rates, most_telling, scan_slices
+from fairvis.subgroups.search.scan import (
+    Scan,
+    as_rates,
+    least_harmful_gap,
+    most_telling,
+    scan_slices,
+)
 from fairvis.subgroups.sentences import rate_sentence
 from fairvis.subgroups.unknowns import unknown_notes
 from fairvis.tables.features import features_of
@@ -43,12 +49,13 @@ class Search:
     """The findings in rank order, and how far the search looked.
 
     `doubts` are the reasons why it may have missed a group, or cannot accuse one. `extent` says
-    what was tried.
+    what was tried, and `comparisons` what the intervals are corrected for.
     """
 
     metric: Metric
     findings: tuple[HiddenGroup, ...]
     scope: Scope
+    comparisons: int
     extent: str
     notes: tuple[str, ...]
     doubts: tuple[Doubt, ...]
@@ -148,6 +155,28 @@ def beyond_the_audit(search: Search, population: Population, depth: int) -> list
     ]
 
 
+def narrowly_confirmed(
+    population: Population, metric: Metric, search: Search, times: int
+) -> set[Slice]:
+    """The findings that would not be confirmed at a risk so many `times` smaller."""
+    groups = [finding.slice for finding in search.confirmed]
+    if not groups:
+        return set()
+    population, metric = metric.tallied(population, "A search")
+    own, rest = map(metric.rates, count_slices(population, groups))
+    floor = least_harmful_gap(metric, own, rest, search.comparisons * times)
+    return {group for group, least in zip(groups, floor, strict=True) if least <= 0}
+
+
+def with_summary(finding: HiddenGroup, metric: Metric) -> HiddenGroup:
+    rates = rate_sentence(finding, metric, finding.details.reference_value)[:-1]
+    if not finding.confirmed:
+        return replace(finding, summary=f"{rates}: it stands out, but cannot be confirmed.")
+    what, affected = "difference" if metric.is_neutral else "gap", finding.details.affected
+    effect = "" if affected is None else f" that leaves about {people(affected)} worse off"
+    return replace(finding, summary=f"{rates}: a confirmed {what}{effect}.")
+
+
 def _remembered(
     population: Population,
     metric: Metric,
@@ -219,7 +248,9 @@ def _search(
         Doubt(code="unknown_people_fare_worse", reason=reason)
         for reason in unknown_notes(population, metric, columns, min_cell)
     )
-    return Search(metric, tuple(findings), scope, extent, tuple(notes), tuple(own))
+    return Search(
+        metric, tuple(findings), scope, scan.comparisons, extent, tuple(notes), tuple(own)
+    )
 
 
 def _could_touch(doubt: Doubt, columns: Sequence[str], metric: Metric) -> bool:
@@ -299,10 +330,5 @@ def _finding(
         confirmed=steps[-1].confirmed,
         summary="",
         details=details,
-    ).doubted(doubts)
-    rates = rate_sentence(finding, metric, details.reference_value)
-    if not finding.confirmed:
-        return replace(finding, summary=f"{rates[:-1]}: it stands out, but cannot be confirmed.")
-    what = "difference" if metric.is_neutral else "gap"
-    effect = "" if affected is None else f" that leaves about {people(affected)} worse off"
-    return replace(finding, summary=f"{rates[:-1]}: a confirmed {what}{effect}.")
+    )
+    return with_summary(finding.doubted(doubts), metric)

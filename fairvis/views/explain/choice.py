@@ -58,7 +58,7 @@ def _first_target(workspace: Workspace, population: Population) -> tuple[str, Ta
     first = suggest_subgroups(
         population, shown, settings, clusters=workspace.focus.clusters
     ).findings[0]
-    return shown.name, Target(subgroup_of(first), REST, first)
+    return shown.name, Target(subgroup_of(first), first.reference or REST, first)
 
 
 def _choose(

@@ -6,11 +6,12 @@ from importlib.resources import files
 
 import streamlit as st
 
-from fairvis.core.slices import Cluster
+from fairvis.core.slices import REST, Cluster
 from fairvis.metrics.catalogue import metrics_of
 from fairvis.subgroups.clusters import FEWEST_CLUSTERS, MOST_CLUSTERS, default_k
 from fairvis.subgroups.overview import LABEL_BALANCE, Pin, Selection, Tick
 from fairvis.subgroups.portraits import Portrait
+from fairvis.subgroups.ranking import subgroup_of
 from fairvis.tables.population import Population
 from fairvis.views import shell
 from fairvis.views.explore.payload import Json, Scene, pin_json, pin_portraits
@@ -55,9 +56,14 @@ def linked_views(workspace: Workspace, scene: Scene, pin: Pin | None, selection:
         "fairvis_explore", js=_joined(_SCRIPTS, "js"), css=_joined(_STYLES, "css")
     )
     result = mount(key=_KEY, data=data, on_choices_change=remember, on_explain_change=lambda: None)
-    if portrait := portraits.get(result.get("explain") or ""):
+    asked = result.get("explain")
+    if asked and (portrait := portraits.get(asked["key"])):
         metric = scene.overview.metrics[0].name
-        target = Target(portrait.subgroup, finding=portrait.findings[metric])
+        finding = portrait.findings[metric]
+        if asked["isSuggestion"]:
+            ranking = scene.overview.ranking
+            finding = next((f for f in ranking if subgroup_of(f) == portrait.subgroup), finding)
+        target = Target(portrait.subgroup, finding.reference or REST, finding)
         shell.explain(workspace, metric, target)
 
 

@@ -81,7 +81,8 @@ def _guide(settings: Settings) -> list[str]:
         f"A subgroup has too few people for a metric when fewer than {settings.min_cell:,} count "
         "toward it, in the subgroup or outside. So it can be judged on one metric and not another.",
         "Suggestions are protected groups, groups found by searching the columns, and clusters. "
-        "One whose gap comes only from overlapping another is left out.",
+        "One whose gap comes only from overlapping another is left out. A protected group's card "
+        "has the reference and the verdict that it has in Findings.",
         "A cluster starts as a set of people who are alike, found by k-means without the decision. "
         "It is named by the short rule that fits it best, and counts everyone who meets the rule.",
         "A score is the harmful gap. For a cluster it is scaled down by how mixed k-means' people "

@@ -10,10 +10,11 @@ from typing import Any
 from fairvis.charts.markup import Axis, span_of
 from fairvis.charts.scales import worse_hint
 from fairvis.core.findings import Finding
-from fairvis.core.slices import Cluster, Subgroup, value_label
+from fairvis.core.slices import Cluster, Slice, Subgroup, value_label
 from fairvis.metrics.catalogue import Metric
 from fairvis.metrics.metric import Share
 from fairvis.metrics.ratios import RatioOfSums
+from fairvis.subgroups.details import RankedFinding
 from fairvis.subgroups.overview import Overview, Pin
 from fairvis.subgroups.portraits import Portrait
 
@@ -42,13 +43,7 @@ def scene_of(overview: Overview) -> Scene:
         "subgroups": [key_of(portrait.subgroup) for portrait in overview.subgroups],
         "leftOut": overview.left_out,
         "ranked": len(overview.ranking),
-        "suggested": [
-            {
-                "key": key_of(portrait.subgroup),
-                "score": finding.details.score and asdict(finding.details.score),
-            }
-            for portrait, finding in ranked
-        ],
+        "suggested": [_suggestion(portrait, finding) for portrait, finding in ranked],
     }
     written = json.dumps(content, separators=(",", ":"), allow_nan=False)
     return Scene(overview, portraits, written, secrets.token_hex(8))
@@ -107,6 +102,18 @@ def _metric(metric: Metric, overview: Overview) -> Json:
     }
 
 
+def _suggestion(portrait: Portrait, finding: RankedFinding) -> Json:
+    """A protected group's card has the audit's reference and verdict."""
+    verdict = None if finding.too_few else finding.verdict
+    return {
+        "key": key_of(portrait.subgroup),
+        "score": finding.details.score and asdict(finding.details.score),
+        "reading": _reading(finding),
+        "against": finding.reference.label if isinstance(finding.reference, Slice) else None,
+        "verdict": verdict and f"{verdict.symbol} {verdict.words.lower()}",
+    }
+
+
 def _group(portrait: Portrait) -> Json:
     subgroup = portrait.subgroup
     return {
@@ -134,5 +141,5 @@ def _reading(finding: Finding[Any]) -> Json:
         "k": finding.k,
         "n": finding.n,
         "rest": finding.details.reference_value,
-        "mark": "few" if finding.too_few else "confirmed" if finding.confirmed else "plain",
+        "mark": "confirmed" if finding.confirmed else "few" if finding.too_few else "plain",
     }

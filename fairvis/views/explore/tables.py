@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from fairvis.core.findings import CONFIRMED_SYMBOL, UNDEFINED, Estimate, Finding, Verdict
+from fairvis.core.findings import CONFIRMED_SYMBOL, UNDEFINED, Estimate, Finding
 from fairvis.core.units import Unit
 from fairvis.metrics.catalogue import Metric, metric_title, unit_of
 from fairvis.subgroups.details import GroupDetails, RankingDetails
 from fairvis.subgroups.overview import Overview, Pin
 from fairvis.subgroups.portraits import Portrait
-from fairvis.subgroups.ranking import kind_of
+from fairvis.subgroups.ranking import against_label, kind_of
 from fairvis.views import text, widgets
 
 Row = dict[str, object]
@@ -57,8 +57,9 @@ def _suggested(overview: Overview) -> pd.DataFrame:
             "Kind": kind_of(finding),
             "People": finding.details.people,
             **_gap("Score", finding.details.score, unit_of(finding.metric)),
+            "Against": against_label(finding),
             "Weight": finding.details.weight,
-            **_numbers(finding),
+            **_numbers(finding, "Against"),
             "Echoes": "; ".join(echo.label for echo in finding.details.echoes),
         }
         for rank, finding in enumerate(overview.ranking, 1)
@@ -96,20 +97,21 @@ def _features(overview: Overview, pin: Pin | None) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _numbers(finding: Finding[GroupDetails | RankingDetails]) -> Row:
+def _numbers(finding: Finding[GroupDetails | RankingDetails], other: str = "Everyone else") -> Row:
     unit = unit_of(finding.metric)
     sign = ", %" if unit.is_share else ""
-    few = Verdict.INSUFFICIENT_DATA
-    mark = f"{CONFIRMED_SYMBOL} Confirmed gap" if finding.confirmed else ""
+    marks = [f"{finding.verdict.symbol} {finding.verdict.words}"] if finding.verdict else []
+    if finding.confirmed:
+        marks.append(f"{CONFIRMED_SYMBOL} Confirmed gap")
     return {
         "Metric": metric_title(finding.metric),
-        "Mark": f"{few.symbol} {few.words}" if finding.too_few else mark,
+        "Mark": "; ".join(marks),
         **({} if finding.k is None else {"Count": finding.k}),
         "Out of": finding.n,
         f"Value{sign}": _scaled(finding.value, unit),
         f"Low{sign}": _scaled(finding.low, unit),
         f"High{sign}": _scaled(finding.high, unit),
-        f"Everyone else{sign}": _scaled(finding.details.reference_value, unit),
+        f"{other}{sign}": _scaled(finding.details.reference_value, unit),
         **_gap("Gap", finding.gap, unit),
     }
 

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from fairvis.charts.ranking import ranking
+from fairvis.core.slices import REST
 from fairvis.metrics.catalogue import Metric
 from fairvis.reports.frames import findings_frame
 from fairvis.subgroups.details import RankedFinding
@@ -29,8 +30,8 @@ def show(workspace: Workspace, population: Population, metric: Metric) -> None:
         text.say(found.headline)
     text.say(
         "Protected groups, groups found by searching the columns, and clusters of similar people, "
-        f"by their gap in {metric.phrase} to everyone else. Large, sure gaps come first. Such a "
-        "gap can have good reasons, such as qualifications, so it gets no verdict.",
+        f"by their gap in {metric.phrase}. Large, sure gaps come first. Only a protected group "
+        "gets a verdict: any other gap can have good reasons, such as qualifications.",
         "muted",
     )
 
@@ -38,7 +39,8 @@ def show(workspace: Workspace, population: Population, metric: Metric) -> None:
         shell.explore(workspace, subgroup_of(finding))
 
     def explain(finding: RankedFinding) -> None:
-        shell.explain(workspace, metric.name, Target(subgroup_of(finding), finding=finding))
+        target = Target(subgroup_of(finding), finding.reference or REST, finding)
+        shell.explain(workspace, metric.name, target)
 
     figure = Figure("ranking")
     figure.show(ranking(ranked[:SHOWN], figure.action(explore), figure.action(explain)))

@@ -43,20 +43,19 @@ function cardsView(app) {
 
 function suggestedCards(app) {
   const { suggested, ranked, metrics } = app.scene;
-  const isJudged = ({ key }) => app.groups.get(key).readings[metrics[0].name].mark !== "few";
+  const isJudged = ({ reading }) => reading.mark !== "few";
   const ends = suggested.filter(isJudged).flatMap(({ score }) => score ? [score.low, score.high] : []);
   const [least, most] = [Math.min(0, ...ends), Math.max(0.01, ...ends)];
   const place = (score) => (score - least) / (most - least);
   const write = (gap) => gapFigure(gap, metrics[0]);
-  const cards = suggested.map(({ key, score }, rank) => {
-    const group = app.groups.get(key);
-    const { mark } = group.readings[metrics[0].name];
+  const cards = suggested.map((suggestion, rank) => {
+    const { key, score, reading } = suggestion;
     const range = score && ` (${write(score.low)} to ${write(score.high)})`;
     const line = score && [
       el("span", {}, "Score ", el("b", {}, write(score.value)), range),
-      intervalTrack(score, 0, mark, place),
+      intervalTrack(score, 0, reading.mark, place),
     ];
-    return card(app, group, `${rank + 1}`, line);
+    return card(app, app.groups.get(key), `${rank + 1}`, line, suggestion);
   });
   const part = suggested.length < ranked ? ` First ${suggested.length} of ${WHOLE.format(ranked)}.` : "";
   const title = metrics[0].title.toLowerCase();
@@ -80,10 +79,13 @@ function similarCards(app) {
   return [`Groups like the pinned one: ${first}the nearest clusters.`, cards];
 }
 
-function card(app, group, rank, line) {
+/** A suggestion brings its own reading: a protected group's is against the audit's reference. */
+function card(app, group, rank, line, suggestion) {
   const metric = app.scene.metrics[0];
-  const reading = group.readings[metric.name];
-  const against = reading.rest != null && ` vs ${figure(reading.rest, metric)} for the rest`;
+  const reading = suggestion?.reading ?? group.readings[metric.name];
+  const whom = suggestion?.against ?? "the rest";
+  const against = reading.rest != null && ` vs ${figure(reading.rest, metric)} for ${whom}`;
+  const result = suggestion?.verdict ? el("span.badge", {}, suggestion.verdict) : badge(reading);
   const rate =
     reading.value === null
       ? "No value"
@@ -100,6 +102,6 @@ function card(app, group, rank, line) {
     ),
     el("p.rate", {}, rate),
     el("div.line", {}, line),
-    el("div.foot", {}, el("span", {}, el("span.hint", {}, size), badge(reading)), explainButton(app, group)),
+    el("div.foot", {}, el("span", {}, el("span.hint", {}, size), result), explainButton(app, group, !!suggestion)),
   );
 }

@@ -99,12 +99,12 @@ function placeAfter(event, place, count) {
   return Math.min(Math.max(place + step, 0), count - 1);
 }
 
-function explainButton(app, group) {
+function explainButton(app, group, isSuggestion = false) {
   const metric = app.scene.metrics[0];
   const { value, rest } = group.readings[metric.name];
   const explain = (event) => {
     event.stopPropagation();
-    app.explain(group.key);
+    app.explain({ key: group.key, isSuggestion });
   };
   const label = `Explain the ${metric.title.toLowerCase()} of ${group.name}`;
   const attributes = { onclick: explain, "aria-label": label, title: label };

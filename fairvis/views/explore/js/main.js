@@ -45,7 +45,7 @@ function createApp(root) {
       const { version, scene, pin, choices, ...fixtures } = data;
       if (version !== app.version) app.scene = JSON.parse(scene);
       Object.assign(app, fixtures, { version, pinData: pin, send: setStateValue });
-      app.explain = (key) => setTriggerValue("explain", key);
+      app.explain = (asked) => setTriggerValue("explain", asked);
       const groups = [...(pin?.groups ?? []), ...app.scene.groups];
       app.groups = new Map(groups.map((group) => [group.key, group]));
       // An answer to an earlier click must not undo a later one.
