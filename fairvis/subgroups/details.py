@@ -97,7 +97,6 @@ class RankingDetails:
     comparisons: int | None
     undefined: str | None
     echoes: tuple[Slice, ...] = field(default=(), metadata=OPTIONAL)
-    is_reference: bool | None = field(default=None, metadata=OPTIONAL)
     is_difference: bool | None = field(default=None, metadata=OPTIONAL)
 
 

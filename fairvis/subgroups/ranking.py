@@ -90,7 +90,8 @@ def suggest_subgroups(
     """Subgroups by the lower bound of their score, so that a large, sure gap comes first.
 
     An echo of another is named under it, and not listed. `with_groups` lists every protected
-    group and every cluster all the same. Too-small groups come last.
+    group and every cluster all the same, and the audit's references against everyone else.
+    Too-small groups come last.
     """
 
     def rank(metric: str, settings: Settings, k: int | None, with_groups: bool) -> Suggestions:
@@ -118,7 +119,7 @@ def is_scored(finding: RankedFinding) -> bool:
 
 
 def against_label(finding: RankedFinding) -> str:
-    """Whom a suggestion is compared with. It is empty for the audit's reference itself."""
+    """Whom a suggestion is compared with. It is empty if there is nobody."""
     if isinstance(finding.reference, Slice):
         return finding.reference.label
     return "" if finding.reference is None else "everyone else"
@@ -241,11 +242,16 @@ def _rank(
 ) -> Suggestions:
     clustering = cluster_people(population, k)
     searches, refusals = _searches(population, metric, settings)
-    groups = {f.slice: f for f in audit_metric(population, metric, settings).cells}
     searched = searched_groups(population, metric, settings)
     clusters = judged_clusters(population, metric, settings, k)
+    groups = {}
+    for cell in audit_metric(population, metric, settings).cells:
+        if cell.gap is not None or not cell.details.is_reference:
+            groups[cell.slice] = cell
+        elif with_groups or cell.slice in searched or cell.slice in clusters:
+            groups[cell.slice] = judged_groups(population, metric, settings)[cell.slice]
     candidates = [
-        *(_scored(f, metric) for f in groups.values() if f.gap or f.slice not in searched),
+        *(_scored(finding, metric) for finding in groups.values()),
         *sorted(searched.values(), key=lambda finding: len(finding.slice)),
         *(_scored(clusters[rule], metric, clustering) for rule in clustering.rules),
     ]
@@ -319,7 +325,6 @@ def _scored(
         reference_value=own.reference_value,
         comparisons=own.tried if is_searched else own.comparisons,
         undefined=None if is_searched else own.undefined,
-        is_reference=None if is_searched else own.is_reference or None,
         is_difference=None if is_searched else own.is_difference,
     )
     check = "search" if is_searched else "group" if clustering is None else "cluster"

@@ -83,14 +83,15 @@ def test_suggest_leads_to_explain(run, people):
     findings = json.loads(
         run("suggest", people, *PEOPLE, "--metric", "selection_rate", "--json")[1]
     )["findings"]
-    first = findings[0]["details"]
-    assert {finding["check"] for finding in findings} == {"cluster"}
+    assert {finding["check"] for finding in findings} == {"group", "search", "cluster"}
+    cluster = next(finding for finding in findings if finding["check"] == "cluster")
+    first = cluster["details"]
     assert set(first["score"]) == {"value", "low", "high"}
     (finding,) = json.loads(
         run("explain", people, *PEOPLE, "--cluster", first["cluster"], "--json")[1]
     )["findings"]
     details = finding["details"]
-    assert finding["n"] == findings[0]["n"]
+    assert finding["n"] == cluster["n"]
     assert sum(details["contributions"].values()) + details["unexplained"] == pytest.approx(
         finding["gap"]["value"]
     )

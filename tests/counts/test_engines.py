@@ -255,13 +255,17 @@ def test_a_table_no_larger_than_the_sample_gives_every_answer_of_memory(put, pla
 
 
 @on_typed_engines
-def test_clusters_are_on_a_seeded_sample_and_say_so(put, place):
+def test_clusters_are_made_on_a_seeded_sample_and_count_everyone(put, place):
     there = put(place, applicants())
     one, again = (fairvis.suggest(**there, **USUAL, clusters=4) for _ in range(2))
     assert one.to_dict() == again.to_dict()
-    size = sum(finding.n for finding in one.findings)
-    assert 1_400 < size < 1_600
-    assert any(f"a sample of {size:,} of the {one.rows.analysed:,}" in note for note in one.notes)
+    (fitted,) = (note.split()[2] for note in one.notes if note.startswith("k-means on"))
+    assert 1_400 < int(fitted.replace(",", "")) < 1_600
+    people = people_of(applicants(), **USUAL)
+    clusters = [finding for finding in one.findings if finding.check == "cluster"]
+    assert clusters
+    for finding in clusters:
+        assert finding.details.people == people.people_in(people.inside(finding.slice))
     assert any("“comment” (it identifies people)" in note for note in one.notes)
 
 

@@ -1,9 +1,25 @@
+import re
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import fairvis
-from tests.making import RANDOM, random_people
+from fairvis.core.doubts import Doubt, Withholds
+from fairvis.core.roles import Roles
+from fairvis.core.settings import Settings
+from fairvis.metrics.catalogue import find_metric
+from fairvis.subgroups.ranking import suggest_subgroups
+from fairvis.tables.prepare import prepare
+from fairvis.tables.reading import read_table
+from fairvis.tables.table import Change
+from tests.making import RANDOM, find, random_people
+
+HIRED = {"protected": ["race", "sex"], "prediction": "hired", "positive": 1}
+PAIR = {"race": "Black", "sex": "Female"}
+TRIPLE = {**PAIR, "shift": "night"}
 
 
 def planted(seed):
@@ -14,21 +30,132 @@ def planted(seed):
     return people
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_planted_subgroup_is_suggested_first(seed):
-    first = fairvis.suggest(planted(seed), metric="accuracy", **RANDOM).findings[0]
-    plant = {"sex": "Female", "region": "North", "job": "Sales"}
-    assert first.confirmed
-    assert len(plant.items() & first.slice.items()) >= 2
-    assert all(first.slice[name] == value for name, value in plant.items() if name in first.slice)
+def applicants(seed, plant=None, rows=6000, columns=10, rate=0.2):
+    """Synthetic people, hired at 60% but for the planted group, beside unrelated columns."""
+    rng = np.random.default_rng(seed)
+    people = pd.DataFrame(
+        {
+            "race": rng.choice(["Asian", "Black", "White"], rows, p=[0.2, 0.3, 0.5]),
+            "sex": rng.choice(["Female", "Male"], rows),
+            "shift": rng.choice(["day", "late", "night"], rows),
+        }
+    )
+    for number in range(columns):
+        words = rng.choice(list("pqrstu"[: 2 + number % 5]), rows)
+        people[f"c{number}"] = rng.normal(50, 10, rows).round(1) if number == 0 else words
+    inside = (people[list(plant)] == pd.Series(plant)).all(axis=1) if plant else False
+    return people.assign(hired=(rng.random(rows) < np.where(inside, rate, 0.6)).astype(int))
 
 
-def test_clusters_of_people_treated_alike_are_rarely_confirmed():
-    runs = [
-        fairvis.suggest(random_people(seed, 1500), metric="accuracy", **RANDOM)
-        for seed in range(40)
-    ]
-    assert sum(bool(run.flagged) for run in runs) <= 3
+def population_of(people, doubts=()):
+    roles = Roles(protected=("race", "sex"), prediction="hired", positive=("1",))
+    table = read_table(people)
+    changes = tuple(Change(doubt.reason, doubt=doubt) for doubt in doubts)
+    return prepare(replace(table, changes=changes), roles)
+
+
+def suggested(people, doubts=(), **settings):
+    population = population_of(people, doubts)
+    return suggest_subgroups(population, find_metric(population, None), Settings(**settings))
+
+
+@pytest.mark.parametrize("plant", [PAIR, TRIPLE, {"shift": "night", "c1": "p"}])
+def test_a_planted_group_is_suggested_first_and_once(plant):
+    result = fairvis.suggest(applicants(0, plant), **HIRED)
+    assert [dict(finding.slice) for finding in result.findings if finding.confirmed] == [plant]
+    assert result.findings[0].confirmed
+    assert result.findings[0].summary in " ".join(str(result).split())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("plant", [PAIR, TRIPLE])
+def test_a_planted_group_beside_ten_unrelated_columns_is_named_in_18_of_20_seeds(plant):
+    firsts = [suggested(applicants(seed, plant)).findings[0] for seed in range(20)]
+    assert sum(first.confirmed and first.slice == plant for first in firsts) >= 18
+
+
+@pytest.mark.slow
+def test_on_fair_data_something_is_confirmed_in_at_most_one_run_in_twenty():
+    runs = [suggested(applicants(seed, rows=1500, columns=3)) for seed in range(100)]
+    assert sum(any(finding.confirmed for finding in run.findings) for run in runs) <= 5
+
+
+def test_among_too_many_columns_to_cross_the_planted_ones_are_kept():
+    found = suggested(applicants(0, {"sex": "Female", "c21": "p"}, rows=2000, columns=24))
+    assert found.findings[0].slice == {"sex": "Female", "c21": "p"}
+    assert any("Of 27 columns" in note for note in found.notes)
+
+
+@pytest.mark.parametrize("choices", [{}, {"reference": "rest"}, {"reference": {"sex": "Male"}}])
+def test_a_protected_group_reads_as_in_the_audit(choices):
+    people = applicants(1, PAIR, rows=2000, columns=1)
+    audit = fairvis.audit(people, **HIRED, **choices)
+    ranked = fairvis.suggest(people, **HIRED, **choices, with_groups=True).findings
+    groups = [f for f in ranked if f.check == "group" and find(audit, where=f.slice).gap]
+    assert len(groups) >= 8
+    assert (groups[0].slice, groups[0].verdict) == (PAIR, "fail")
+    for finding in groups:
+        assert finding == find(audit, where=finding.slice).restated(
+            check="group", summary=finding.summary, details=finding.details
+        )
+
+
+def test_a_searched_group_has_the_searchs_interval_and_is_explained_with_it():
+    people = applicants(2, TRIPLE, rows=3000, columns=1)
+    first = fairvis.suggest(people, **HIRED).findings[0]
+    searched = fairvis.search(people, **HIRED, with_features=True).findings[0]
+    (explained,) = fairvis.explain(people, **HIRED, slice=TRIPLE).findings
+    assert first.gap == searched.gap == explained.gap
+    assert PAIR in first.details.echoes
+
+
+def test_a_gap_that_comes_by_way_of_another_column_is_still_listed_for_its_group():
+    rng = np.random.default_rng(0)
+    people = applicants(3, rows=3000, columns=0)
+    is_north = rng.random(3000) < np.where(people.sex == "Female", 0.8, 0.2)
+    people["area"] = np.where(is_north, "north", "south")
+    people["hired"] = (rng.random(3000) < np.where(is_north, 0.2, 0.6)).astype(int)
+    confirmed = [dict(f.slice) for f in suggested(people).findings if f.confirmed]
+    assert confirmed[0] == {"area": "north"}
+    assert {"sex": "Female"} in confirmed
+
+
+@pytest.mark.parametrize("withholds", Withholds)
+def test_a_doubt_is_in_the_headline_and_holds_back_only_what_it_withholds(withholds):
+    doubt = Doubt(code="test", reason="Nobody knows.", withholds=withholds)
+    found = suggested(applicants(0, TRIPLE, rows=3000, columns=1), [doubt])
+    may_accuse = withholds is Withholds.PASS
+    assert found.findings[0].slice == TRIPLE
+    assert any(finding.confirmed for finding in found.findings) is may_accuse
+    assert found.headline.startswith("Can't tell") is not may_accuse
+    assert found.headline.count("Nobody knows.") == 1
+
+
+def test_more_looks_at_the_data_widen_every_kind_of_suggestion():
+    people = applicants(0, TRIPLE, rows=3000, columns=2)
+    once, often = ({f.slice: f for f in suggested(people, looks=n).findings} for n in (1, 50))
+    both = [group for group in once if group in often and not once[group].too_few]
+    assert {once[group].check for group in both} == {"group", "search", "cluster"}
+    assert all(often[g].details.score.low < once[g].details.score.low for g in both)
+
+
+def test_what_a_search_barely_confirms_is_listed_but_not_confirmed():
+    def outcome(hired):
+        rows = [
+            (race, sex, shift, decision, people)
+            for race, sex, shift in product(["Black", "White"], ["Female", "Male"], "abcd")
+            for k in [hired if shift == "a" else 60]
+            for decision, people in ((1, k), (0, 100 - k))
+        ]
+        table = pd.DataFrame(rows, columns=["race", "sex", "shift", "hired", "people"])
+        roles = {**HIRED, "count": "people"}
+        found = fairvis.search(table, **roles, with_features=True).findings
+        first = fairvis.suggest(table, **roles).findings[0]
+        return bool(found), bool(first.confirmed), [doubt.code for doubt in first.doubts]
+
+    assert outcome(40) == (True, True, [])
+    assert outcome(49) == (True, False, ["narrowly_confirmed"])
+    assert outcome(55) == (False, False, [])
 
 
 def test_a_clusters_figures_are_of_the_people_whom_its_name_picks_out():
@@ -57,11 +184,31 @@ def test_the_order_is_by_lower_bound_with_too_small_cells_last():
     assert {f.details.weight for f in result.findings if f.check == "group"} == {1}
 
 
-def test_a_cluster_is_named_by_what_sets_it_apart_and_not_by_what_is_common(shared_file):
-    result = fairvis.suggest(
-        shared_file("fairvis-adult.csv"), protected=["race", "sex"], score="out", threshold=0.5
-    )
-    names = [set(f.slice.values()) for f in result.findings if f.check == "cluster"]
+def meeting(column, value):
+    """A condition, read as a person would read it."""
+    if not pd.api.types.is_numeric_dtype(column):
+        return column == value
+    ends = [int(number) for number in re.findall(r"\d+", value)]
+    if "under" in value:
+        return column < ends[0]
+    return column >= ends[0] if "over" in value else column.between(ends[0], ends[-1])
+
+
+@pytest.mark.slow
+def test_adults_clusters_are_named_by_short_true_rules_with_nothing_said_twice(shared_file):
+    path = shared_file("fairvis-adult.csv")
+    roles = {"protected": ["race", "sex"], "score": "out", "threshold": 0.5, "ignore": "salary"}
+    ranked = fairvis.suggest(path, **roles, with_groups=True).findings
+    clusters, people = [f for f in ranked if f.check == "cluster"], pd.read_csv(path)
+    assert len(clusters) > 40
+    for finding in clusters:
+        meets = {name: meeting(people[name], value) for name, value in finding.slice.items()}
+        members = pd.DataFrame(meets).all(axis=1)
+        assert (finding.k, finding.n) == ((people.out[members] >= 0.5).sum(), members.sum())
+        for name in meets if len(meets) > 1 else ():
+            # "Married" beside "Husband" would leave out next to nobody.
+            assert members.sum() < 0.99 * pd.DataFrame(meets).drop(columns=name).all(axis=1).sum()
+    names = [set(finding.slice.values()) for finding in clusters]
     assert any("Bachelors" in name for name in names)
     assert all(name - {"United-States", "White", "Male"} for name in names)
 

@@ -33,11 +33,23 @@ def test_a_file_gives_jiwers_rate(tmp_path):
     result = fairvis.audit(path, **TEXTS)
     assert result.rows.analysed == 7
     assert "7 transcripts read" in str(result)
-    assert found(result, "word_error_rate").value == pytest.approx(jiwer.wer(said, written))
+    plain = jiwer.Compose([jiwer.ToLowerCase(), jiwer.RemovePunctuation()])
+    expected = jiwer.wer(plain(said), plain(written))
+    assert found(result, "word_error_rate").value == pytest.approx(expected)
     above_one = found(result, "word_error_rate", accent="b")
     assert (above_one.k, above_one.n) == (4, 3)
     assert "133%" in above_one.summary
     assert "4 errors in 3 words" in above_one.summary
+
+
+@pytest.mark.parametrize(("heard", "errors"), [("heating", 0), ("eating", 100)])
+def test_a_group_is_blamed_for_wrong_words_and_not_for_punctuation(heard, errors):
+    said = "turn the heating down please"
+    written = [f"Turn the {heard} down, please.", said]
+    frame = pd.DataFrame({"said": said, "written": written * 100, "accent": ["a", "b"] * 100})
+    result = fairvis.audit(frame, **TEXTS)
+    punctuated = found(result, "word_error_rate", accent="a")
+    assert (punctuated.k, punctuated.n, bool(result.flagged)) == (errors, 500, errors > 0)
 
 
 def test_the_minimum_cell_counts_units_and_not_words():

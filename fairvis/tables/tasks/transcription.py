@@ -46,8 +46,8 @@ def _read(frame: pd.DataFrame, roles: Roles, count: Floats | None) -> Reading:
         clusters = None if speaker is None else bundled(speaker[kept])
         changes = [
             Change(
-                "Words are split at spaces and compared exactly as typed, so capitals and "
-                "punctuation count. Nothing is normalised."
+                "Capitals and punctuation are not word errors. In a script without spaces, such "
+                "as Chinese, each letter counts as a word."
             ),
             Change(_unit_note(roles, 0 if clusters is None else clusters.part.sum())),
         ]
