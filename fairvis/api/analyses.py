@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from fairvis.api.studies import PolicyFile, open_study
+from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.progress import Progress, unwatched
 from fairvis.core.settings import Settings
@@ -78,8 +79,7 @@ def suggest(
         population,
         recipe,
         findings=found.findings,
-        warnings=tuple(doubt.reason for doubt in found.doubts),
-        notes=(*features_of(population).notes, *found.notes),
+        notes=(*_reasons(population, found.doubts), *features_of(population).notes, *found.notes),
         read=lambda: digests.read_ranking(found),
     )
 
@@ -108,8 +108,7 @@ def search(
         population,
         recipe,
         findings=found.findings,
-        warnings=tuple(doubt.reason for doubt in found.doubts),
-        notes=filter(None, (*found.notes, found.reach_sentence)),
+        notes=filter(None, (*_reasons(population, found.doubts), *found.notes, found.reach_sentence)),
         read=lambda: digests.read_search(found),
     )
     return replace(result, search=found.scope)
@@ -172,6 +171,11 @@ def preview(data: Data, **choices: Unpack[Inputs]) -> Preview:
     """What FairVis understood of a file, and the choices that it suggests. Nothing is judged."""
     recipe = recipe_from(choices)
     return preview_of(load_rows(data, choices, recipe))
+
+
+def _reasons(population: Population, doubts: Iterable[Doubt]) -> list[str]:
+    """For the notes, which already hold the file's own doubts."""
+    return list(dict.fromkeys(each.reason for each in doubts if each not in population.doubts))
 
 
 def _load(data: Data, choices: Inputs) -> tuple[Population, Recipe]:

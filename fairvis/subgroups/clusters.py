@@ -13,7 +13,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.slices import Slice, Subgroup
 from fairvis.core.text import people
 from fairvis.counts.cells import Cells
-from fairvis.counts.counting import count_slices
+from fairvis.counts.overlapping import count_each
 from fairvis.subgroups.details import Trait
 from fairvis.subgroups.naming import MOST_CANDIDATES, best_rule
 from fairvis.subgroups.profiles import Profiles, profile_each, profile_kinds, traits
@@ -125,7 +125,7 @@ def _cluster(population: Population, k: int) -> Clustering:
         if naming := best_rule(candidates, has_trait, membership == number, sizes):
             named.setdefault(Slice({trait.feature: trait.value for trait in naming}), naming)
 
-    cells = {rule: Cells((rule,), *count_slices(population, [rule])) for rule in named}
+    cells = dict(zip(named, count_each(population, list(named)), strict=True))
     rules = tuple(sorted(named, key=lambda rule: -round(cells[rule].tally.people[0], 6)))
     return Clustering(
         population,

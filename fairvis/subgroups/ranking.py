@@ -27,6 +27,7 @@ from fairvis.subgroups.search.details import HiddenGroup, SearchDetails
 from fairvis.subgroups.search.hidden import (
     Search,
     narrowly_confirmed,
+    reasons_of,
     search_hidden,
     search_widely,
     with_summary,
@@ -70,13 +71,17 @@ class Suggestions:
         first = next((finding for finding in self.findings if finding.confirmed), None)
         if first is not None:
             answer = first.summary
+        elif self.metric.undefined is not None:
+            return f"Nothing could be ranked, because {self.metric.undefined}."
         elif all(finding.too_few for finding in self.findings):
             answer = "No subgroup has enough people to be judged."
-        elif self.doubts:
+        elif any(doubt.bars_pass or doubt.bars_accusation for doubt in self.doubts):
             answer = "Can't tell whether any subgroup is treated worse."
         else:
             answer = "No subgroup has a confirmed gap."
-        return " ".join(dict.fromkeys((answer, *(doubt.reason for doubt in self.doubts))))
+        return " ".join(
+            (answer, *(reason for reason in reasons_of(self.doubts) if reason not in answer))
+        )
 
 
 def suggest_subgroups(
@@ -285,8 +290,11 @@ def _rank(
         if f.slice not in cause_of
     )
 
-    doubts = (*(d for f in listed for d in f.doubts), *(d for s in searches for d in s.doubts))
+    # What the wide search adds is of people with a blank feature. Beside a finding, that is a note.
+    telling = searches[:1] if any(finding.confirmed for finding in listed) else searches
+    doubts = (*(d for f in listed for d in f.doubts), *(d for s in telling for d in s.doubts))
     notes = [clustering.note, *refusals, *(s.extent for s in searches[-1:] if s.scope.tried)]
+    notes += (d.reason for s in searches for d in s.doubts if d not in doubts)
     if cause_of:
         notes.append(
             f"Not listed: {counted(len(cause_of), 'subgroup')} whose gap comes from overlapping "

@@ -68,10 +68,13 @@ def test_narrowing_the_view_changes_no_gap(compas):
     assert portrait.findings == wide[portrait.subgroup].findings
 
 
-def test_a_suggestion_has_the_same_gap_as_its_portrait(compas):
+def test_a_suggestions_gap_to_everyone_else_is_its_portraits(compas):
     overview = look(compas, Tick("race"))
     for portrait, ranked in zip(overview.suggested, overview.ranking, strict=True):
-        assert (portrait.name, portrait.findings[FPR].gap) == (ranked.details.name, ranked.gap)
+        assert portrait.name == ranked.details.name
+        if ranked.reference == "rest":
+            assert portrait.findings[FPR].gap == ranked.gap
+    assert {f.check for f in overview.ranking if f.reference == "rest"} >= {"search", "cluster"}
 
 
 def test_the_headline_spans_only_the_subgroups_that_can_be_judged(compas):

@@ -91,11 +91,11 @@ def test_a_protected_group_reads_as_in_the_audit(choices):
     people = applicants(1, PAIR, rows=2000, columns=1)
     audit = fairvis.audit(people, **HIRED, **choices)
     ranked = fairvis.suggest(people, **HIRED, **choices, with_groups=True).findings
-    groups = [f for f in ranked if f.check == "group" and find(audit, where=f.slice).gap]
+    groups = [f for f in ranked if f.check == "group" and find(audit, **f.slice).gap]
     assert len(groups) >= 8
     assert (groups[0].slice, groups[0].verdict) == (PAIR, "fail")
     for finding in groups:
-        assert finding == find(audit, where=finding.slice).restated(
+        assert finding == find(audit, **finding.slice).restated(
             check="group", summary=finding.summary, details=finding.details
         )
 
@@ -124,7 +124,7 @@ def test_a_gap_that_comes_by_way_of_another_column_is_still_listed_for_its_group
 def test_a_doubt_is_in_the_headline_and_holds_back_only_what_it_withholds(withholds):
     doubt = Doubt(code="test", reason="Nobody knows.", withholds=withholds)
     found = suggested(applicants(0, TRIPLE, rows=3000, columns=1), [doubt])
-    may_accuse = withholds is Withholds.PASS
+    may_accuse = withholds in (Withholds.PASS, Withholds.NOTHING)
     assert found.findings[0].slice == TRIPLE
     assert any(finding.confirmed for finding in found.findings) is may_accuse
     assert found.headline.startswith("Can't tell") is not may_accuse
@@ -174,11 +174,11 @@ def test_a_clusters_figures_are_of_the_people_whom_its_name_picks_out():
         )
 
 
-def test_the_order_is_by_lower_bound_with_too_small_cells_last():
+def test_the_order_is_by_lower_bound_with_unconfirmed_small_cells_last():
     result = fairvis.suggest(
         planted(1), metric="recall", clusters=60, min_cell=50, with_groups=True, **RANDOM
     )
-    places = [(f.too_few, -f.details.score.low) for f in result.findings]
+    places = [(f.too_few and not f.confirmed, -f.details.score.low) for f in result.findings]
     assert places == sorted(places)
     assert {too_few for too_few, _ in places} == {False, True}
     assert {f.details.weight for f in result.findings if f.check == "group"} == {1}

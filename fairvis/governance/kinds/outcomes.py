@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from fairvis.core.doubts import Withholds
 from fairvis.core.settings import Settings
 from fairvis.governance.kinds.kind import Evidence, RuleKind, Trial
 from fairvis.governance.policy import GROUP, SEARCH, PolicyRule
@@ -44,15 +43,14 @@ def _hidden(trial: Trial, rule: PolicyRule) -> Evidence:
     )
     said = f"{rule.title}: {found.headline} {found.reach_sentence}".strip()
     # Finding nothing is how this rule is met, so a doubt about that leaves it untested.
-    is_open = any(doubt.withholds is not Withholds.ACCUSATION for doubt in found.doubts)
-    has_run = bool(found.scope.tried) and not is_open
+    has_run = bool(found.scope.tried) and not found.is_open
     return Evidence(
         found.findings,
         metric.higher_is_worse,
         two_sided=metric.two_sided,
         notes=[said] if has_run else [],
         warnings=[] if has_run else [said],
-        has_run=not is_open,
+        has_run=not found.is_open,
     )
 
 

@@ -1,21 +1,26 @@
 """Hidden groups: the search from start to finish, and its findings."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
-from fairvis.core.doubts import Doubt, Withholds
+from fairvis.core.doubts import Doubt
 from fairvis.core.findings import UNDEFINED, Finding
+from fairvis.core.settings import Settings
 from fairvis.core.slices import REST, Slice
 from fairvis.core.text import counted, joined, listed, people
+from fairvis.counts.cells import Cells
 from fairvis.counts.counting import count_slices
+from fairvis.counts.overlapping import count_each
 from fairvis.metrics.catalogue import Metric
 from fairvis.metrics.metric import Share
 from fairvis.metrics.rates import Rates
 from fairvis.metrics.tasks.transcription import WORD_ERROR_RATE
+from fairvis.subgroups.groups import audit_metric
+from fairvis.subgroups.missing import BLANK_DECISIONS, UNEVEN_LABELS
 from fairvis.subgroups.search.details import HiddenGroup, Scope, SearchDetails, Step
 from fairvis.subgroups.search.dimensions import (
     DEFAULT_DEPTH,
@@ -40,6 +45,7 @@ from fairvis.tables.population import Population
 
 NAMED_ECHOES = 5
 
+_MOST_REASONS = 3
 # How many columns a search that nobody asked for may cross, for up to so many people.
 _MOST_COLUMNS = {100_000: 20, 2_000_000: 14, math.inf: 10}
 
@@ -66,8 +72,15 @@ class Search:
         return [finding for finding in self.findings if finding.confirmed]
 
     @property
+    def is_open(self) -> bool:
+        """Whether finding nothing would clear nobody."""
+        return any(doubt.bars_pass for doubt in self.doubts)
+
+    @property
     def headline(self) -> str:
         tried = counted(self.scope.tried, "slice")
+        if self.metric.undefined is not None:
+            return f"Nothing could be searched, because {self.metric.undefined}."
         if not self.scope.tried:
             return "Nothing could be searched: no slice has enough people, with enough outside it."
         confirmed = len(self.confirmed)
@@ -78,11 +91,11 @@ class Search:
                 f"{counted(confirmed, 'group')} {is_are} surely treated {how} everyone else, "
                 f"out of {tried} tried."
             )
-        elif self.doubts:
+        elif self.is_open or self.findings:
             answer = f"Can't tell whether any of the {tried} tried is treated worse."
         else:
             answer = f"No hidden group is confirmed among the {tried} tried."
-        return " ".join((answer, *(doubt.reason for doubt in self.doubts)))
+        return " ".join((answer, *reasons_of(self.doubts)))
 
     @property
     def reach_sentence(self) -> str:
@@ -96,6 +109,14 @@ class Search:
         among = f" people who {self.metric.condition}" if self.metric.condition else " people"
         among = " words" if self.metric.name == WORD_ERROR_RATE else among
         return f"A gap could have been missed: {joined(parts, 'or')}{among}." if parts else ""
+
+
+def reasons_of(doubts: Iterable[Doubt]) -> list[str]:
+    """For a headline: the first reason of each kind, and only a few."""
+    first: dict[str, str] = {}
+    for doubt in doubts:
+        first.setdefault(doubt.code, doubt.reason)
+    return list(first.values())[:_MOST_REASONS]
 
 
 def search_hidden(
@@ -112,7 +133,7 @@ def search_hidden(
     That risk is for all `looks` at the data together.
     """
     columns = features_of(population).names if with_features else population.roles.protected
-    return _remembered(population, metric, min_cell, depth, tuple(columns), looks)
+    return _remembered(population, population, metric, min_cell, depth, tuple(columns), looks)
 
 
 def search_widely(
@@ -121,27 +142,42 @@ def search_widely(
     """A search with the features, in a time that does not grow with the number of columns.
 
     Of too many, it crosses the protected ones and those that tell most by themselves. Its
-    intervals then allow for every slice that the other columns would have made too.
+    intervals then allow for every slice that the other columns would have made too. Where the
+    data lies in an engine, it picks its groups on the sample, and then counts them in full.
     """
-    columns, protected = countable_features(population), population.roles.protected
-    most = next(n for size, n in _MOST_COLUMNS.items() if population.rows.analysed <= size)
-    if len(columns) <= max(most, len(protected)):
-        return _remembered(population, metric, min_cell, DEFAULT_DEPTH, tuple(columns), looks)
+    columns, protected = tuple(countable_features(population)), population.roles.protected
+    scanned = population.derive("sample alone", lambda: _sample_alone(population))
+    most = next(n for size, n in _MOST_COLUMNS.items() if scanned.rows.analysed <= size)
 
     def screen() -> tuple[tuple[str, ...], float]:
-        people, tallied = metric.tallied(population, "A search")
+        people, tallied = metric.tallied(scanned, "A search")
         singles = plan_search(people, columns, 1, min_cell)
-        best = list(dict.fromkeys((*protected, *most_telling(people, tallied, singles))))[:most]
-        kept = tuple(name for name in columns if name in best)
+        best = list(dict.fromkeys((*protected, *most_telling(people, tallied, singles))))
+        kept = tuple(name for name in columns if name in best[: max(most, len(protected))])
         return kept, possible_slices(singles, DEFAULT_DEPTH)
 
-    kept, possible = population.derive(("screened", metric.name, min_cell), screen)
-    found = _remembered(population, metric, min_cell, DEFAULT_DEPTH, kept, looks, possible)
-    return replace(
-        found,
-        extent=f"{found.extent} Of {len(columns):,} columns, those are the protected ones and the "
-        "ones that tell most by themselves. A search with the features crosses them all.",
-    )
+    kept, possible = columns, 0.0
+    if len(columns) > max(most, len(protected)):
+        kept, possible = population.derive(("screened", metric.name, min_cell), screen)
+    found = _remembered(population, scanned, metric, min_cell, DEFAULT_DEPTH, kept, looks, possible)
+    extent = [found.extent]
+    if kept != columns:
+        extent.append(
+            f"Of {len(columns):,} columns, those are the protected ones and the ones that tell "
+            "most by themselves."
+        )
+    if sample := population.sample_phrase:
+        extent.append(f"Groups were picked on {sample}, and then counted in full.")
+    if extent[1:]:
+        extent.append("A search with the features leaves nothing out.")
+    return replace(found, extent=" ".join(extent))
+
+
+def _sample_alone(population: Population) -> Population:
+    if population.sample_phrase is None:
+        return population
+    rows = replace(population.rows, analysed=population.at_hand)
+    return replace(population, census=None, rows=rows, left_out=None)
 
 
 def beyond_the_audit(search: Search, population: Population, depth: int) -> list[HiddenGroup]:
@@ -159,13 +195,16 @@ def narrowly_confirmed(
     population: Population, metric: Metric, search: Search, times: int
 ) -> set[Slice]:
     """The findings that would not be confirmed at a risk so many `times` smaller."""
-    groups = [finding.slice for finding in search.confirmed]
-    if not groups:
+    if not search.confirmed:
         return set()
     population, metric = metric.tallied(population, "A search")
-    own, rest = map(metric.rates, count_slices(population, groups))
-    floor = least_harmful_gap(metric, own, rest, search.comparisons * times)
-    return {group for group, least in zip(groups, floor, strict=True) if least <= 0}
+
+    def floor(cells: Cells) -> float:
+        own, rest = metric.rates(cells.tally), metric.rates(cells.rest)
+        return float(least_harmful_gap(metric, own, rest, search.comparisons * times)[0])
+
+    each = count_each(population, [finding.slice for finding in search.confirmed])
+    return {cells.slices[0] for cells in each if floor(cells) <= 0}
 
 
 def with_summary(finding: HiddenGroup, metric: Metric) -> HiddenGroup:
@@ -179,6 +218,7 @@ def with_summary(finding: HiddenGroup, metric: Metric) -> HiddenGroup:
 
 def _remembered(
     population: Population,
+    scanned: Population,
     metric: Metric,
     min_cell: int,
     depth: int,
@@ -187,13 +227,14 @@ def _remembered(
     possible: float = 0,
 ) -> Search:
     return population.derive(
-        ("search", metric.name, min_cell, depth, columns, looks, possible),
-        lambda: _search(population, metric, min_cell, depth, columns, looks, possible),
+        ("search", scanned is population, metric.name, min_cell, depth, columns, looks, possible),
+        lambda: _search(population, scanned, metric, min_cell, depth, columns, looks, possible),
     )
 
 
 def _search(
     population: Population,
+    scanned: Population,
     metric: Metric,
     min_cell: int,
     depth: int,
@@ -201,17 +242,20 @@ def _search(
     looks: int,
     possible: float,
 ) -> Search:
-    doubts = population.doubts
-    population, metric = metric.tallied(population, "A search")
-    plan = plan_search(population, columns, depth, min_cell)
-    scan = scan_slices(population, metric, plan, min_cell, looks, possible)
-    folded = fold_echoes(population, metric, scan)
+    """Groups are picked among the `scanned` people, and measured on the whole population."""
+    doubts = (*population.doubts, *_doubts_on_missing(population, metric, min_cell))
+    is_whole = scanned is population
+    population, tallied = metric.tallied(population, "A search")
+    scanned, metric = (population, tallied) if is_whole else metric.tallied(scanned, "A search")
+    plan = plan_search(scanned, columns, depth, min_cell)
+    scan = scan_slices(scanned, metric, plan, min_cell, looks, possible)
+    folded = fold_echoes(scanned, metric, scan)
     findings = []
     for cause in sorted(folded.echoes, key=lambda cause: -scan.floor[cause]):
         echoes = folded.echoes[cause]
         strongest = echoes[np.argsort(-scan.floor[echoes], kind="stable")[:NAMED_ECHOES]]
-        group, *named = (_slice(population, scan, index) for index in (cause, *strongest))
-        findings.append(_finding(population, metric, group, scan, len(echoes), named, doubts))
+        group, *named = (_slice(scanned, scan, index) for index in (cause, *strongest))
+        findings.append(_finding(population, tallied, group, scan, len(echoes), named, doubts))
     scope = Scope(
         columns=tuple(columns),
         depth=min(depth, len(columns)),
@@ -246,11 +290,18 @@ def _search(
     own = [doubt for doubt in doubts if _could_touch(doubt, columns, metric)]
     own += (
         Doubt(code="unknown_people_fare_worse", reason=reason)
-        for reason in unknown_notes(population, metric, columns, min_cell)
+        for reason in unknown_notes(population, tallied, columns, min_cell)
     )
     return Search(
         metric, tuple(findings), scope, scan.comparisons, extent, tuple(notes), tuple(own)
     )
+
+
+def _doubts_on_missing(population: Population, metric: Metric, min_cell: int) -> list[Doubt]:
+    """The audit's doubts about blank decisions and labels hold for any part of its groups."""
+    audit = audit_metric(population, metric, Settings(min_cell=min_cell, depth=1, settles=False))
+    doubts = dict.fromkeys(doubt for finding in audit.judged for doubt in finding.doubts)
+    return [doubt for doubt in doubts if doubt.code in (BLANK_DECISIONS, UNEVEN_LABELS)]
 
 
 def _could_touch(doubt: Doubt, columns: Sequence[str], metric: Metric) -> bool:
@@ -261,7 +312,7 @@ def _could_touch(doubt: Doubt, columns: Sequence[str], metric: Metric) -> bool:
 
 
 def _may_accuse(doubts: Sequence[Doubt], group: Slice, metric: Metric) -> bool:
-    return all(d.withholds is Withholds.PASS for d in doubts if d.touches(group, metric.name))
+    return not any(d.bars_accusation for d in doubts if d.touches(group, metric.name))
 
 
 def _slice(population: Population, scan: Scan, index: int) -> Slice:
