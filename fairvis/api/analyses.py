@@ -1,6 +1,6 @@
 """The analyses that rule on nothing but their own findings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Unpack
 
@@ -108,7 +108,9 @@ def search(
         population,
         recipe,
         findings=found.findings,
-        notes=filter(None, (*_reasons(population, found.doubts), *found.notes, found.reach_sentence)),
+        notes=filter(
+            None, (*_reasons(population, found.doubts), *found.notes, found.reach_sentence)
+        ),
         read=lambda: digests.read_search(found),
     )
     return replace(result, search=found.scope)

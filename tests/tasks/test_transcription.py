@@ -59,6 +59,12 @@ def test_the_minimum_cell_counts_units_and_not_words():
     assert found(by_speaker, "word_error_rate", accent="north").too_few
 
 
+def test_a_column_of_speakers_is_heeded_without_being_named():
+    frame = speech(np.random.default_rng(0), speakers=40, each=20)
+    result = fairvis.audit(frame.rename(columns={"who": "speaker_id"}), **TEXTS)
+    assert found(result, "word_error_rate", accent="north").too_few
+
+
 def test_speakers_are_counted_exactly_when_they_are_bundled():
     frame = speech(np.random.default_rng(1), speakers=200, each=2)
     for least, too_few in ((100, False), (101, True)):

@@ -66,9 +66,8 @@ def _read(frame: pd.DataFrame, roles: Roles, count: Floats | None) -> Reading:
 def _unit_note(roles: Roles, speakers: float) -> str:
     if roles.speaker is None:
         return (
-            "Each row is one utterance, and is counted as a person, in intervals too. "
-            "If people speak more than once, name the speaker's column: without it "
-            "the intervals are too narrow."
+            "Each row is one utterance, and a count of people is a count of those. Unless a column "
+            "of people's ids repeats, each is taken to have another speaker."
         )
     return (
         "Each row is one utterance, and a count of people is a count of those. Intervals, and the "
