@@ -199,7 +199,8 @@ def test_lightly_weighted_people_keep_their_own_cause():
 def test_a_harm_to_people_of_unknown_group_is_pointed_out(analysis, harm):
     table = people(lambda t: 0.2 + harm * (t.index % 10 == 0), rows=5000)
     table.loc[::10, "race"] = None
-    assert ("surely fare worse" in " ".join(analysis(table, **PEOPLE).notes)) == (harm > 0)
+    headline = str(analysis(table, **PEOPLE)).splitlines()[0]
+    assert ("unknown" in headline) == (harm > 0)
 
 
 def test_a_range_can_have_two_ends():
