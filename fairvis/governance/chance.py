@@ -151,7 +151,8 @@ class _World:
         share = float(metric.rates(count_cells(population, ()).tally).share[0])
         world = cls(population, share, np.random.default_rng(0), draws)
         size = math.prod(len(attribute.values) + 1 for attribute in population.protected)
-        if size > _MOST_JOINT_CELLS or population.weight is not None or population.parts:
+        is_plain = population.weight is None and population.person is None and not population.parts
+        if size > _MOST_JOINT_CELLS or not is_plain:
             return world
         (joint,) = count(population, [population.protected])
         sizes = metric.rates(Tally(joint.sums)).n * growth

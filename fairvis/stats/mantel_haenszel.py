@@ -31,15 +31,16 @@ class Combined:
     breslow_day: ChiSquare | None
 
 
-def combine_strata(strata: Sequence[tuple[Share, Share]]) -> Combined:
+def combine_strata(strata: Sequence[tuple[Share, Share]], design_effect: float = 1) -> Combined:
     """Mantel and Haenszel's (1959) estimates and continuity-corrected test, and Breslow-Day.
 
     A stratum that lacks one of the groups says nothing. One in which everybody, or nobody, was
-    selected says nothing about the odds, and adds no degree of freedom.
+    selected says nothing about the odds, and adds no degree of freedom. Every variance is
+    multiplied by the `design_effect`.
     """
     cells = [(x.k, x.n - x.k, y.k, y.n - y.k) for x, y in strata if x.n and y.n]
     tables = np.array(cells, dtype=float).reshape(-1, 4)
-    ratio = _rate_ratio(*tables.T)
+    ratio = _rate_ratio(tables, design_effect)
     tables = tables[tables[:, ::2].any(axis=1) & tables[:, 1::2].any(axis=1)]
     if not len(tables):
         return Combined(UNDEFINED, UNDEFINED, None, None)
@@ -47,12 +48,14 @@ def combine_strata(strata: Sequence[tuple[Share, Share]]) -> Combined:
     n = a + b + c + d
     excess = abs(float(((a * d - b * c) / n).sum()))
     variance = float(((a + b) * (c + d) * (a + c) * (b + d) / (n**2 * (n - 1))).sum())
-    odds = _odds_ratio(a, b, c, d)
+    odds = _odds_ratio(tables, design_effect)
     return Combined(
         ratio,
         odds,
-        _chi_square(max(excess - 0.5, 0) ** 2 / variance, 1),
-        _breslow_day(tables, odds.value) if len(tables) > 1 and odds.value else None,
+        _chi_square(max(excess - 0.5, 0) ** 2 / variance / design_effect, 1),
+        _breslow_day(tables / design_effect, odds.value)
+        if len(tables) > 1 and odds.value
+        else None,
     )
 
 
@@ -90,25 +93,27 @@ def standardise(own: Floats, other: Floats, group: Ints, groups: int) -> Standar
     return Standardised(ours * step, theirs * step, np.sqrt(variance) * step, step)
 
 
-def _rate_ratio(a: Floats, b: Floats, c: Floats, d: Floats) -> Estimate:
+def _rate_ratio(tables: Floats, design_effect: float) -> Estimate:
     """With the variance of Greenland and Robins (1985)."""
+    a, b, c, d = tables.T
     n = a + b + c + d
     top, bottom = float((a * (c + d) / n).sum()), float((c * (a + b) / n).sum())
     if not top or not bottom:
         return Estimate(0.0, None, None) if bottom else UNDEFINED
     spread = float((((a + b) * a * d + (c + d) * b * c) / n**2).sum())
-    return _around(top / bottom, spread / (top * bottom))
+    return _around(top / bottom, design_effect * spread / (top * bottom))
 
 
-def _odds_ratio(a: Floats, b: Floats, c: Floats, d: Floats) -> Estimate:
+def _odds_ratio(tables: Floats, design_effect: float) -> Estimate:
     """With the variance of Robins, Breslow and Greenland (1986)."""
+    a, b, c, d = tables.T
     n = a + b + c + d
     r, s, p, q = a * d / n, b * c / n, (a + d) / n, (b + c) / n
     top, bottom = float(r.sum()), float(s.sum())
     if not top or not bottom:
         return Estimate(0.0, None, None) if bottom else UNDEFINED
     parts = p * r / top**2 + (p * s + q * r) / (top * bottom) + q * s / bottom**2
-    return _around(top / bottom, float(parts.sum()) / 2)
+    return _around(top / bottom, design_effect * float(parts.sum()) / 2)
 
 
 def _around(ratio: float, log_variance: float) -> Estimate:

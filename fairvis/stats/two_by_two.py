@@ -22,6 +22,13 @@ class Share(NamedTuple):
     def rate(self) -> float | None:
         return self.k / self.n if self.n else None
 
+    def deflated(self, design_effect: float) -> "Share":
+        """As many independent rows as would tell as much (Rao and Scott, 1992)."""
+        if design_effect == 1 or not self.n:
+            return self
+        n = max(round(self.n / design_effect), 1)
+        return Share(round(self.k * n / self.n), n)
+
 
 class Exact(NamedTuple):
     fisher: float

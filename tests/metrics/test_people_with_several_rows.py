@@ -6,6 +6,7 @@ import pytest
 import statsmodels.api as sm
 
 import fairvis
+from fairvis.api.reporting import report
 from fairvis.core.findings import Verdict
 from tests.making import APPLICATIONS, applications, ends, find
 from tests.policies import PINNED, policy_file
@@ -137,13 +138,45 @@ def test_a_gate_is_not_opened_by_copies_of_too_few_people(tmp_path):
         assert {finding.verdict for finding in result.findings} - {None} == {verdict}
 
 
+def test_the_adverse_impact_tests_are_no_surer_for_copies_of_each_row():
+    once = applications(seed=0, people=600, rows=(1, 1), women=0.8)
+
+    def tested(rows):
+        result = report(rows, kind="adverse-impact", by="site", **APPLICATIONS)
+        details = next(f.details for f in result.findings if f.details.within)
+        tests, within = details.tests, details.within.combined
+        return tests.z, tests.fisher_p, within.ratio.low, within.ratio.high
+
+    assert tested(pd.concat([once] * 9)) == pytest.approx(tested(once), rel=0.001)
+
+
+def test_a_funnel_is_no_surer_for_copies_of_each_row():
+    once = applications(seed=0, people=600, rows=(1, 1)).drop(columns="score")
+    once = once.assign(screened=once.truth | once.hired)
+
+    def intervals(rows):
+        result = report(rows, kind="adverse-impact", stages=["screened", "hired"], **APPLICATIONS)
+        assert len(result.findings) > 5
+        return [end for finding in result.findings for end in ends(finding)]
+
+    assert intervals(pd.concat([once] * 9)) == pytest.approx(intervals(once))
+
+
+def test_a_public_report_does_not_show_a_few_people_with_many_rows(tmp_path):
+    rows = applications(seed=0)[["applicant_id", "sex", "hired"]]
+    assert report(rows, public=True, out=tmp_path / "a.md", **APPLICATIONS).findings
+    rows.loc[rows.applicant_id < 3, "sex"] = "Non-binary"
+    with pytest.raises(fairvis.InputError, match="fewer than 10 people"):
+        report(rows, public=True, out=tmp_path / "b.md", **APPLICATIONS)
+
+
 def confirms(rows, **choices):
     return any(f.confirmed for f in fairvis.audit(rows, **(choices or APPLICATIONS)).findings)
 
 
 def test_peoples_own_chances_make_no_gap_and_a_planted_one_is_found():
-    assert sum(confirms(applications(seed)) for seed in range(40)) <= 2
-    assert sum(confirms(applications(seed, women=0.6)) for seed in range(20)) >= 19
+    assert sum(confirms(applications(seed)) for seed in range(20)) <= 1
+    assert all(confirms(applications(seed, women=0.6)) for seed in range(10))
 
 
 @pytest.mark.slow

@@ -16,6 +16,7 @@ from fairvis.counts.counting import count
 from fairvis.counts.tally import Tally
 from fairvis.metrics.catalogue import SELECTION_RATE
 from fairvis.metrics.metric import Share
+from fairvis.metrics.rates import Rates, rates_from
 from fairvis.metrics.rules import rules_in_force
 from fairvis.subgroups.compare import compare_family
 from fairvis.subgroups.details import GroupFinding
@@ -94,7 +95,9 @@ def _walk(everyone: Population, steps: Sequence[Step], settings: Settings) -> Fu
     stages = []
     for place, step in enumerate(steps):
         yes, either = {Outcome.YES}, {Outcome.YES, Outcome.NO}
-        metric = Share(SELECTION_RATE, yes, among=either, event=f"got through {quoted(step.name)}")
+        metric = _Passing(
+            SELECTION_RATE, yes, among=either, event=f"got through {quoted(step.name)}"
+        )
         found: dict[Grouping, list[GroupFinding]] = {}
         for family in grouped:
             cells = [
@@ -109,14 +112,24 @@ def _walk(everyone: Population, steps: Sequence[Step], settings: Settings) -> Fu
     return Funnel(tuple(stages), tuple(notes))
 
 
+class _Passing(Share):
+    """A share of tallies that hold `_sizes`."""
+
+    def from_sums(self, sums: Floats) -> Rates:
+        top, bottom = self.sides(sums)
+        people = bottom[:, -1] if top.shape[1] > 1 else None
+        return replace(rates_from(top[:, :3], bottom[:, :3]), people=people)
+
+
 def _sizes(everyone: Population, counted: Counted) -> Floats:
-    """A tally's plain moments. A person's several rows are taken to fare alike at each stage, so
-    they have the moments of one row with all their weight.
+    """The rows. A person's several rows are taken to fare alike at each stage, so then come the
+    moments of one row with all their weight, and last the people.
     """
     sums, measures = counted.sums.sum(axis=2), everyone.measures
     if measures.persons is None:
         return sums[:, :1]
-    return sums[:, [0, 0, measures.of_persons[measures.persons.cross_place]]]
+    own = measures.of_persons
+    return sums[:, [0, 0, own[measures.persons.cross_place], own[0]]]
 
 
 def _cells(everyone: Population, names: Grouping, codes: Ints, outcomes: Floats) -> Cells:

@@ -1,9 +1,10 @@
 """One group against another: four fifths, the tests, the shortfalls and the flip-flop."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
+from fairvis.core.plain import OPTIONAL
 from fairvis.core.settings import Settings
 from fairvis.core.slices import Slice
 from fairvis.stats.two_by_two import Share, exact_p, normal_p, pooled_z
@@ -29,7 +30,8 @@ class Pair:
     """`k` of `n` against the reference. The p-values are two-sided and uncorrected.
 
     `flips` says of a ratio under four fifths that moving one selection from the reference to the
-    group would put the group ahead.
+    group would put the group ahead. Where people have several rows, the tests are made on counts
+    that are smaller by the `design_effect`, the greater of the two groups'.
     """
 
     group: Slice
@@ -46,6 +48,7 @@ class Pair:
     mid_p: float
     shortfall: Shortfall
     flips: bool
+    design_effect: float | None = field(default=None, metadata=OPTIONAL)
 
     @property
     def own(self) -> Share:
@@ -56,11 +59,14 @@ class Pair:
         return Share(self.reference_k, self.reference_n)
 
 
-def compare_shares(group: Slice, own: Share, reference: Slice, other: Share) -> Pair:
+def compare_shares(
+    group: Slice, own: Share, reference: Slice, other: Share, design_effect: float = 1
+) -> Pair:
     """Both groups must have people. Rates are compared as fractions, so 4/5 is not below 4/5."""
     rate, top = Fraction(*own), Fraction(*other)
     is_below = rate < FOUR_FIFTHS * top
-    z, exact = pooled_z(own, other), exact_p(own, other)
+    tested = own.deflated(design_effect), other.deflated(design_effect)
+    z, exact = pooled_z(*tested), exact_p(*tested)
     targets = Fraction(own.k + other.k, own.n + other.n), top, FOUR_FIFTHS * top
     return Pair(
         group=group,
@@ -77,6 +83,7 @@ def compare_shares(group: Slice, own: Share, reference: Slice, other: Share) -> 
         mid_p=exact.mid,
         shortfall=Shortfall(*(max(float(target * own.n - own.k), 0.0) for target in targets)),
         flips=is_below and Fraction(own.k + 1, own.n) > Fraction(other.k - 1, other.n),
+        design_effect=None if design_effect == 1 else design_effect,
     )
 
 
@@ -85,7 +92,7 @@ def pairs_of(findings: Sequence[GroupFinding], settings: Settings) -> list[Pair]
     shares = _shares(findings)
     if len(shares) < 2:
         return []
-    return _against(_yardstick(findings, shares, settings), shares)
+    return _against(_yardstick(findings, shares, settings), findings)
 
 
 def pairs_as_judged(findings: Sequence[GroupFinding], settings: Settings) -> list[Pair]:
@@ -93,16 +100,25 @@ def pairs_as_judged(findings: Sequence[GroupFinding], settings: Settings) -> lis
     reference = next((f.slice for f in findings if f.details.is_reference), None)
     if reference is None:
         return pairs_of(findings, settings)
-    return _against(reference, _shares(findings))
+    return _against(reference, findings)
 
 
 def _shares(findings: Sequence[GroupFinding]) -> dict[Slice, Share]:
     return {f.slice: Share(f.k or 0, f.n) for f in findings if f.n}
 
 
-def _against(top: Slice, shares: dict[Slice, Share]) -> list[Pair]:
-    groups = sorted(shares, key=lambda group: Fraction(*shares[group]))
-    return [compare_shares(each, shares[each], top, shares[top]) for each in groups if each != top]
+def _against(top: Slice, findings: Sequence[GroupFinding]) -> list[Pair]:
+    shares = _shares(findings)
+    effects = {
+        f.slice: (f.n or 0) / f.details.repeats.effective_n for f in findings if f.details.repeats
+    }
+    return [
+        compare_shares(
+            each, shares[each], top, shares[top], max(effects.get(x, 1) for x in (each, top))
+        )
+        for each in sorted(shares, key=lambda group: Fraction(*shares[group]))
+        if each != top
+    ]
 
 
 def _yardstick(

@@ -132,6 +132,7 @@ def _stratified(
     names, nobody = (*column.values, UNKNOWN_NAME), Share(0, 0)
     codes = sorted(own.keys() | other.keys(), key=lambda code: code % len(names))
     tables = [(own.get(code, nobody), other.get(code, nobody)) for code in codes]
+    effect = pair.design_effect or 1
     strata = tuple(
         Stratum(
             name=names[code],
@@ -140,11 +141,13 @@ def _stratified(
             reference_k=y.k,
             reference_n=y.n,
             ratio=ratio if x.n and y.n else None,
-            fisher_p=exact_p(x, y).fisher if x.n and y.n else None,
+            fisher_p=exact_p(x.deflated(effect), y.deflated(effect)).fisher
+            if x.n and y.n
+            else None,
         )
-        for code, (x, y), ratio in zip(codes, tables, ratio_intervals(tables), strict=True)
+        for code, (x, y), ratio in zip(codes, tables, ratio_intervals(tables, effect), strict=True)
     )
-    combined, alpha = combine_strata(tables), ALPHA / comparisons
+    combined, alpha = combine_strata(tables, effect), ALPHA / comparisons
     is_clear, varies = (
         test is not None and test.p < alpha
         for test in (combined.mantel_haenszel, combined.breslow_day)
@@ -161,11 +164,15 @@ def _stratified(
     )
 
 
-def ratio_intervals(tables: Sequence[tuple[Share, Share]]) -> list[Estimate | None]:
+def ratio_intervals(
+    tables: Sequence[tuple[Share, Share]], design_effect: float
+) -> list[Estimate | None]:
     """Plain 95% intervals, made as on the Findings page."""
     k, n = np.array(tables, dtype=float).T
     with np.errstate(invalid="ignore"):
-        own, other = (wilson(k[side] / n[side], n[side], critical_value()) for side in (0, 1))
+        own, other = (
+            wilson(k[side] / n[side], n[side] / design_effect, critical_value()) for side in (0, 1)
+        )
     return mover_ratio(own, other).estimates()
 
 

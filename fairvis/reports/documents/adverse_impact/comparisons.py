@@ -125,6 +125,9 @@ def rates_table(
 
 
 def tests_table(title: str, pairs: Sequence[Pair]) -> Table:
+    repeats = ""
+    if any(pair.design_effect for pair in pairs):
+        repeats = " The tests allow for people with several rows, by Rao and Scott's correction."
     return Table(
         f"Tests and shortfalls by {title}",
         (
@@ -143,7 +146,7 @@ def tests_table(title: str, pairs: Sequence[Pair]) -> Table:
             for pair in pairs
         ),
         f"Each group against {group_name(pairs[0].reference)}. The p-values are two-sided and "
-        "uncorrected. Shortfalls are numbers of selections.",
+        f"uncorrected. Shortfalls are numbers of selections.{repeats}",
     )
 
 

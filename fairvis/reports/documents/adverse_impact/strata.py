@@ -114,7 +114,12 @@ def chart(pair: Pair, within: Stratified) -> IntervalChart:
         columns=numbers(pair.group.label, pair.reference.label, "Ratio", "p"),
         rows=(
             *rows,
-            row("All, pooled", both, ratio_intervals([both])[0], pair.fisher_p),
+            row(
+                "All, pooled",
+                both,
+                ratio_intervals([both], pair.design_effect or 1)[0],
+                pair.fisher_p,
+            ),
             row("All, like with like", (), within.combined.ratio, test.p if test else None),
         ),
         equal=1,

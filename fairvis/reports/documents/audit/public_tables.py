@@ -10,6 +10,7 @@ from fairvis.core.findings import Estimate, Verdict
 from fairvis.core.slices import Slice
 from fairvis.core.text import people, percent, points
 from fairvis.metrics.catalogue import Metric
+from fairvis.metrics.metric import Share
 from fairvis.metrics.rates import rates_from
 from fairvis.metrics.rules import Rule
 from fairvis.reports import method_notes
@@ -54,7 +55,10 @@ def _rate(row: Shown, metric: Metric) -> Estimate | None:
     if row.counts is None:
         return None
     k, n = (np.array([[count]], dtype=float) for count in row.counts)
-    return rates_from(k, n, is_f1=metric.is_f1).interval().estimates()[0]
+    rates = rates_from(k, n, is_f1=metric.is_f1)
+    # Everyone's design effect tells nothing of one group's hidden counts, as its own might.
+    effect = metric.design_effect if isinstance(metric, Share) else 1
+    return rates.grown(np.array(1 / effect)).interval().estimates()[0]
 
 
 def rate_cell(row: Shown, metric: Metric) -> Cell:

@@ -51,6 +51,13 @@ def suppress(
             option="public",
         )
     linked = _within_reach(population, audits)
+    repeats = ((f.n or 0, f.details.repeats.people) for f in linked.rows if f.details.repeats)
+    if any(people < THRESHOLD <= rows for rows, people in repeats):
+        raise InputError(
+            f"Some group has {THRESHOLD} rows or more from fewer than {THRESHOLD} people, whom its "
+            "counts would give away. Keep one row for each person, or make the full report.",
+            option="one_row_each",
+        )
     hidden, moves = find_moves(linked, THRESHOLD)
     named = with_table_reference(population, settings)
     standings = steady_standings(population, linked, moves, named)
