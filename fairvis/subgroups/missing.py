@@ -24,6 +24,7 @@ from fairvis.subgroups.references import SIZEABLE, Comparison, taken_over
 from fairvis.tables.population import Population
 
 BLANK_DECISIONS, UNEVEN_LABELS = "blank_decisions", "uneven_labels"
+BLANK_LABELS = "blank_labels"
 
 _FILL_IN = "Fill them in, or mark those that were withdrawn or are pending."
 
@@ -104,7 +105,10 @@ def label_doubts(
     What is said of it must also hold with the two decisions in their true proportions.
     """
     metric, cells = plan.metric, plan.cells
-    if population.roles.task is not None or not isinstance(metric, Share):
+    if population.roles.task is not None:
+        yield from () if rule is None else _blank_labels(population, plan)
+        return
+    if not isinstance(metric, Share):
         return
     is_mixed = Outcome.NO not in metric.among and len({each % 2 for each in metric.among}) == 2
     if not is_mixed or not cells.tally.moments((Outcome.NO, Outcome.YES))[:, 0].any():
@@ -133,6 +137,28 @@ def label_doubts(
             reason=reason,
             withholds=Withholds.BOTH,
             slice=cells.slices[cell],
+            metrics=(metric.name,),
+        )
+
+
+def _blank_labels(population: Population, plan: Comparison) -> Iterator[Doubt]:
+    """For amounts, classes and scores, no worst case can be counted in: an error has no bound."""
+    metric, tally = plan.metric, plan.cells.tally
+    unlabelled = range(len(population.measures.classes) or 1)
+    if not metric.among.isdisjoint(unlabelled):
+        return
+    blank = tally.moments(unlabelled)[:, 0]
+    seen = Attendance(plan.cells.slices, tally.people - blank, blank, blank)
+    share, excess, fewest = _excess(seen)
+    is_thin = (_is_mostly_blank(seen) | (excess > NOTABLE_GAP)) & plan.is_enough
+    for cell in np.flatnonzero(is_thin).tolist():
+        against = f", against {percent(share[fewest])} for {quoted(seen.slices[fewest].label)}"
+        yield Doubt(
+            code=BLANK_LABELS,
+            reason=f"{quoted(population.roles.label)} is blank for {percent(share[cell])} of "
+            f"{quoted(seen.slices[cell].label)}{against if fewest != cell else ''}, so its "
+            f"{metric.phrase} cannot be cleared. Fill them in.",
+            slice=seen.slices[cell],
             metrics=(metric.name,),
         )
 

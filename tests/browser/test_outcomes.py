@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import choose, control, drop, go_to, press, show_findings
-from tests.outcomes import pay, plans
+from tests.making import applications
+from tests.outcomes import pay, plans, salaries
 
 pytestmark = pytest.mark.slow
 
@@ -49,6 +50,26 @@ def test_pay_is_never_in_percent(page, server, tmp_path):
     go_to(page, "Policy")
     press(page, "A starting point")
     expect(page.get_by_text("cannot be simulated for the mean outcome")).to_be_visible()
+
+
+def test_one_large_amount_hides_no_gap(page, server, tmp_path):
+    salaries(0).to_csv(tmp_path / "pay.csv", index=False)
+    page.goto(server)
+    drop(page, tmp_path / "pay.csv")
+    show_findings(page)
+    expect(page.get_by_text("surely treated worse, by the median outcome")).to_be_visible()
+    choose(page, "findings-metric", "Median outcome")
+    expect(page.locator("table.forest").first).to_contain_text("39,402")
+
+
+def test_rows_are_told_from_people(page, server, tmp_path):
+    applications(0, women=0.7)[["applicant_id", "sex", "hired"]].to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    page.goto(server)
+    drop(page, tmp_path / "a.csv")
+    show_findings(page)
+    expect(page.locator("table.forest").first).to_contain_text("627 of 2,196 rows from 183 people")
 
 
 def test_tiers_are_suggested_and_judged(page, server, tmp_path):

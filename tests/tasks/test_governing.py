@@ -27,6 +27,21 @@ def test_the_gate_blocks_underpayment_and_opens_without_it(tmp_path, rule):
     assert "points" not in repr(blocked)
 
 
+@pytest.mark.parametrize(
+    ("women", "men", "passes"),
+    [(0.3, 0.3, True), (0.3, 0, False), (0, 0.3, False), (0.6, 0.6, False)],
+)
+def test_errors_are_not_cleared_where_a_groups_true_amounts_are_missing(
+    tmp_path, women, men, passes
+):
+    frame = pay(6000)
+    is_blank = frame.index % 10 / 10 < frame.sex.map({"Female": women, "Male": men}) - 0.01
+    frame.loc[is_blank, "worth"] = None
+    result = gate(tmp_path, frame, policy_text(ERROR))
+    assert (result.passed, "cannot be cleared" in repr(result)) == (passes, not passes)
+    assert gate(tmp_path, frame, policy_text(RULES[0])).passed
+
+
 def test_a_limit_on_the_error_holds_both_ways(tmp_path):
     assert not gate(tmp_path, pay(women=1.15), policy_text(ERROR)).passed
 

@@ -95,7 +95,7 @@ def unlabelled(roles: Roles, is_blank: Flags, count: Floats | None) -> list[Chan
         return []
     text = (
         f"{quoted(roles.label)} is blank for {people(size)}. They count towards what people were "
-        "given, but not towards the errors, which may mislead if those people are unlike the rest."
+        "given, but not towards the errors."
     )
     return [Change(text, is_warning=True)]
 
