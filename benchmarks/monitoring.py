@@ -30,6 +30,41 @@ class Year:
     last: int = 0
 
 
+@dataclass(frozen=True)
+class Feed:
+    """A year in which about so many people of each group come `daily`, at random.
+
+    `season` swings everyone's rate by that part of itself, and the first group's numbers too.
+    """
+
+    daily: Sequence[float]
+    rates: Sequence[float]
+    window: int = 30
+    step: int | None = None
+    sexes: Sequence[str] = ("any",)
+    season: float = 0
+    max_harm_ratio: float | None = None
+
+
+SLOW_HARMS = {
+    "2 people a day at 24%, beside 100 a day at 40%": Feed((100, 2), (0.4, 0.24)),
+    "The same, by two sexes as well": Feed((100, 2), (0.4, 0.24), sexes=("Female", "Male")),
+    "The same, with windows a week apart": Feed((100, 2), (0.4, 0.24), step=7),
+    "1 a day at 24%, beside two groups of 50 at 40%": Feed((50, 50, 1), (0.4, 0.4, 0.24)),
+    "2 a day at 36%, beside 2 a day at 60%": Feed((2, 2), (0.6, 0.36)),
+    "10 a day at 28%, beside 100 a day at 40%": Feed((100, 10), (0.4, 0.28)),
+}
+QUIET_FEEDS = {
+    "2 people a day beside 100, all at 40%": Feed((100, 2), (0.4, 0.4)),
+    "1 a day beside 1 a day": Feed((1, 1), (0.4, 0.4)),
+    "Five groups by two sexes, the rarest with 1 a month": Feed(
+        (60, 20, 10, 1, 0.03), (0.4,) * 5, sexes=("Female", "Male")
+    ),
+    "Seasons that move every rate, and one group's numbers, by half": Feed(
+        (50, 20), (0.4, 0.4), season=0.5
+    ),
+    "2 a day at a true ratio of exactly 0.8": Feed((100, 2), (0.4, 0.32)),
+}
 STEADY = {
     "Two equal groups": Year((0.6, 0.6)),
     "A true ratio of exactly 0.8": Year((0.6, 0.48)),
@@ -65,7 +100,27 @@ def alerts(year: Year, seed: int) -> list[bool]:
             for day, decision, people in ((0, "yes", yes), (6, "no", year.weekly - yes)):
                 rows.append((7 * week + day, f"group {group}", sex, decision, people))
     frame = pd.DataFrame(rows, columns=["date", "group", "sex", "decision", "people"])
-    frame["date"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(frame["date"], unit="D")
+    return _alerts(frame, year, 7)
+
+
+def feed_alerts(feed: Feed, seed: int) -> list[bool]:
+    """Whether each window of the year raises an alert."""
+    random, days, parts = np.random.default_rng(seed), np.arange(365), []
+    swing = 1 + feed.season * np.sin(2 * np.pi * days / 365)
+    for group, sex in product(range(len(feed.daily)), feed.sexes):
+        usual = feed.daily[group] / len(feed.sexes) * (1 if group else swing)
+        people = random.poisson(usual, len(days))
+        yes = random.binomial(people, feed.rates[group] * swing)
+        cell = pd.DataFrame({"date": days, "group": f"group {group}", "sex": sex})
+        parts += [
+            cell.assign(decision="yes", people=yes),
+            cell.assign(decision="no", people=people - yes),
+        ]
+    return _alerts(pd.concat(parts, ignore_index=True).query("people > 0"), feed, feed.step)
+
+
+def _alerts(frame: pd.DataFrame, year: Year | Feed, step: int | None) -> list[bool]:
+    frame = frame.assign(date=pd.Timestamp("2024-01-01") + pd.to_timedelta(frame["date"], unit="D"))
     rule = PolicyRule(metric="selection_rate", min_ratio=0.8, max_harm_ratio=year.max_harm_ratio)
     protected = ["group", "sex"] if len(year.sexes) > 1 else ["group"]
     policy = Policy(
@@ -80,7 +135,7 @@ def alerts(year: Year, seed: int) -> list[bool]:
         rules=(rule,),
     )
     population = prepare(read_table(frame), recipe_of(policy).roles)
-    seen = watch(population, policy, Schedule(time="date", window=year.window, step=7))
+    seen = watch(population, policy, Schedule(time="date", window=year.window, step=step))
     return [window.alerts for window in seen.windows]
 
 
@@ -95,6 +150,10 @@ def main() -> None:
     seeds = parser.parse_args().seeds
     for name, year in (PLANTED | STEADY).items():
         print(f"| {name} | {share_alerting(year, seeds):.1%} |", flush=True)
+    for name, feed in (SLOW_HARMS | QUIET_FEEDS).items():
+        years = [feed_alerts(feed, seed) for seed in range(seeds)]
+        at_all, at_last = np.mean([any(y) for y in years]), np.mean([y[-1] for y in years])
+        print(f"| {name} | {at_all:.1%} | {at_last:.1%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The monitor, for a scheduled job."""
 
 import os
+from datetime import date
 from typing import Unpack
 
 from fairvis.api.studies import PolicyFile, open_study
@@ -13,7 +14,7 @@ from fairvis.governance.monitoring.baselines import baseline_from
 from fairvis.governance.monitoring.days import TooManyTimesError
 from fairvis.governance.monitoring.watching import Watch, watch
 from fairvis.governance.monitoring.webhook import address_of, post
-from fairvis.governance.monitoring.windows import Schedule, parse_length
+from fairvis.governance.monitoring.windows import Schedule, parse_day, parse_length
 from fairvis.governance.revisions import changed_policy_note
 from fairvis.reports.monitoring.result import (
     KIND,
@@ -35,6 +36,7 @@ def monitor(
     step: str | int | None = None,
     baseline: str | int | None = None,
     looks: int | None = None,
+    today: str | date | None = None,
     webhook: str | None = None,
     history: str | None = None,
     **choices: Unpack[Inputs],
@@ -42,8 +44,10 @@ def monitor(
     """Hold dated decisions to a policy, window by window. See the result's `passed`.
 
     Windows of `window` days, `step` apart, end at the last date in the column `time`. Drift is
-    measured from the first full one, or from the saved run that `baseline` names. The run is saved
-    in the `history`, and an alert is posted to the `webhook`.
+    measured from the first full one, or from the saved run that `baseline` names. Evidence also
+    adds up across windows, and a vanished group or a stopped feed is an alert. With `today`, it is
+    judged as if it were that day. The run is saved in the `history`, and an alert is posted to the
+    `webhook`.
     """
     schedule = Schedule(
         time=time,
@@ -51,6 +55,7 @@ def monitor(
         step=None if step is None else parse_length(step, "step"),
         looks=looks,
         date_order=choices.get("date_order"),
+        today=None if today is None else parse_day(today),
     )
     # How the dates are written is no part of what a policy judges, so a run may say.
     choices.pop("date_order", None)

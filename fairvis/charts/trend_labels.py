@@ -8,6 +8,7 @@ from fairvis.governance.monitoring.trends import Point, Trend
 from fairvis.metrics.catalogue import METRIC_NAMES
 
 _REFERENCE, _DRIFTED = "◆ Is the reference", f"{CONFIRMED_SYMBOL} Drifted"
+_ACCUMULATED = f"{Verdict.FAIL.symbol} Outside over time"
 
 
 def quantity_words(trend: Trend) -> str:
@@ -33,13 +34,19 @@ def change(trend: Trend, estimate: Estimate | None) -> tuple[str, str]:
 
 
 def point_words(point: Point) -> str:
+    few = Verdict.INSUFFICIENT_DATA
     if point.reading is not None:
         verdict = point.reading.measure.verdict
-        return f"{verdict.symbol} {verdict.words}" + f" {_DRIFTED}" * point.reading.has_drifted
-    few = Verdict.INSUFFICIENT_DATA
-    if point.too_few:
-        return f"{few.symbol} {few.words}"
-    return _REFERENCE if point.is_reference else "This limit does not apply"
+        words = [f"{verdict.symbol} {verdict.words}"]
+        if point.reading.has_drifted:
+            words.append(_DRIFTED)
+    elif point.too_few:
+        words = [f"{few.symbol} {few.words}"]
+    else:
+        words = [_REFERENCE if point.is_reference else "This limit does not apply"]
+    if point.has_accumulated:
+        words.append(_ACCUMULATED)
+    return " ".join(words)
 
 
 def trend_sentence(trend: Trend) -> str:
@@ -50,7 +57,8 @@ def trend_sentence(trend: Trend) -> str:
         size = labels.with_range(amount(trend, reading.measure.estimate, trend.limit))
         latest = f"{size}, {latest}{', and it has drifted' * reading.has_drifted}"
     tally = ", ".join(f"{count:,} {words}" for words, count in Counter(states).most_common())
-    return f"Latest window: {latest}. All windows: {tally}."
+    together = " Together they are outside the limit." if trend.points[-1].has_accumulated else ""
+    return f"Latest window: {latest}. All windows: {tally}.{together}"
 
 
 def _state(point: Point) -> str:

@@ -32,6 +32,10 @@ def monitor(
             metavar="N", help="How many looks share the 5%. Default: the policy's, or 52."
         ),
     ] = None,
+    today: Annotated[
+        str | None,
+        typer.Option(metavar="DATE", help="Judge as if it were that day, to replay an old file."),
+    ] = None,
     webhook: Annotated[
         str | None,
         typer.Option(metavar="URL", help="Where to post an alert. Default: FAIRVIS_WEBHOOK."),
@@ -41,7 +45,7 @@ def monitor(
     *,
     choices: Inputs,
 ) -> None:
-    """Apply a policy to rolling windows. Exit 1 if the latest fails, is too small or drifted."""
+    """Apply a policy to rolling windows. Exit 1 on an alert, and 0 if there is none."""
     result = monitoring.monitor(
         source_of(data),
         policy=policy,
@@ -50,6 +54,7 @@ def monitor(
         step=step,
         baseline=baseline,
         looks=looks,
+        today=today,
         webhook=webhook,
         history=history,
         **choices,

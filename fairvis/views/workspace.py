@@ -87,7 +87,7 @@ class Workspace:
             files = (draft.source, self.draft.source)
             if draft.source is not self.draft.source:
                 self.history = tuple(each for each in self.history if each.source in files)
-                self.schedule = replace(self.schedule, date_order=None)
+                self.schedule = replace(self.schedule, date_order=None, today=None)
                 self._earlier_particulars = self.particulars
                 if self.draft.source is not None:
                     self.particulars = self.particulars.for_other_data(same_system=False)

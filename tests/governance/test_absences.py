@@ -71,8 +71,8 @@ def test_a_feed_that_has_gone_blank_alerts(tmp_path, engine):
 
 def test_a_group_that_vanishes_from_the_latest_window_is_named(tmp_path):
     three, policy = EVEN | {"C": (3000, 5000)}, write_policy(tmp_path)
-    assert said(monitor(weeks(three, EVEN), policy), "nobody in the latest window")
-    assert not said(monitor(weeks(three, three), policy), "nobody in the latest window")
+    assert "“group C” has vanished" in monitor(weeks(three, EVEN), policy).monitor["summary"]
+    assert monitor(weeks(three, three), policy).passed
     data = blanked(weeks(three, three), lambda f: (f["when"] >= "2025-01-13") & (f["group"] == "C"))
     assert said(monitor(data, policy), "(5,000 people) was left out")
 

@@ -73,6 +73,7 @@ def test_the_monitor_sees_pay_drift(tmp_path, rule):
     choices = {
         "policy": policy_file(tmp_path, policy_text(rule)),
         "time": "date",
+        "today": frame["date"].max(),
         "history": "none",
     }
     assert repr(fairvis.monitor(frame, **choices)).count("No alert") == 1

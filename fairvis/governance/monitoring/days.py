@@ -1,24 +1,32 @@
 """The day of each decision, read from dates as people have them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
-from fairvis.core.arrays import Floats, Ints
+from fairvis.core.arrays import Flags, Floats, Ints
+from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
+from fairvis.core.slices import Slice
 from fairvis.core.text import listed, people, percent, quoted
-from fairvis.governance.monitoring.windows import Schedule, Span
+from fairvis.counts.counting import count
+from fairvis.governance.monitoring.windows import YEAR, Schedule, Span
 from fairvis.tables import dates
+from fairvis.tables.attributes import Attribute
 from fairvis.tables.columns import find_column, is_numeric
 from fairvis.tables.distinct import Distinct
 from fairvis.tables.population import Population
 
 NO_DATE = 0
+LATER = "a later date"
 
 # Dates apart from the others are taken for slips only if they hold at most this share of people.
 _STRAY_SHARE = 0.01
+# Up to this share of a group may lack a date, and so may fewer people than this.
+_MOST_LOST, _FEWEST_LOST = 0.05, 10
 _CLOCK = r"[ T,]+\d\d?:\d\d.*$"
 _UNIX_DAY_ZERO = date(1970, 1, 1).toordinal()
 _LOOKED_AT = 200
@@ -26,18 +34,26 @@ _LOOKED_AT = 200
 
 @dataclass(frozen=True, eq=False)
 class Days:
-    """`ordinals` has the day of each of the column's `distinct` values, or NO_DATE."""
+    """`ordinals` has the day of each of the column's `distinct` values, or NO_DATE.
+
+    `is_lost` marks the values that are blank, unreadable or stray.
+    """
 
     name: str
     distinct: Distinct
     ordinals: Ints
+    is_lost: Flags
     excluded: dict[str, int]
     warnings: tuple[str, ...]
 
     @property
     def span(self) -> Span:
-        known = self.ordinals[self.ordinals != NO_DATE]
-        return Span(date.fromordinal(known.min()), date.fromordinal(known.max()))
+        return Span(*map(date.fromordinal, self.dates[[0, -1]]))
+
+    @property
+    def dates(self) -> Ints:
+        """Each day with a decision, in order."""
+        return np.unique(self.ordinals[self.ordinals != NO_DATE])
 
     def people_in(self, span: Span) -> int:
         inside = (self.ordinals >= span.start.toordinal()) & (self.ordinals <= span.end.toordinal())
@@ -95,8 +111,20 @@ def read_days(population: Population, schedule: Schedule) -> Days:
         warnings.append(
             f"{quoted(name)} is blank or holds no date for {people(undated)}. No window holds them."
         )
-    if strays := _strays(ordinals, sizes, schedule.window):
+    if schedule.today is not None:
+        is_later = ordinals > schedule.today.toordinal()
+        if not ((ordinals != NO_DATE) & ~is_later).any():
+            raise InputError(
+                f"No decision had been made by {schedule.today}: the first is from "
+                f"{date.fromordinal(ordinals[is_later].min())}. Choose a later day.",
+                option="today",
+            )
+        if is_later.any():
+            excluded[LATER] = round(float(sizes[is_later].sum()))
+            ordinals = np.where(is_later, NO_DATE, ordinals)
+    if strays := _strays(ordinals, sizes, schedule):
         is_stray = np.isin(ordinals, strays)
+        unread |= is_stray
         excluded["stray date"] = round(float(sizes[is_stray].sum()))
         ordinals = np.where(is_stray, NO_DATE, ordinals)
         warnings.append(
@@ -104,7 +132,27 @@ def read_days(population: Population, schedule: Schedule) -> Days:
             f"{people(excluded['stray date'])}: {listed(map(date.fromordinal, strays), most=3)}. "
             "No window holds them. Correct those dates."
         )
-    return Days(name, distinct, ordinals, excluded, tuple(warnings))
+    return Days(name, distinct, ordinals, unread, excluded, tuple(warnings))
+
+
+def undated_doubts(population: Population, days: Days) -> Iterator[Doubt]:
+    """No window holds the people without a date, so where they are many no group can pass."""
+    if not days.is_lost.any():
+        return
+    is_lost = Attribute(days.name, days.distinct, days.is_lost.astype(int), ("dated", "lost"))
+    for attribute in population.protected:
+        (counted,) = count(population, [[is_lost, attribute]])
+        sizes, slots = counted.sums[:, 0].sum(axis=1), counted.codes[:, 1] + 1
+        lost = np.bincount(slots, sizes * (counted.codes[:, 0] == 1), len(attribute.values) + 1)[1:]
+        shares = np.where(lost >= _FEWEST_LOST, lost / np.maximum(attribute.sizes, 1), 0)
+        if shares.max(initial=0) > _MOST_LOST:
+            group = Slice({attribute.name: attribute.values[shares.argmax()]})
+            yield Doubt(
+                code="undated",
+                reason=f"{percent(shares.max())} of {quoted(group.label)} have no usable date in "
+                f"{quoted(days.name)}, and no window holds them. Fill in their dates.",
+                attributes=(attribute.name,),
+            )
 
 
 class TooManyTimesError(InputError):
@@ -137,17 +185,17 @@ def _of_numbers(values: pd.Series) -> Ints:
     return ordinals
 
 
-def _strays(ordinals: Ints, sizes: Floats, window: int) -> list[int]:
+def _strays(ordinals: Ints, sizes: Floats, schedule: Schedule) -> list[int]:
     """Placeholders and typing slips, such as 1900-01-01 or 2062, which would set the windows.
 
     A late date that has already come is never one: the latest window must then say that it has
     nothing to judge.
     """
-    known = ordinals != NO_DATE
+    known, window = ordinals != NO_DATE, schedule.window
     days, which = np.unique(ordinals[known], return_inverse=True)
     share_before = (np.cumsum(np.bincount(which, sizes[known])) / sizes[known].sum())[:-1]
-    gaps, tomorrow = np.diff(days), date.today().toordinal() + 1
-    is_far = gaps > max(window, 365)
+    gaps, tomorrow = np.diff(days), (schedule.today or date.today()).toordinal() + 1
+    is_far = gaps > max(window, YEAR)
     early = np.flatnonzero(is_far & (share_before <= _STRAY_SHARE))
     late = np.flatnonzero(
         (gaps > window) & (days[1:] > tomorrow) & (1 - share_before <= _STRAY_SHARE)

@@ -117,7 +117,8 @@ class _Period(Population):
                 own = replace(own, people=shares * self.timeline.sizes(self.span, whole)[slots])
             if isinstance(self.census, _PeriodCensus):
                 self.census.origins[own] = whole.distinct
-            return replace(whole, distinct=own, changes=())
+            doubted = tuple(each for each in whole.changes if each.doubt is not None)
+            return replace(whole, distinct=own, changes=doubted)
 
         return self.derive(("attribute", name, edges), narrow)
 

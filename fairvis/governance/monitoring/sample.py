@@ -1,8 +1,13 @@
 """The sample that has dates."""
 
+from datetime import date
+
 from fairvis.core.roles import Roles
 from fairvis.tables.recipe import Recipe
 from fairvis.tables.samples import Sample
+
+# It is replayed as of this day, its last.
+LAST_DAY = date(2025, 12, 31)
 
 LENDING = Sample(
     file="synthetic-lending.csv",

@@ -1,7 +1,6 @@
 """What a watch found, in words."""
 
 from collections.abc import Iterable, Iterator
-from datetime import date
 
 from fairvis.core.findings import Verdict
 from fairvis.core.text import counted, joined, listed, people, percent, quoted
@@ -12,53 +11,121 @@ from fairvis.governance.rulings import Ruling
 STATUS_WORDS: dict[Status, str] = {
     "fail": f"{Verdict.FAIL.symbol} {Verdict.FAIL.words}",
     "drift": "▲ Drifted",
+    "vanished": "○ A group has vanished",
     "nothing_judged": f"{Verdict.INSUFFICIENT_DATA.symbol} Nothing to judge",
     "inconclusive": f"{Verdict.INCONCLUSIVE.symbol} {Verdict.INCONCLUSIVE.words}",
     "pass": f"{Verdict.PASS.symbol} {Verdict.PASS.words}",
 }
 
+_MOST_DOUBTS = 2
+
 
 def headline(watch: Watch) -> str:
-    latest = watch.latest
-    when = f"in the latest window ({latest.span}, {people(latest.people)})"
+    """The answer, then whatever keeps it from saying more."""
+    latest, silence, today = watch.latest, watch.silence, watch.schedule.today
+    parts = [f"Alert: {_alert(watch)}"] if latest.alerts else []
+    if silence.is_overdue:
+        lead = "Also, the" if parts else "Alert: the"
+        parts.append(
+            f"{lead} feed has stopped. Its last decision is from {silence.last}, "
+            f"{counted(silence.days, 'day')} {'ago' if today is None else f'before {today}'}."
+        )
+    parts = parts or [_no_alert(watch)]
+    doubts = (doubt for ruling in latest.judgement.rulings for doubt in ruling.finding.doubts)
+    parts += list(dict.fromkeys(doubt.reason for doubt in doubts))[:_MOST_DOUBTS]
+    if today is not None and not silence.is_overdue:
+        parts.append(f"Judged as of {today}.")
+    return " ".join(parts)
+
+
+def reasons(watch: Watch) -> list[str]:
+    """A sentence for each thing that raises the alert."""
+    window = watch.latest
+    failed = (f"{r.rule.title}: {r.finding.summary}" for r in window.with_verdict(Verdict.FAIL))
+    accumulated = (harm.summary for harm in window.harms)
+    vanished = (
+        f"{quoted(each.slice.label)} had {people(each.people) if each.people else 'nobody'} with a "
+        f"decision from {each.days}, where about {each.expected:,} were expected. Check whether "
+        "they are turned away earlier, recorded under another name, or left out of the feed."
+        for each in window.vanished
+    )
+    drifted = (f"Drift. {finding.summary}" for finding in window.drifts)
+    found = list(dict.fromkeys((*failed, *accumulated, *vanished, *drifted)))
+    if watch.silence.is_overdue:
+        found.append(
+            f"A pause of over {counted(watch.silence.usual, 'day')} is too long for this feed. "
+            "Check that decisions are still being exported. To replay an old file, judge it as of "
+            f"its own time (--today {watch.silence.last})."
+        )
+    return found
+
+
+def _when(window: Window) -> str:
+    return f"in the latest window ({window.span}, {people(window.people)})"
+
+
+def _alert(watch: Watch) -> str:
+    latest, sentences = watch.latest, []
+    failed = _groups(r.finding.slice.label for r in latest.with_verdict(Verdict.FAIL))
+    drifted = _groups(finding.slice.label for finding in latest.drifts)
     if latest.status == "nothing_judged":
-        return (
-            f"Alert: nothing could be judged {when}, because no two groups have the "
+        sentences.append(
+            f"nothing could be judged {_when(latest)}, because no two groups have the "
             f"{watch.policy.min_cell:,} people needed. Check that decisions are still being "
             "recorded, or use a longer window."
         )
-    failed = _groups(r.finding.slice.label for r in latest.with_verdict(Verdict.FAIL))
-    drifted = _groups(finding.slice.label for finding in latest.drifts)
-    if failed or drifted:
+    elif failed or drifted:
         parts = [f"{failed} outside the limit"] if failed else []
         if drifted:
             who = "also" if drifted == failed else drifted
             parts.append(f"{who} further behind than in the baseline ({watch.baseline})")
-        return f"Alert: {when}, {', and '.join(parts)}."
+        sentences.append(f"{_when(latest)}, {', and '.join(parts)}.")
+    named = {ruling.finding.slice for ruling in latest.with_verdict(Verdict.FAIL)}
+    if harms := [h for h in latest.harms if not any(n.items() <= h.slice.items() for n in named)]:
+        sentences.append(
+            f"{_groups(harm.slice.label for harm in harms)} outside the limit when the decisions "
+            f"since {min(harm.details.days.start for harm in harms)} are taken together."
+        )
+    if gone := latest.vanished:
+        who = listed((each.slice.label for each in gone), most=3)
+        nearly = " all but" if any(each.people for each in gone) else ""
+        sentences.append(
+            f"{who} {'has' if len(gone) == 1 else 'have'}{nearly} vanished from the decisions "
+            f"since {min(each.days.start for each in gone)}."
+        )
+    return " ".join(sentences)
+
+
+def _no_alert(watch: Watch) -> str:
+    latest = watch.latest
     within, unsure, few = (
         len(latest.with_verdict(verdict))
         for verdict in (Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.INSUFFICIENT_DATA)
     )
-    tally = [
-        f"{counted(within, 'comparison is', 'comparisons are') if within else 'no comparison is'} "
-        "surely within the limit",
-        *[f"{unsure:,} could be on either side"] * bool(unsure),
-        *[f"{counted(few, 'has', 'have')} too few people"] * bool(few),
-    ]
-    lead = "No alert" if within >= unsure else "No alert, but little can be told"
-    drift = (
-        f"No drift is confirmed since the baseline ({watch.baseline})."
-        if watch.is_compared
-        else "Drift could not be tested."
-    )
-    return f"{lead}: {when}, {joined(tally)}. {drift}"
-
-
-def reasons(window: Window) -> list[str]:
-    """A sentence for each thing that raises the alert."""
-    failed = (f"{r.rule.title}: {r.finding.summary}" for r in window.with_verdict(Verdict.FAIL))
-    drifted = (f"Drift. {finding.summary}" for finding in window.drifts)
-    return list(dict.fromkeys((*failed, *drifted)))
+    sure = counted(within, "comparison is", "comparisons are") if within else "no comparison is"
+    tally = [f"{sure} surely within the limit"]
+    if unsure:
+        tally.append(f"{unsure:,} could be on either side")
+    if few:
+        tally.append(f"{counted(few, 'has', 'have')} too few people")
+    if latest.judgement.has_judged and (idle := len(latest.judgement.idle_rules)):
+        tally.append(f"{counted(idle, 'rule')} could judge nothing")
+    lead = "No alert" if within >= max(unsure, 1) else "No alert, but little can be told"
+    parts = [f"{lead}: {_when(latest)}, {joined(tally)}."]
+    if (unsure or few) and len(watch.spans) > 1:
+        parts.append("Taken together, the windows show no group to be outside the limit now.")
+    if absent := listed((group.label for group in watch.absent), most=3):
+        parts.append(f"It holds nobody of {absent}, which may be chance.")
+    if watch.is_compared:
+        parts.append(f"No drift is confirmed since the baseline ({watch.baseline}).")
+    else:
+        parts.append("Drift could not be tested.")
+    if watch.silence.days > watch.silence.usual:
+        parts.append(
+            f"There has been no decision for {counted(watch.silence.days, 'day')}, as at this "
+            "time last year."
+        )
+    return " ".join(parts)
 
 
 def warnings(watch: Watch, earlier_looks: int = 0) -> list[str]:
@@ -82,19 +149,17 @@ def notes(watch: Watch) -> Iterator[str]:
     )
     yield (
         f"One 5% risk of a false alarm is spent over {counted(watch.looks, 'look')}, and shared "
-        "among all rules and groups, half for failing and half for drift. So a window needs more "
-        "evidence to fail than a single audit does."
+        "among all rules and groups. So one window needs more evidence to fail than a single audit "
+        "does. But evidence also adds up across the windows, by a test that holds at every look."
     )
     if watch.policy.correction == "none":
         yield "The policy sets correction to none. A monitor corrects all the same, to keep its 5%."
     if before := (watch.spans[0].start - whole.start).days:
-        yield f"The first {counted(before, 'day')} fill no window, and are not judged."
+        yield f"The first {counted(before, 'day')} fill no window, and count only with the rest."
     if schedule.stride > schedule.window:
-        yield "The step is longer than the window, so the days between windows are not judged."
+        yield "The step is longer than the window. The days between count only with the rest."
     if hidden := len(watch.spans) - len(watch.windows):
-        yield f"{counted(hidden, 'older window')} of {len(watch.spans):,} went unjudged."
-    if (age := (date.today() - whole.end).days) > schedule.window:
-        yield f"The last decision is {counted(age, 'day')} old. Check that this data is up to date."
+        yield f"{counted(hidden, 'older window')} of {len(watch.spans):,} were not judged alone."
     yield from watch.latest.judgement.notes
 
 
@@ -133,11 +198,13 @@ def _about_latest(watch: Watch) -> Iterator[str]:
     if not judgement.has_judged:
         yield from map(str, judgement.absences)
         return
-    if unsure := _named(latest.with_verdict(Verdict.INCONCLUSIVE)):
+    harmed = {harm.slice for harm in latest.harms}
+    undecided = latest.with_verdict(Verdict.INCONCLUSIVE)
+    if unsure := _named(each for each in undecided if each.finding.slice not in harmed):
         yield f"Can't tell yet whether within the limit: {unsure}. A longer window would help."
     if few := _named(judgement.too_few):
         yield f"Too few people to judge in the latest window, which is no pass: {few}."
-    if gone := listed((group.label for group in watch.vanished), most=4):
+    if gone := listed((group.label for group in watch.absent), most=4):
         yield f"In the baseline, but with nobody in the latest window, which is no pass: {gone}."
     if idle := [f"rule {number} ({rule.title})" for number, rule in judgement.idle_rules.items()]:
         yield f"In the latest window, nothing could be judged under {joined(idle)}."

@@ -29,6 +29,12 @@ class Point:
         return self.finding is not None and bool(self.finding.details.is_reference)
 
     @property
+    def has_accumulated(self) -> bool:
+        """Whether the group is outside a limit on this metric, with the earlier windows."""
+        own = self.finding and (self.finding.metric, self.finding.slice)
+        return any((harm.metric, harm.slice) == own for harm in self.window.harms)
+
+    @property
     def too_few(self) -> bool:
         return self.finding is None or self.finding.too_few
 
@@ -80,6 +86,7 @@ def trends_of(watch: Watch) -> list[Trend]:
 def _concern(trend: Trend) -> tuple[int, int, float]:
     latest = trend.points[-1].reading
     alarms = 2 * (latest.measure.verdict is Verdict.FAIL) + latest.has_drifted if latest else 0
+    alarms += 2 * trend.points[-1].has_accumulated
     # In all the windows together, as a share of the way from no gap to the limit.
     level = LEVELS[trend.quantity]
     values = (point.reading.measure.estimate.value for point in trend.points if point.reading)

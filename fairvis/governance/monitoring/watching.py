@@ -1,8 +1,15 @@
-"""Judging every window, and comparing each with the baseline."""
+"""Judging every window: alone, against the baseline, and with the windows before it."""
 
+import math
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from typing import Literal
+
+import numpy as np
 
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Finding, Verdict
@@ -10,26 +17,42 @@ from fairvis.core.slices import Slice
 from fairvis.governance.history.changes import Movement, Snapshot
 from fairvis.governance.judging import Judgement, judge
 from fairvis.governance.monitoring.baselines import Baseline
-from fairvis.governance.monitoring.days import Days, read_days
+from fairvis.governance.monitoring.days import LATER, Days, read_days, undated_doubts
 from fairvis.governance.monitoring.drift import Reading, drift_finding, quantities_of, read_window
+from fairvis.governance.monitoring.memory import Harm, remembered_harms
 from fairvis.governance.monitoring.periods import Timeline
 from fairvis.governance.monitoring.shifts import Shift, mixes_between, mixes_of_groups, shifts_in
-from fairvis.governance.monitoring.windows import Schedule, Span, spans_in
-from fairvis.governance.policy import GROUP, Policy
+from fairvis.governance.monitoring.silences import Silence, Vanishing, silence_on, vanished_groups
+from fairvis.governance.monitoring.windows import YEAR, Schedule, Span, blocks_in, spans_in
+from fairvis.governance.policy import GROUP, Monitoring, Policy
 from fairvis.governance.rulings import Ruling
 from fairvis.tables.population import Population
+from fairvis.tables.table import Change
 
 MOST_WINDOWS = 200
+# Ten years of weeks.
+MOST_BLOCKS = 520
 
-Status = Literal["fail", "drift", "nothing_judged", "inconclusive", "pass"]
+Status = Literal["fail", "drift", "vanished", "stopped", "nothing_judged", "inconclusive", "pass"]
+
+# With so many people of each of two groups in a usual window, the windows add up to something.
+_FEWEST_USUAL = 15
 
 
 @dataclass(frozen=True)
 class Window:
+    """`harms` and `vanished` rest on all the days up to its end.
+
+    One that `adds_up` is too small to judge alone, as is usual for this feed, and loses nothing.
+    """
+
     span: Span
     people: int
     judgement: Judgement
     readings: tuple[Reading, ...]
+    harms: tuple[Harm, ...] = ()
+    vanished: tuple[Vanishing, ...] = ()
+    adds_up: bool = False
 
     def with_verdict(self, verdict: Verdict) -> list[Ruling]:
         """The furthest outside its limit first."""
@@ -43,10 +66,12 @@ class Window:
 
     @property
     def status(self) -> Status:
-        if self.with_verdict(Verdict.FAIL):
+        if self.with_verdict(Verdict.FAIL) or self.harms:
             return "fail"
-        if not self.judgement.has_judged:
+        if not self.judgement.has_judged and not self.adds_up:
             return "nothing_judged"
+        if self.vanished:
+            return "vanished"
         if any(each.has_drifted for each in self.readings):
             return "drift"
         is_open = self.with_verdict(Verdict.INCONCLUSIVE) or self.judgement.idle_rules
@@ -68,6 +93,16 @@ class Watch:
     spans: tuple[Span, ...]
     windows: tuple[Window, ...]
     baseline: Baseline | None
+    silence: Silence
+
+    @property
+    def status(self) -> Status:
+        is_stopped = self.silence.is_overdue and not self.latest.alerts
+        return "stopped" if is_stopped else self.latest.status
+
+    @property
+    def alerts(self) -> bool:
+        return self.latest.alerts or self.silence.is_overdue
 
     @property
     def latest(self) -> Window:
@@ -87,12 +122,13 @@ class Watch:
         return any(each.movement for each in self.latest.readings)
 
     @property
-    def vanished(self) -> list[Slice]:
-        """The groups that the baseline could judge, of whom the latest window holds nobody."""
+    def absent(self) -> list[Slice]:
+        """Judged in the baseline and missing from the latest window, though perhaps by chance."""
         before = self.baseline.snapshot.findings.values() if self.baseline else ()
         now = Snapshot(self.latest.judgement.findings)
         ruled = {rule.metric for rule in self.policy.rules if rule.check == GROUP}
         named = {absence.group for absence in self.latest.judgement.absences}
+        named |= {each.slice for each in self.latest.vanished}
         gone = (
             f.slice
             for f in before
@@ -126,11 +162,14 @@ def watch(
     """
     days, blank_days = read_days(population, schedule), _days_of(population.left_out, schedule)
     whole = Span(days.span.start, max(days.span.end, (blank_days or days).span.end))
-    spans, looks = spans_in(whole, schedule), schedule.looks or policy.monitor.looks
+    spans, looks = spans_in(whole, schedule), looks_under(policy, schedule)
+    blocks = [each for each in blocks_in(whole, schedule) if days.people_in(each)][-MOST_BLOCKS:]
+    doubts = undated_doubts(population, days)
+    population = population.noting(Change(each.reason, doubt=each) for each in doubts)
     shown = spans[-MOST_WINDOWS:]
     earlier = [s for s in spans[:-MOST_WINDOWS] if days.people_in(s) >= 2 * policy.min_cell]
     earlier = earlier[:MOST_WINDOWS] if baseline is None else []
-    timeline = Timeline(population, days, [*earlier, *shown])
+    timeline = Timeline(population, days, [*earlier, *shown, *blocks, whole])
     absent = None
     if population.left_out is not None and blank_days is not None:
         absent = Timeline(population.left_out, blank_days, [*earlier, *shown])
@@ -157,7 +196,70 @@ def watch(
             baseline = Baseline(Snapshot(window.judgement.findings), span)
         if baseline is not None or span >= shown[0]:
             windows.append(window)
-    return Watch(policy, schedule, looks, timeline, tuple(spans), tuple(windows), baseline)
+    dates = np.union1d(days.dates, (blank_days or days).dates)
+    silence = silence_on(schedule.today or date.today(), dates, schedule.window)
+    seen = Watch(policy, schedule, looks, timeline, tuple(spans), tuple(windows), baseline, silence)
+    return replace(seen, windows=tuple(_remembering(seen, whole, blocks)))
+
+
+def looks_under(policy: Policy, schedule: Schedule) -> int:
+    """Unless a number was chosen, enough for a year of windows."""
+    if schedule.looks is None and policy.monitor.looks == Monitoring.looks:
+        return max(Monitoring.looks, YEAR // schedule.stride)
+    return schedule.looks or policy.monitor.looks
+
+
+def _remembering(seen: Watch, whole: Span, blocks: Sequence[Span]) -> Iterator[Window]:
+    """Each window, with what the blocks up to its end show together."""
+    timeline, policy, baseline = seen.timeline, seen.policy, seen.baseline
+    periods = [timeline.period(block) for block in blocks]
+    so_far = timeline.period(whole) if LATER in seen.days.excluded else timeline.whole
+    harms = remembered_harms(so_far, periods, blocks, policy)
+    saved = baseline.snapshot if baseline is not None and baseline.run is not None else None
+    depth = max((policy.depth_of(rule) for rule in policy.rules if rule.check == GROUP), default=1)
+    vanished = vanished_groups(periods, blocks, depth, saved, seen.schedule.window, seen.looks)
+    ends, usual = [block.end for block in blocks], _usual_sizes(seen, whole)
+    for window in seen.windows:
+        if (at := bisect_right(ends, window.span.end) - 1) < 0 or not window.people:
+            yield window
+            continue
+        failed = {(r.number, r.finding.slice) for r in window.with_verdict(Verdict.FAIL)}
+        yield replace(
+            window,
+            harms=tuple(h for h in harms[at] if (h.details.rule, h.slice) not in failed),
+            vanished=tuple(vanished[at]),
+            adds_up=not window.judgement.has_judged and _adds_up(window, usual),
+        )
+
+
+def _sizes(window: Window) -> dict[tuple[str, Slice], int]:
+    """The people behind each ruled metric, in the groups of single attributes."""
+    ruled = {rule.metric for rule in window.judgement.policy.rules if rule.check == GROUP}
+    return {
+        (f.metric, f.slice): f.n or 0
+        for f in window.judgement.findings
+        if f.check == GROUP and f.metric in ruled and len(f.slice) == 1 and f.value is not None
+    }
+
+
+def _usual_sizes(seen: Watch, whole: Span) -> dict[tuple[str, Slice], float]:
+    """The mean over the windows, for the groups that reach the minimum cell in all their days."""
+    totals: Counter[tuple[str, Slice]] = Counter()
+    for window in seen.windows:
+        totals.update(_sizes(window))
+    fewest = max(_FEWEST_USUAL, seen.policy.min_cell * seen.latest.span.days / whole.days)
+    means = {name: total / len(seen.windows) for name, total in totals.items()}
+    return {name: mean for name, mean in means.items() if mean >= fewest}
+
+
+def _adds_up(window: Window, usual: Mapping[tuple[str, Slice], float]) -> bool:
+    """Whether two groups of one attribute each have a third of their usual people, at least."""
+    present = Counter(
+        (metric, *group)
+        for (metric, group), size in _sizes(window).items()
+        if 3 * size >= usual.get((metric, group), math.inf)
+    )
+    return any(groups > 1 for groups in present.values())
 
 
 def _days_of(left_out: Population | None, schedule: Schedule) -> Days | None:

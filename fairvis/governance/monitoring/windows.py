@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+from math import ceil
 
 from fairvis.core.errors import InputError
 from fairvis.core.text import quoted
 
 MOST_DAYS = 36_500
+WEEK, YEAR = 7, 365
 
 _LENGTH = re.compile(r"(\d{1,6})\s*(d|days?|w|weeks?)?", re.IGNORECASE)
 
@@ -16,7 +18,8 @@ _LENGTH = re.compile(r"(\d{1,6})\s*(d|days?|w|weeks?)?", re.IGNORECASE)
 class Schedule:
     """The `time` column, and lengths in days. Without a `step`, windows lie end to end.
 
-    `looks` overrules the policy's number. `date_order` is how this one column is written.
+    `looks` overrules the policy's number. `date_order` is how this one column is written. With
+    `today`, it is judged as if it were that day.
     """
 
     time: str = ""
@@ -24,6 +27,7 @@ class Schedule:
     step: int | None = None
     looks: int | None = None
     date_order: str | None = None
+    today: date | None = None
 
     def __post_init__(self) -> None:
         if self.looks is not None and not 1 <= self.looks <= 1_000_000:
@@ -69,6 +73,35 @@ def parse_length(length: str | int, option: str) -> int:
             option=option,
         )
     return days
+
+
+def parse_day(day: str | date) -> date:
+    """The day on which to judge.
+
+    >>> parse_day("2026-06-30"), parse_day(datetime(2026, 6, 30, 12))
+    (datetime.date(2026, 6, 30), datetime.date(2026, 6, 30))
+    """
+    try:
+        return datetime.fromisoformat(str(day).strip()).date()
+    except ValueError:
+        raise InputError(
+            f"{quoted(day)} is no date. Give it as year-month-day, such as 2026-06-30.",
+            option="today",
+        ) from None
+
+
+def blocks_in(whole: Span, schedule: Schedule) -> list[Span]:
+    """Every day once, in the pieces over which evidence adds up: whole steps, of a week at least.
+
+    >>> [str(s) for s in blocks_in(Span(date(2026, 1, 1), date(2026, 1, 12)), Schedule(step=4))]
+    ['2026-01-01 to 2026-01-04', '2026-01-05 to 2026-01-12']
+    """
+    length = schedule.stride * ceil(WEEK / schedule.stride)
+    backs = reversed(range(0, whole.days, length))
+    return [
+        Span(whole.end - timedelta(min(back + length, whole.days) - 1), whole.end - timedelta(back))
+        for back in backs
+    ]
 
 
 def spans_in(whole: Span, schedule: Schedule) -> list[Span]:

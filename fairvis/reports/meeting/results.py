@@ -239,7 +239,7 @@ def of_watch(watch: Watch, trends: Sequence[Trend]) -> Iterator[Slide]:
         topic="Monitoring",
         sentence=sentences.headline(watch),
         view=View(page="monitoring"),
-        sure=" ".join(sentences.reasons(watch.latest)[:1]),
+        sure=" ".join(sentences.reasons(watch)[:1]),
         cautions=first_caution(list(sentences.warnings(watch)), "Monitoring"),
     )
     return _illustrated(slide, map(_trend_chart, trends[:MOST_OFFERED]))

@@ -28,10 +28,10 @@ MOST_SHOWN = 12
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class MonitorResult(Result):
-    """`findings` are the latest window's, followed by one with the check "drift" for each drift.
+    """`findings` are the latest window's, then those with the checks "accumulated" and "drift".
 
-    `passed` is False when that window fails, has nothing to judge, or has drifted. `windows` sums
-    each window up, oldest first, and `monitor` says how they were made.
+    `passed` is False when there is an alert. `windows` sums each window up, oldest first, and
+    `monitor` says how they were made, who has vanished and how long the feed has been silent.
     """
 
     passed: bool
@@ -61,7 +61,7 @@ class MonitorResult(Result):
 
 def monitor_result(study: Study, watch: Watch, warnings: Sequence[str]) -> MonitorResult:
     population, latest, baseline = watch.population, watch.latest, watch.baseline
-    warnings = tuple(warnings)
+    warnings, silence = tuple(warnings), watch.silence
     rows, undated = population.rows, watch.days.excluded
     rows = RowCounts(rows.read, rows.analysed - sum(undated.values()), {**rows.excluded, **undated})
     notes = (
@@ -73,12 +73,12 @@ def monitor_result(study: Study, watch: Watch, warnings: Sequence[str]) -> Monit
         rows=rows,
         unknown=population.unknown,
         notes=(*warnings, *notes),
-        findings=(*latest.judgement.findings, *latest.drifts),
+        findings=(*latest.judgement.findings, *latest.harms, *latest.drifts),
         provenance=study.provenance,
-        passed=not latest.alerts,
+        passed=not watch.alerts,
         warnings=warnings,
         monitor={
-            "status": latest.status,
+            "status": watch.status,
             "summary": sentences.headline(watch),
             "time": watch.days.name,
             "window_days": watch.schedule.window,
@@ -88,6 +88,11 @@ def monitor_result(study: Study, watch: Watch, warnings: Sequence[str]) -> Monit
             and {"days": baseline.span, "run": baseline.run and baseline.run.id},
             "drift_tested": watch.is_compared,
             "shifts": [each for each in watch.shifts if each.confirmed],
+            "reasons": sentences.reasons(watch),
+            "vanished": latest.vanished,
+            "today": silence.today,
+            "last_decision": silence.last,
+            "stopped": silence.is_overdue,
         },
         windows=tuple(map(_summed_up, watch.windows)),
         _watch=watch,
@@ -117,9 +122,9 @@ def alert_of(result: MonitorResult) -> dict[str, Any]:
     watch = result._watch
     lines = [
         f"FairVis, under the policy {watch.policy.id}. {sentences.headline(watch)}",
-        *sentences.reasons(watch.latest),
+        *sentences.reasons(watch),
     ]
-    facts = {"window": result.windows[-1], "provenance": result.provenance}
+    facts = {"status": watch.status, "window": result.windows[-1], "provenance": result.provenance}
     return alert_body(lines, to_plain(facts))
 
 
@@ -150,5 +155,5 @@ def _reading(watch: Watch) -> tuple[tuple[str, ...], tuple[Section, ...]]:
         for title, frame in frames.items()
         if len(frame)
     )
-    answer = (sentences.headline(watch), *sentences.reasons(watch.latest)[:MOST_SHOWN])
+    answer = (sentences.headline(watch), *sentences.reasons(watch)[:MOST_SHOWN])
     return answer, tuple(sections)

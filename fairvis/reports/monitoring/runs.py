@@ -20,6 +20,7 @@ from fairvis.reports.digest import Digest, Section
 from fairvis.reports.results import audit_result
 
 _OUTCOMES = {True: "✓ Met", False: "✕ Not met", None: labels.MISSING}
+_OVER_TIME = {"drift": "▲ Drifted", "accumulated": "✕ Outside over time"}
 _ORDER = (Verdict.FAIL, None, Verdict.INCONCLUSIVE, Verdict.PASS, Verdict.INSUFFICIENT_DATA)
 
 
@@ -73,7 +74,7 @@ def run_digest(run: Run) -> Digest:
     answer = (
         f"R{title_of(run)[1:]}, saved on {run.time:%Y-%m-%d at %H:%M} UTC, {outcome[run.passed]}.",
         f"Its verdicts: {tally}." if tally else "It judged nothing.",
-        *(finding.summary for finding in shown if finding.check == "drift"),
+        *_alerts_of(run, shown),
     )
     sections = (
         [Section("Findings", pd.DataFrame(map(_finding_row, shown)).fillna(""))] if shown else []
@@ -82,6 +83,13 @@ def run_digest(run: Run) -> Digest:
     warnings = tuple(run.document.get("warnings", ()))
     notes = tuple(note for note in run.document.get("notes", ()) if note not in warnings)
     return Digest(warnings, answer, tuple(sections), notes)
+
+
+def _alerts_of(run: Run, findings: Iterable[Finding[Any]]) -> list[str]:
+    """A monitor's headline and its reasons, which older runs hold only as findings of drift."""
+    monitor = run.document.get("monitor") or {}
+    drifts = (finding.summary for finding in findings if finding.check == "drift")
+    return [*filter(None, [monitor.get("summary")]), *monitor.get("reasons", drifts)]
 
 
 def comparison_digest(comparison: Comparison) -> Digest:
@@ -159,9 +167,9 @@ def _finding_row(finding: Finding[Any]) -> dict[str, str]:
     return {
         "Group": finding.slice.label,
         "Metric": metric_title(finding.metric),
-        "Result": "▲ Drifted" if finding.check == "drift" else labels.result(finding),
+        "Result": _OVER_TIME.get(finding.check) or labels.result(finding),
         unit.noun: labels.MISSING
-        if finding.k is None and finding.check not in ("group", "search", "drift")
+        if finding.k is None and finding.check not in ("group", "search", *_OVER_TIME)
         else f"{labels.rate(finding)} ({labels.counts(finding)})",
         "Against": labels.MISSING if reference is None else reference_label(reference),
         "Ratio": labels.with_range(labels.ratio(finding.ratio)),

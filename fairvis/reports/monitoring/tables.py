@@ -25,6 +25,7 @@ def windows_frame(watch: Watch) -> pd.DataFrame:
             "People": window.people,
             "Result": STATUS_WORDS[window.status] + " (baseline)" * (window.span == baseline),
             "Outside": len(window.with_verdict(Verdict.FAIL)),
+            "Outside over time": len(window.harms),
             "Drifted": len(window.drifts),
             "Can't tell": len(window.with_verdict(Verdict.INCONCLUSIVE)),
             "Within": len(window.with_verdict(Verdict.PASS)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from typing import Any
 
@@ -9,12 +10,15 @@ import streamlit as st
 
 from fairvis.core.errors import InputError
 from fairvis.governance.history import Entry, Run, open_history
+from fairvis.governance.monitoring.sample import LAST_DAY, LENDING
+from fairvis.governance.monitoring.watching import looks_under
 from fairvis.governance.monitoring.windows import MOST_DAYS, Schedule
 from fairvis.governance.policy import Policy
 from fairvis.views import widgets
 from fairvis.views.workspace import Workspace
 
 _FIRST = 0
+_EARLIEST, _LATEST = date(1900, 1, 1), date(2200, 1, 1)
 
 
 def ask(workspace: Workspace, columns: list[str], policy: Policy) -> tuple[Schedule, Run | None]:
@@ -28,9 +32,20 @@ def ask(workspace: Workspace, columns: list[str], policy: Policy) -> tuple[Sched
 
         return widgets.bound(f"monitor-{name}", value, store)
 
-    first, second, third, more = st.columns([3, 2, 4, 2], vertical_alignment="bottom")
+    if schedule.today is None and workspace.draft.sample is LENDING:
+        schedule = replace(schedule, today=LAST_DAY)
+    first, second, third, day, more = st.columns([5, 4, 6, 4, 4], vertical_alignment="bottom")
     first.selectbox("Date of the decision", columns, **bound("time", schedule.time))
     second.number_input("Days in a window", 1, MOST_DAYS, **bound("window", schedule.window))
+    day.date_input(
+        "Judge as of",
+        value=None,
+        min_value=_EARLIEST,
+        max_value=_LATEST,
+        format="YYYY-MM-DD",
+        help="Leave it empty for today. To replay an old file, choose a day of its own time.",
+        **bound("today", schedule.today),
+    )
     panel = more.popover("How often", width="stretch")
     panel.number_input(
         "Days between windows",
@@ -44,7 +59,7 @@ def ask(workspace: Workspace, columns: list[str], policy: Policy) -> tuple[Sched
         1,
         1_000_000,
         help="One 5% risk of a false alarm is spread over them all: 52 is a year of weekly looks.",
-        **bound("looks", schedule.looks or policy.monitor.looks),
+        **bound("looks", looks_under(policy, schedule)),
     )
     with third:
         return schedule, _baseline(workspace)

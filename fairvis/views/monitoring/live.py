@@ -1,6 +1,7 @@
 """The open file, window by window: the answer, each trend, and the shifts in the mix."""
 
 from dataclasses import replace
+from datetime import date
 from functools import partial
 
 import streamlit as st
@@ -54,15 +55,21 @@ def show(workspace: Workspace) -> None:
     schedule, run = controls.ask(workspace, columns, policy)
     try:
         with st.spinner("Judging each window…"):
-            seen = workspace.once("watch", _watch, workspace.study(), policy, schedule, run)
+            seen = workspace.once(
+                "watch", _watch, workspace.study(), policy, schedule, run, date.today()
+            )
     except InputError as error:
         with answer:
             _refusal(workspace, error)
         return
     with answer:
         text.say(sentences.headline(seen), "lead")
-        if reasons := sentences.reasons(seen.latest):
+        if reasons := sentences.reasons(seen):
             text.bullets(reasons[:MOST_REASONS])
+        last = seen.silence.last
+        if seen.silence.is_overdue and st.button(f"It is an old file: judge it as of {last}"):
+            workspace.schedule = replace(workspace.schedule, today=last)
+            st.rerun()
     if workspace.draft.policy is None:
         text.say("No policy is in force, so these are the limits of the Findings page.", "muted")
         shell.link("policy", "Write a policy, to monitor on a schedule")
@@ -78,7 +85,8 @@ def show(workspace: Workspace) -> None:
         text.bullets([*sentences.notes(seen)])
 
 
-def _watch(study: Study, policy: Policy, schedule: Schedule, run: Run | None) -> Watch:
+def _watch(study: Study, policy: Policy, schedule: Schedule, run: Run | None, _day: date) -> Watch:
+    """The day is given so that a page left open overnight is judged anew."""
     baseline = None if run is None else baseline_from(run, study)
     return watch(study.population, policy, schedule, baseline)
 
@@ -110,7 +118,8 @@ def _trends(workspace: Workspace, seen: Watch, trends: list[Trend]) -> None:
     text.heading("Trends")
     text.say(
         "Each mark is a window, on its last day, and compares the group with its reference. The "
-        "band is its interval: a window is outside the limit only when the whole band is.",
+        "band is its interval: a window is outside the limit only when the whole band is. Many "
+        "windows that lean the same way can be outside it together.",
         "muted",
     )
     others = {trend_title(trend): trend for trend in trends[MOST_CHARTS:]}

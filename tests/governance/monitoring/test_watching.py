@@ -42,8 +42,9 @@ from tests.governance.monitoring.worlds import (
 def test_the_latest_window_sets_the_exit_code(
     history, status, code, policy, tmp_path, monkeypatch, capsys
 ):
-    weeks(*history).to_csv(data := tmp_path / "live.csv", index=False)
+    (frame := weeks(*history)).to_csv(data := tmp_path / "live.csv", index=False)
     flags = ["--policy", str(policy), "--time", "when", "--window", "7d", "--json"]
+    flags += ["--today", frame["when"].max()]
     monkeypatch.setattr(sys, "argv", ["fairvis", "monitor", str(data), *flags])
     with pytest.raises(SystemExit, match=f"^{code}$"):
         main()
@@ -268,7 +269,9 @@ def test_compas_is_counted_as_pandas_counts_it(shared_file, tmp_path):
     result = monitor(path, policy, time="compas_screening_date", window="365d")
     data = pd.read_csv(path).query("compas_screening_date >= '2014' and two_year_recid == 0")
     scores = data.loc[data["race"] == "African-American", "decile_score"]
-    (found,) = (f for f in result.findings if f.slice == {"race": "African-American"})
+    (found,) = (
+        f for f in result.findings if (f.check, f.slice) == ("group", {"race": "African-American"})
+    )
     assert (found.k, found.n) == (sum(scores >= 5), len(scores))
 
 

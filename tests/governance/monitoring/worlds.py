@@ -40,7 +40,15 @@ def write_policy(
 
 
 def monitor(data, policy, **options):
+    """On the day of the last decision, where the dates are written year first."""
     usual = {"time": "when", "window": "7d", "history": "none"}
+    frame = data if isinstance(data, pd.DataFrame) else None
+    if frame is None and data.suffix == ".csv":
+        frame = pd.read_csv(data)
+    if frame is not None and "when" in frame and "today" not in options:
+        days = frame["when"].astype(str)
+        if days.str.fullmatch(r"\d{4}-\d\d-\d\d").all():
+            usual["today"] = days.max()
     return fairvis.monitor(data, policy=policy, **usual | options)
 
 

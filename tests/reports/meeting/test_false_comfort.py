@@ -120,9 +120,9 @@ def test_a_monitoring_slide_says_that_a_group_has_vanished():
         for at, day in enumerate(days)
     )
     study = open_study(frame, COUNTED)
-    seen = watch(study.population, policy_from(study.recipe), Schedule(time="day"))
+    seen = watch(study.population, policy_from(study.recipe), Schedule(time="day", today=days[-1]))
     (slide,) = results.of_watch(seen, [])
-    assert "which is no pass: “Cedar”" in slide.cautions[0]
+    assert slide.sentence.startswith("Alert: “Cedar” has vanished")
 
 
 def noted(study):
