@@ -50,6 +50,8 @@ def read_window(
     """
     now, metrics = Snapshot(judgement.findings), metrics_of(population)
     for ruling in (each for each in judgement.judged if each.rule.check == GROUP):
+        if ruling.finding.too_few:
+            continue
         finding, metric = ruling.finding, metrics[ruling.finding.metric]
         assert finding.reference is not None
         who = finding.metric, finding.slice, finding.reference

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from fairvis.core.arrays import Flags, Floats, Ints
+from fairvis.core.doubts import Doubt
 from fairvis.core.findings import Estimate, Finding, Verdict
 from fairvis.core.settings import Settings
 from fairvis.core.slices import REST, Reference, Slice, reference_label
@@ -31,8 +33,9 @@ from fairvis.stats.sequential import (
     log_evidence,
     start_weights,
 )
-from fairvis.subgroups.groups import Grouping, families, with_table_reference
+from fairvis.subgroups.groups import Grouping, audit_metric, families, with_table_reference
 from fairvis.subgroups.references import named_cells, plan_comparison
+from fairvis.tables.attributes import UNKNOWN_NAME
 from fairvis.tables.population import Population
 from fairvis.tables.spelling import key
 
@@ -121,11 +124,18 @@ def remembered_harms(
             suspects[_is_crossed(ledger)] += flags[ledger.own == cell].any(axis=0)
     suspects[True] += suspects[False]
 
+    @cache
+    def doubts_of(name: str, group: Slice) -> list[Doubt]:
+        """What an audit of all the days would hold against accusing this group."""
+        audit = audit_metric(whole, find_metric(whole, name), recipe_of(policy).settings)
+        own = (doubt for each in audit.judged if each.slice == group for doubt in each.doubts)
+        return [doubt for doubt in (*whole.doubts, *own) if doubt.bars_accusation]
+
     harms: list[list[Harm]] = [[] for _ in blocks]
     for (ledger, flip), flags in confirmed.items():
         bars = np.where(flags, suspects[_is_crossed(ledger)] / ALPHA, np.inf)
         for at, harm in _harms(ledger, flip, policy, blocks, weights, bars):
-            harms[at].append(harm.doubted(whole.doubts))
+            harms[at].append(harm.doubted(doubts_of(harm.metric, harm.slice)))
     return [_worst_for_each_group(each) for each in harms]
 
 
@@ -137,11 +147,18 @@ def _ledgers(whole: Population, periods: Sequence[Population], policy: Policy) -
         depths[name] = max(depths.get(name, 1), policy.depth_of(rule))
     for name, depth in depths.items():
         metric = find_metric(whole, name)
-        groupings = {g: cells for family in families(whole, depth) for g, cells in family.items()}
-        by_block = [_block_values(period, name, groupings) for period in periods]
-        for at, cells in enumerate(groupings.values()):
+        groupings = [grouping for family in families(whole, depth) for grouping in family]
+        has_counts = _is_share(metric) and not whole.roles.estimated
+        unknown = [column for column, size in whole.unknown.items() if size and has_counts]
+        tables = _tables(whole, groupings, unknown)
+        by_block = [
+            _block_values(find_metric(period, name), _tables(period, groupings, unknown), tables)
+            for period in periods
+        ]
+        for at, cells in enumerate(tables):
             overall = metric.in_cells(cells), metric.in_rests(cells)
-            own, other = _pairs(cells, metric, settings)
+            against = settings if at < len(groupings) else replace(settings, reference="rest")
+            own, other = _pairs(cells, metric, against)
             if not len(own):
                 continue
             value, n, size = np.stack([each[at] for each in by_block], axis=-1)
@@ -154,12 +171,21 @@ def _ledgers(whole: Population, periods: Sequence[Population], policy: Policy) -
             yield _Ledger(metric, cells.slices, values, np.nan_to_num(variance), own, other)
 
 
-def _block_values(period: Population, name: str, groupings: dict[Grouping, Cells]) -> list[Floats]:
-    """For each grouping, the three parts of `_Values`, in the order of the whole file's cells."""
-    found = [np.zeros((3, 2 * len(cells))) for cells in groupings.values()]
-    metric = find_metric(period, name)
-    counted = count_groupings(period, list(groupings))
-    for values, every, cells in zip(found, groupings.values(), counted, strict=True):
+def _tables(
+    population: Population, groupings: Sequence[Grouping], unknown: Sequence[str]
+) -> list[Cells]:
+    """Each grouping's cells. Then, for these columns, the people of no group beside the others."""
+    everyone, *tables = count_groupings(population, [(), *groupings])
+    for column in unknown:
+        known = tables[groupings.index((column,))].tally.total()
+        tables.append(Cells((Slice({column: UNKNOWN_NAME}),), everyone.tally - known, known))
+    return tables
+
+
+def _block_values(metric: Metric, own: Sequence[Cells], whole: Sequence[Cells]) -> list[Floats]:
+    """For each table, the three parts of `_Values`, in the order of the whole file's cells."""
+    found = [np.zeros((3, 2 * len(cells))) for cells in whole]
+    for values, every, cells in zip(found, whole, own, strict=True):
         place = {cell: at for at, cell in enumerate(every.slices)}
         rows = np.array([place[cell] for cell in cells.slices], dtype=int)
         if len(rows):

@@ -41,7 +41,7 @@ def headline(watch: Watch) -> str:
 def reasons(watch: Watch) -> list[str]:
     """A sentence for each thing that raises the alert."""
     window = watch.latest
-    failed = (f"{r.rule.title}: {r.finding.summary}" for r in window.with_verdict(Verdict.FAIL))
+    failed = (f"{r.rule.title}: {r.finding.summary}" for r in window.failures)
     accumulated = (harm.summary for harm in window.harms)
     vanished = (
         f"{quoted(each.slice.label)} had {people(each.people) if each.people else 'nobody'} with a "
@@ -66,7 +66,7 @@ def _when(window: Window) -> str:
 
 def _alert(watch: Watch) -> str:
     latest, sentences = watch.latest, []
-    failed = _groups(r.finding.slice.label for r in latest.with_verdict(Verdict.FAIL))
+    failed = _groups(r.finding.slice.label for r in latest.failures)
     drifted = _groups(finding.slice.label for finding in latest.drifts)
     if latest.status == "nothing_judged":
         sentences.append(
@@ -80,7 +80,7 @@ def _alert(watch: Watch) -> str:
             who = "also" if drifted == failed else drifted
             parts.append(f"{who} further behind than in the baseline ({watch.baseline})")
         sentences.append(f"{_when(latest)}, {', and '.join(parts)}.")
-    named = {ruling.finding.slice for ruling in latest.with_verdict(Verdict.FAIL)}
+    named = {ruling.finding.slice for ruling in latest.failures}
     if harms := [h for h in latest.harms if not any(n.items() <= h.slice.items() for n in named)]:
         sentences.append(
             f"{_groups(harm.slice.label for harm in harms)} outside the limit when the decisions "
@@ -112,6 +112,8 @@ def _no_alert(watch: Watch) -> str:
         tally.append(f"{counted(idle, 'rule')} could judge nothing")
     lead = "No alert" if within >= max(unsure, 1) else "No alert, but little can be told"
     parts = [f"{lead}: {_when(latest)}, {joined(tally)}."]
+    if (cleared := latest.judgement.cleared) is not None and cleared < 1:
+        parts.append(f"The groups that were cleared hold {percent(cleared)} of its people.")
     if (unsure or few) and len(watch.spans) > 1:
         parts.append("Taken together, the windows show no group to be outside the limit now.")
     if absent := listed((group.label for group in watch.absent), most=3):
@@ -202,7 +204,7 @@ def _about_latest(watch: Watch) -> Iterator[str]:
     undecided = latest.with_verdict(Verdict.INCONCLUSIVE)
     if unsure := _named(each for each in undecided if each.finding.slice not in harmed):
         yield f"Can't tell yet whether within the limit: {unsure}. A longer window would help."
-    if few := _named(judgement.too_few):
+    if few := _named(r for r in judgement.too_few if r.finding.slice not in harmed):
         yield f"Too few people to judge in the latest window, which is no pass: {few}."
     if gone := listed((group.label for group in watch.absent), most=4):
         yield f"In the baseline, but with nobody in the latest window, which is no pass: {gone}."

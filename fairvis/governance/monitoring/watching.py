@@ -60,13 +60,19 @@ class Window:
         return sorted(rulings, key=lambda each: each.measure.margin if each.measure else 0)
 
     @property
+    def failures(self) -> list[Ruling]:
+        """Those that fail, and then the small groups whose gap is sure and beyond the limit."""
+        small = (each for each in self.judgement.rulings if each.is_small_but_beyond)
+        return [*self.with_verdict(Verdict.FAIL), *small]
+
+    @property
     def drifts(self) -> list[Finding[Movement]]:
         found = (drift_finding(each) for each in self.readings if each.has_drifted)
         return list({(f.metric, f.slice, f.details.quantity): f for f in found}.values())
 
     @property
     def status(self) -> Status:
-        if self.with_verdict(Verdict.FAIL) or self.harms:
+        if self.failures or self.harms:
             return "fail"
         if not self.judgement.has_judged and not self.adds_up:
             return "nothing_judged"
@@ -74,8 +80,9 @@ class Window:
             return "vanished"
         if any(each.has_drifted for each in self.readings):
             return "drift"
-        is_open = self.with_verdict(Verdict.INCONCLUSIVE) or self.judgement.idle_rules
-        return "inconclusive" if is_open else "pass"
+        rulings = self.judgement.rulings
+        is_open = any(each.verdict is Verdict.INCONCLUSIVE or each.is_withheld for each in rulings)
+        return "inconclusive" if is_open or self.judgement.idle_rules else "pass"
 
     @property
     def alerts(self) -> bool:
@@ -174,7 +181,7 @@ def watch(
     if population.left_out is not None and blank_days is not None:
         absent = Timeline(population.left_out, blank_days, [*earlier, *shown])
     # Even a policy that corrects nothing in one run cannot keep a year of alarms to 5% so.
-    strict, shares = replace(policy, correction="bonferroni"), shares_of_risk(population, policy)
+    strict, shares = replace(policy, correction="bonferroni"), shares_of_risk(policy)
 
     def look(span: Span) -> Window:
         if not (people := days.people_in(span)):
@@ -223,7 +230,7 @@ def _remembering(seen: Watch, whole: Span, blocks: Sequence[Span]) -> Iterator[W
         if (at := bisect_right(ends, window.span.end) - 1) < 0 or not window.people:
             yield window
             continue
-        failed = {(r.number, r.finding.slice) for r in window.with_verdict(Verdict.FAIL)}
+        failed = {(r.number, r.finding.slice) for r in window.failures}
         yield replace(
             window,
             harms=tuple(h for h in harms[at] if (h.details.rule, h.slice) not in failed),
@@ -270,16 +277,10 @@ def _days_of(left_out: Population | None, schedule: Schedule) -> Days | None:
         return None
 
 
-def shares_of_risk(population: Population, policy: Policy) -> int:
+def shares_of_risk(policy: Policy) -> int:
     """Into how many parts one look's risk is split: half for failing, and half for drift.
 
-    `judge` corrects each family of groups for its own pairs, so each limit of each rule takes one
-    part for single attributes, and one for their intersections.
+    `judge` shares its risk among the metrics and their groups, but each limit can drift by itself.
     """
-    crossed = len(population.roles.protected) > 1
-    return 2 * sum(
-        len(quantities_of(rule)) * (1 + (crossed and policy.depth_of(rule) > 1))
-        if rule.check == GROUP
-        else 1
-        for rule in policy.rules
-    )
+    limits = {(r.metric, q) for r in policy.rules if r.check == GROUP for q in quantities_of(r)}
+    return 2 * max(Counter(metric for metric, _ in limits).values(), default=1)

@@ -24,7 +24,7 @@ def windows_frame(watch: Watch) -> pd.DataFrame:
             "To": str(window.span.end),
             "People": window.people,
             "Result": STATUS_WORDS[window.status] + " (baseline)" * (window.span == baseline),
-            "Outside": len(window.with_verdict(Verdict.FAIL)),
+            "Outside": len(window.failures),
             "Outside over time": len(window.harms),
             "Drifted": len(window.drifts),
             "Can't tell": len(window.with_verdict(Verdict.INCONCLUSIVE)),

@@ -51,6 +51,7 @@ def test_a_group_that_comes_in_the_hard_season_is_not_taken_to_be_harmed(policy)
         ({"A": (840, 3000), "B": (28, 60)}, 'reference = "group=A"', "min_ratio = 0.8", "A"),
         ({"A": (840, 3000), "B": (19, 40), "C": (19, 40)}, "", "min_ratio = 0.8", "A"),
         (BEHIND, 'reference = "rest"', "min_ratio = 0.8", "B"),
+        ({"A": LARGE, "B": LARGE, "?": (14, 60)}, "", "min_ratio = 0.8", ["(unknown)"]),
         (BEHIND, "", "max_gap = 0.1", "B"),
         (BEHIND, "", "max_gap = 0.2", ""),
         ({"A": (2940, 3000), "B": (55, 60)}, "", "min_ratio = 0.8\nmax_harm_ratio = 2", "B"),
@@ -61,6 +62,11 @@ def test_small_groups_references_and_every_limit_are_remembered(week, top, rule,
     result = monitor(weeks(*[week] * 24), write_policy(tmp_path, top, rule=rule))
     assert {f.slice["group"] for f in accumulated(result)} == set(behind)
     assert result.passed is not bool(behind)
+
+
+@pytest.mark.parametrize(("selected", "passed"), [(0, False), (9, True)])
+def test_a_small_group_alerts_in_one_window_on_decisive_evidence(selected, passed, policy):
+    assert monitor(weeks(EVEN, EVEN | {"C": (selected, 20)}), policy).passed is passed
 
 
 def test_being_flagged_more_often_adds_up_where_yes_is_adverse(tmp_path):

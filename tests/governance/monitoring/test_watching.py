@@ -73,8 +73,8 @@ def test_the_risk_is_shared_among_rules_limits_and_families(tmp_path):
     policy = write_policy(tmp_path, 'correction = "none"', ("group", "sex"), rule=rule)
     data = pd.concat(weeks(EVEN).assign(sex=sex) for sex in "FM")
     singles = [f for f in monitor(data, policy, looks=10).findings if len(f.slice) == 1]
-    # Two pairs, ten looks, 2 × 2 + 1 parts, and as much again for drift.
-    assert {f.details.comparisons for f in singles} == {None, 2 * 10 * 5 * 2}
+    # Two pairs, ten looks, two limits, two families, and as much again for drift.
+    assert {f.details.comparisons for f in singles} == {None, 2 * 10 * 2 * 2 * 2}
 
 
 @pytest.mark.parametrize(
