@@ -6,6 +6,7 @@ It is simulated at the data's own cell sizes and overall rates, so it gives no r
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -20,9 +21,15 @@ from fairvis.metrics.catalogue import Metric, find_metric
 from fairvis.metrics.contrast import Contrast, contrast
 from fairvis.metrics.metric import Share
 from fairvis.metrics.rates import Rates
-from fairvis.metrics.rules import FAIL, PASS
+from fairvis.metrics.rules import FAIL, INCONCLUSIVE, Rule
 from fairvis.subgroups.groups import Grouping, families, with_table_reference
-from fairvis.subgroups.references import Comparison, count_comparisons, plan_comparison
+from fairvis.subgroups.references import (
+    FEWEST_TESTED,
+    NOBODY,
+    Comparison,
+    count_comparisons,
+    plan_comparison,
+)
 from fairvis.subgroups.risk import depth_for, family_settings
 from fairvis.tables.population import Population
 
@@ -105,16 +112,18 @@ def _chance(population: Population, policy: Policy, metric: Share, growth: int) 
     for family in families(population, depth_for(metric, settings)):
         grown = [_grown(cells, growth) for cells in family.values()]
         shared = family_settings(population, metric, settings)
-        planned = [plan_comparison(cells, metric, shared) for cells in grown]
-        comparisons = count_comparisons(planned, shared)
+        planned = [plan_comparison(c, metric, shared, judges_reference=True) for c in grown]
+        planned = [replace(plan, is_tested=plan.rates.n >= FEWEST_TESTED) for plan in planned]
+        comparisons = count_comparisons([replace(p, reference_rest=None) for p in planned], shared)
         plans |= {g: (p, comparisons) for g, p in zip(family, planned, strict=True) if p.pairs}
     reach = {rule: [g for g in plans if len(g) <= policy.depth_of(rule)] for rule in rules}
-    if any(rule.inconclusive == "block" and not groupings for rule, groupings in reach.items()):
+    can_judge = {rule: any(_can_judge(plans[g][0]) for g in reach[rule]) for rule in rules}
+    if any(rule.inconclusive == "block" and not can_judge[rule] for rule in rules):
         return 0.0
-    if not any(reach.values()):
+    if not any(can_judge.values()):
         return None
 
-    pairs = sum(int(p.is_enough.sum()) * max(len(p.candidates), 1) for p, _ in plans.values())
+    pairs = sum(len(p.cells) * max(len(p.candidates), 1) for p, _ in plans.values())
     draws = int(np.clip(_BUDGET // pairs, FEWEST_DRAWS, MOST_DRAWS))
     world = _World.drawn(population, metric, growth, draws)
     is_open = np.ones(draws, dtype=bool)
@@ -123,12 +132,15 @@ def _chance(population: Population, policy: Policy, metric: Share, growth: int) 
         step = max(_BLOCK // (len(plan.cells) * max(len(plan.candidates), 1)), 1)
         alive = np.flatnonzero(is_open)
         for some in np.split(alive, range(step, len(alive), step)) if len(alive) else ():
-            compared, is_judged = _compared(plan, comparisons, own[some], rest[some])
+            drawn = _Draws(plan, comparisons, own[some], rest[some])
             for rule in (rule for rule in rules if grouping in reach[rule]):
-                verdicts = rule.limits.judge(compared).reshape(is_judged.shape)
-                blocks = verdicts == FAIL if rule.inconclusive == "warn" else verdicts != PASS
-                is_open[some] &= ~(blocks & is_judged).any(axis=1)
+                is_open[some] &= ~drawn.blocked(rule)
     return float(is_open.mean())
+
+
+def _can_judge(plan: Comparison) -> bool:
+    """Whether two cells are large enough, or one and everyone else."""
+    return int(plan.is_enough.sum()) > (plan.rest is None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +181,9 @@ class _World:
         k = self.draw(n) if self.counted is None else self._summed(grouping, plan.cells)
         others = n.sum() - n
         # People of no known cell can be known to be outside one.
-        beyond = np.maximum(np.rint((plan.rest or plan.rates).effective_n) - others, 0)
+        beyond = np.maximum(
+            np.rint((plan.rest or plan.reference_rest or plan.rates).effective_n) - others, 0
+        )
         rest = k.sum(axis=1, keepdims=True) - k + self.draw(beyond)
         return _as_rates(k, n, plan.metric), _as_rates(rest, others + beyond, plan.metric)
 
@@ -188,29 +202,87 @@ class _World:
         return sums[:-1].T
 
 
-def _compared(
-    plan: Comparison, comparisons: int, own: Rates, rest: Rates
-) -> tuple[Contrast, Flags]:
-    """Every cell of every draw against its references, and which of them get a verdict."""
-    draws, cells = own.n.shape
-    draw, cell = np.divmod(np.arange(draws * cells), cells)
-    is_judged, applies = np.tile(plan.is_enough, (draws, 1)), None
-    if plan.rest is None:
-        others = own[draw[:, np.newaxis], plan.candidates]
-        applies = cell[:, np.newaxis] != plan.candidates
-        values = own.value[:, plan.candidates]
-        best = values.argmin(axis=1) if plan.metric.higher_is_worse else values.argmax(axis=1)
-        is_judged[np.arange(draws), plan.candidates[best]] = False
-    else:
-        others = rest[draw, cell, np.newaxis]
-    compared = contrast(
-        own[draw, cell],
-        others,
-        plan.metric,
-        comparisons=comparisons,
-        applies=applies,
-    )
-    return compared, is_judged
+@dataclass(frozen=True, eq=False)
+class _Draws:
+    """One grouping's `plan`, carried out on many draws at once. Each draw is a row."""
+
+    plan: Comparison
+    comparisons: int
+    own: Rates
+    rest: Rates
+
+    def blocked(self, rule: PolicyRule) -> Flags:
+        """For each draw, whether the rule keeps the gate shut."""
+        worst = FAIL if rule.inconclusive == "warn" else INCONCLUSIVE
+        is_blocked = np.zeros(len(self.own.n), dtype=bool)
+        for draw, compared in self._judged:
+            is_blocked[draw[rule.limits.judge(compared) >= worst]] = True
+        is_blocked[self._small_but_beyond(rule.limits)] = True
+        if rule.inconclusive == "block":
+            is_blocked[self._taken_over(rule.limits)] = True
+        return is_blocked
+
+    @cached_property
+    def _reference(self) -> Ints:
+        badness = self.plan.metric.badness(self.own.value[:, self.plan.candidates])
+        best: Ints = self.plan.candidates[badness.argmin(axis=1)]
+        return best
+
+    @cached_property
+    def _judged(self) -> list[tuple[Ints, Contrast]]:
+        """The cells that get a verdict, and the references that are behind everyone else."""
+        plan, (draw, cell) = self.plan, self._among(self.plan.is_enough)
+        if plan.rest is not None:
+            return [(draw, self._contrast(draw, cell))]
+        is_reference = cell == self._reference[draw]
+        others = draw[~is_reference], cell[~is_reference]
+        own, rest = (side[draw, cell] for side in (self.own, self.rest))
+        is_behind = plan.metric.badness(own.value) > plan.metric.badness(rest.value)
+        is_behind &= is_reference & (rest.n >= plan.min_cell)
+        alone = contrast(
+            own[is_behind], rest[is_behind, np.newaxis], plan.metric, comparisons=self.comparisons
+        )
+        return [(others[0], self._contrast(*others)), (draw[is_behind], alone)]
+
+    def _small_but_beyond(self, limits: Rule) -> Ints:
+        draw, cell = self._among(self.plan.is_tested & ~self.plan.is_enough)
+        against = self.rest.value[draw, cell]
+        if self.plan.rest is None:
+            against = self.own.value[draw, self._reference[draw]]
+        is_far = limits.is_beyond(self.plan.metric, self.own.value[draw, cell], against)
+        draw, cell = draw[is_far], cell[is_far]
+        return np.extract(self._contrast(draw, cell, exact=True).confirmed, draw)
+
+    def _taken_over(self, limits: Rule) -> Ints:
+        """The draws in which a candidate is surely far behind a smaller cell, and cannot pass."""
+        plan, is_other = self.plan, self.plan.is_sizeable.copy()
+        is_other[plan.candidates] = False
+        (draw, cell), found = self._among(is_other), [NOBODY]
+        for large in plan.candidates:
+            values = self.own.value[draw, large], self.own.value[draw, cell]
+            is_far = limits.is_beyond(plan.metric, *values)
+            far, small = draw[is_far], cell[is_far]
+            sides = self.own[far, large], self.own[far, small, np.newaxis]
+            found.append(far[contrast(*sides, plan.metric, comparisons=self.comparisons).confirmed])
+        return np.concatenate(found)
+
+    def _among(self, cells: Flags) -> tuple[Ints, Ints]:
+        draw, cell = np.nonzero(np.broadcast_to(cells, self.own.n.shape))
+        return draw, cell
+
+    def _contrast(self, draw: Ints, cell: Ints, *, exact: bool = False) -> Contrast:
+        plan, others, applies = self.plan, self.rest[draw, cell, np.newaxis], None
+        if plan.rest is None:
+            others = self.own[draw[:, np.newaxis], plan.candidates]
+            applies = cell[:, np.newaxis] != plan.candidates
+        return contrast(
+            self.own[draw, cell],
+            others,
+            plan.metric,
+            comparisons=self.comparisons,
+            applies=applies,
+            exact=exact,
+        )
 
 
 def _as_rates(k: Ints, n: Floats, metric: Metric) -> Rates:
