@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from fairvis.api.checking import check
     from fairvis.api.gating import gate
     from fairvis.api.monitoring import monitor
+    from fairvis.api.policies import policy
     from fairvis.api.probing import probe
     from fairvis.api.reporting import report
     from fairvis.core.errors import InputError
@@ -33,6 +34,7 @@ _HOMES = {
     "api.checking": ("check",),
     "api.gating": ("gate",),
     "api.monitoring": ("monitor",),
+    "api.policies": ("policy",),
     "api.probing": ("probe",),
     "api.reporting": ("report",),
     "core.errors": ("InputError",),
@@ -53,6 +55,7 @@ __all__ = [
     "gate",
     "llm",
     "monitor",
+    "policy",
     "preview",
     "probe",
     "report",

@@ -1,14 +1,14 @@
-"""The gate, and the keys and signatures that can release what it blocks."""
+"""The policy, its gate, and the keys and signatures that can release what it blocks."""
 
 import os
 import sys
 from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from fairvis.api import gating
+from fairvis.api import gating, policies
 from fairvis.cli.models import ModelSpec, with_model
 from fairvis.cli.options import (
     NOT_MET,
@@ -19,6 +19,7 @@ from fairvis.cli.options import (
     RunFiles,
     source_of,
     with_choices,
+    with_choices_but_id,
 )
 from fairvis.core.errors import InputError
 from fairvis.core.files import write_atomically, write_secret
@@ -31,6 +32,26 @@ from fairvis.tables.choices import Inputs
 from fairvis.tables.reading.source import load
 
 PASSPHRASE = "FAIRVIS_PASSPHRASE"
+
+
+@with_choices_but_id
+def policy(
+    data: Data,
+    preset: Annotated[str, typer.Option(metavar="KIND", help="hiring, lending or service.")],
+    name: Annotated[
+        str, typer.Option("--id", metavar="ID", help="The policy's name, such as hiring.v1.")
+    ],
+    approver: Annotated[str, typer.Option(metavar="NAME", help="Who answers for it.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where the policy goes.")],
+    as_json: AsJson = False,
+    *,
+    choices: dict[str, Any],
+) -> None:
+    """Write a policy from a preset, with a minimum cell that suits the file."""
+    result = policies.policy(
+        source_of(data), preset=preset, id=name, approver=approver, out=out, **choices
+    )
+    print(result.to_json() if as_json else result)
 
 
 @with_choices

@@ -66,6 +66,7 @@ for command in (
     analyses.preview,
     check,
     alternatives,
+    gate.policy,
     gate.gate,
     gate.keygen,
     gate.sign,

@@ -143,6 +143,14 @@ def _read(values: dict[str, Any]) -> dict[str, Any]:
 
 
 with_choices = with_flags(_FLAGS, read=_read)
+# For a command whose own --id names something else.
+with_choices_but_id = with_flags(
+    {
+        panel: {"id_column" if name == "id" else name: flag for name, flag in flags.items()}
+        for panel, flags in _FLAGS.items()
+    },
+    read=_read,
+)
 
 
 def _parsed(name: str, value: Any) -> object:

@@ -18,7 +18,7 @@ from fairvis.reports.gate.words import roles_sentence
 from fairvis.tables.direction import assumed
 from fairvis.views import shell, text, widgets
 from fairvis.views.findings.controls import reference_box
-from fairvis.views.policy import editing, keys, rules
+from fairvis.views.policy import editing, keys, outlook, rules
 from fairvis.views.workspace import Workspace
 
 
@@ -51,7 +51,7 @@ def _presets(workspace: Workspace, roles: Roles) -> None:
                 icon=":material/check:" if is_chosen else None,
                 width="stretch",
                 disabled=not is_possible,
-                on_click=partial(editing.edit, workspace, rules=preset.rules(roles)),
+                on_click=partial(outlook.adopt_preset, workspace, preset.rules(roles)),
             )
             need = "" if is_possible else " It needs a column with what really happened."
             text.say(preset.about + need, "muted")
@@ -139,7 +139,8 @@ def _method(workspace: Workspace) -> None:
         st.number_input(
             "Fewest people in a group that is judged",
             1,
-            help="Smaller groups are listed as too few to judge. They never count as passes.",
+            help="A smaller group is never cleared, and blocks only on decisive evidence. Choosing "
+            "what the system does, above, sets this to suit the open file.",
             **editing.field(workspace, "min_cell"),
         )
     with second:
