@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import fairvis
+from benchmarks.presets import System, decisions
 from fairvis.tables.samples import SAMPLES
 from tests.browser import steps
 from tests.browser.harness import wait_until_idle
@@ -70,6 +71,20 @@ def test_an_officer_writes_a_policy_runs_its_gate_and_signs(page, server, tmp_pa
     steps.go_to(page, "Reports")
     report = page.frame_locator(".st-key-report-preview iframe")
     expect(report.get_by_text(released.gate["summary"]).first).to_be_visible(timeout=90_000)
+
+
+def test_a_preset_chooses_the_minimum_cell_that_the_command_does(page, server, tmp_path):
+    counted = decisions(System(), 0)
+    frame = counted.loc[counted.index.repeat(counted.pop("people"))]
+    frame.to_csv(path := tmp_path / "applicants.csv", index=False)
+    roles = {"protected": ["race", "sex"], "prediction": "decision", "positive": "yes"}
+    made = fairvis.policy(path, preset="hiring", id="-", approver="-", **roles)
+    steps.upload(page, server, path)
+    steps.go_to(page, "Policy")
+    steps.press(page, "Hiring")
+    expect(page.get_by_text(f"is {made.min_cell} people. Even a pass would leave")).to_be_visible()
+    steps.enter(page, "policy-min_cell", "30")
+    expect(page.get_by_text(f"Raise the minimum cell to {made.min_cell}")).to_be_visible()
 
 
 def test_a_policy_with_a_typo_or_for_another_file_costs_nothing(page, server, tmp_path):

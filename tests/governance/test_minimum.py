@@ -35,7 +35,7 @@ def test_the_command_writes_a_policy_that_the_gate_follows(tmp_path, monkeypatch
     cells = frame.groupby(["race", "sex"])["people"].sum()
     small = cells[cells < kept["min_cell"]].sum() / cells.sum()
     assert said["uncleared"] == pytest.approx(small)
-    assert f"is {kept['min_cell']} people. Even a pass would leave {small:.0%}" in said["summary"]
+    assert f"is {kept['min_cell']} people. Even a pass would leave {small:.1%}" in said["summary"]
     result = fairvis.gate(data, policy=out, model_version="screening@1", history="none")
     assert result.passed
     assert f"cleared hold {1 - small:.0%} of the people" in result.gate["summary"]

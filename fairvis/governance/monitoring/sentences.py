@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from fairvis.core.findings import Verdict
 from fairvis.core.text import counted, joined, listed, people, percent, quoted
+from fairvis.governance.monitoring.memory import Harm
 from fairvis.governance.monitoring.shifts import Shift
 from fairvis.governance.monitoring.watching import Status, Watch, Window
 from fairvis.governance.rulings import Ruling
@@ -42,7 +43,7 @@ def reasons(watch: Watch) -> list[str]:
     """A sentence for each thing that raises the alert."""
     window = watch.latest
     failed = (f"{r.rule.title}: {r.finding.summary}" for r in window.failures)
-    accumulated = (harm.summary for harm in window.harms)
+    accumulated = (harm.summary for harm in _outermost(window))
     vanished = (
         f"{quoted(each.slice.label)} had {people(each.people) if each.people else 'nobody'} with a "
         f"decision from {each.days}, where about {each.expected:,} were expected. Check whether "
@@ -50,7 +51,8 @@ def reasons(watch: Watch) -> list[str]:
         for each in window.vanished
     )
     drifted = (f"Drift. {finding.summary}" for finding in window.drifts)
-    found = list(dict.fromkeys((*failed, *accumulated, *vanished, *drifted)))
+    parts = (harm.summary for harm in window.harms)
+    found = list(dict.fromkeys((*failed, *accumulated, *vanished, *drifted, *parts)))
     if watch.silence.is_overdue:
         found.append(
             f"A pause of over {counted(watch.silence.usual, 'day')} is too long for this feed. "
@@ -60,8 +62,21 @@ def reasons(watch: Watch) -> list[str]:
     return found
 
 
-def _when(window: Window) -> str:
-    return f"in the latest window ({window.span}, {people(window.people)})"
+def _when(watch: Watch) -> str:
+    latest, noun = watch.latest, watch.population.rows.noun
+    size = people(latest.people) if noun == "people" else f"{latest.people:,} {noun}"
+    return f"in the latest window ({latest.span}, {size})"
+
+
+def _outermost(window: Window) -> list[Harm]:
+    """The harms over time, but for those of groups that are named already, or are parts of one."""
+    failed = [ruling.finding.slice.items() for ruling in window.failures]
+    harmed = [harm.slice.items() for harm in window.harms]
+    return [
+        harm
+        for harm, own in zip(window.harms, harmed, strict=True)
+        if not any(each <= own for each in failed) and not any(each < own for each in harmed)
+    ]
 
 
 def _alert(watch: Watch) -> str:
@@ -70,7 +85,7 @@ def _alert(watch: Watch) -> str:
     drifted = _groups(finding.slice.label for finding in latest.drifts)
     if latest.status == "nothing_judged":
         sentences.append(
-            f"nothing could be judged {_when(latest)}, because no two groups have the "
+            f"nothing could be judged {_when(watch)}, because no two groups have the "
             f"{watch.policy.min_cell:,} people needed. Check that decisions are still being "
             "recorded, or use a longer window."
         )
@@ -79,9 +94,8 @@ def _alert(watch: Watch) -> str:
         if drifted:
             who = "also" if drifted == failed else drifted
             parts.append(f"{who} further behind than in the baseline ({watch.baseline})")
-        sentences.append(f"{_when(latest)}, {', and '.join(parts)}.")
-    named = {ruling.finding.slice for ruling in latest.failures}
-    if harms := [h for h in latest.harms if not any(n.items() <= h.slice.items() for n in named)]:
+        sentences.append(f"{_when(watch)}, {', and '.join(parts)}.")
+    if harms := _outermost(latest):
         sentences.append(
             f"{_groups(harm.slice.label for harm in harms)} outside the limit when the decisions "
             f"since {min(harm.details.days.start for harm in harms)} are taken together."
@@ -111,8 +125,8 @@ def _no_alert(watch: Watch) -> str:
     if latest.judgement.has_judged and (idle := len(latest.judgement.idle_rules)):
         tally.append(f"{counted(idle, 'rule')} could judge nothing")
     lead = "No alert" if within >= max(unsure, 1) else "No alert, but little can be told"
-    parts = [f"{lead}: {_when(latest)}, {joined(tally)}."]
-    if (cleared := latest.judgement.cleared) is not None and cleared < 1:
+    parts = [f"{lead}: {_when(watch)}, {joined(tally)}."]
+    if within and (cleared := latest.judgement.cleared) is not None and cleared < 1:
         parts.append(f"The groups that were cleared hold {percent(cleared)} of its people.")
     if (unsure or few) and len(watch.spans) > 1:
         parts.append("Taken together, the windows show no group to be outside the limit now.")

@@ -83,10 +83,12 @@ def vanished_groups(
     saved: Snapshot | None,
     window: int,
     looks: int,
+    rows_each: float,
 ) -> list[list[Vanishing]]:
     """After each block, the groups that have had next to nobody for a window or longer.
 
     The groups of a `saved` baseline are expected too, though the file may never have held them.
+    A person has `rows_each` rows on average, which all go when she does.
     """
     sizes: list[Mapping[Slice, float]] = [
         {
@@ -101,7 +103,7 @@ def vanished_groups(
     if saved is not None and periods:
         earlier = _saved_sizes(saved, periods[0], {group for each in sizes for group in each})
         sizes, totals = [earlier, *sizes], [earlier.pop(EVERYONE, 0), *totals]
-    return _vanished(sizes, totals, blocks, window, looks)
+    return _vanished(sizes, totals, blocks, window, looks, rows_each)
 
 
 def _saved_sizes(saved: Snapshot, now: Population, groups: set[Slice]) -> dict[Slice, float]:
@@ -123,6 +125,7 @@ def _vanished(
     blocks: Sequence[Span],
     window: int,
     looks: int,
+    rows_each: float,
 ) -> list[list[Vanishing]]:
     """`sizes` and `totals` count each block's people, after a baseline's if there is one more."""
     from scipy.special import betainc
@@ -144,7 +147,8 @@ def _vanished(
             # A rush of other people shrinks a group's share, though none of it has gone.
             growth = np.minimum(growth, days_so_far[at] / days_so_far[afters] - 1)
         # Given the group's people in all, those of the stretch are binomial.
-        chance = betainc(np.maximum(before, 1e-9), since + 1, 1 / (1 + _SURELY_UNDER * growth))
+        early_share = 1 / (1 + _SURELY_UNDER * growth)
+        chance = betainc(np.maximum(before / rows_each, 1e-9), since / rows_each + 1, early_share)
         is_gone = (since <= FEW * before * growth) & (
             chance * len(groups) * len(afters) * looks <= RISK
         )

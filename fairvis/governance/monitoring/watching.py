@@ -224,7 +224,11 @@ def _remembering(seen: Watch, whole: Span, blocks: Sequence[Span]) -> Iterator[W
     harms = remembered_harms(so_far, periods, blocks, policy)
     saved = baseline.snapshot if baseline is not None and baseline.run is not None else None
     depth = max((policy.depth_of(rule) for rule in policy.rules if rule.check == GROUP), default=1)
-    vanished = vanished_groups(periods, blocks, depth, saved, seen.schedule.window, seen.looks)
+    rows = timeline.whole.rows
+    rows_each = rows.analysed / (rows.people or rows.analysed)
+    vanished = vanished_groups(
+        periods, blocks, depth, saved, seen.schedule.window, seen.looks, rows_each
+    )
     ends, usual = [block.end for block in blocks], _usual_sizes(seen, whole)
     for window in seen.windows:
         if (at := bisect_right(ends, window.span.end) - 1) < 0 or not window.people:

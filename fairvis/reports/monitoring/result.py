@@ -20,7 +20,6 @@ from fairvis.reports.digests import rows_sentence
 from fairvis.reports.method_notes import direction_note
 from fairvis.reports.monitoring import tables
 from fairvis.reports.result import Result
-from fairvis.tables.population import RowCounts
 
 KIND = "monitor"
 MOST_SHOWN = 12
@@ -63,7 +62,8 @@ def monitor_result(study: Study, watch: Watch, warnings: Sequence[str]) -> Monit
     population, latest, baseline = watch.population, watch.latest, watch.baseline
     warnings, silence = tuple(warnings), watch.silence
     rows, undated = population.rows, watch.days.excluded
-    rows = RowCounts(rows.read, rows.analysed - sum(undated.values()), {**rows.excluded, **undated})
+    analysed = rows.analysed - sum(undated.values())
+    rows = replace(rows, analysed=analysed, excluded={**rows.excluded, **undated})
     notes = (
         *sentences.notes(watch),
         direction_note(population),

@@ -119,6 +119,17 @@ def test_the_risk_is_spread_over_a_year_of_looks(step, looks, policy):
     assert monitor(weeks(EVEN, EVEN), policy, step=step).monitor["looks"] == looks
 
 
+@pytest.mark.parametrize(("id_repeats", "passed"), [(True, True), (False, False)])
+def test_the_same_few_people_every_week_are_no_new_evidence(id_repeats, passed, tmp_path):
+    week = pd.DataFrame({"group": ["A"] * 200 + ["B"] * 40})
+    week["decision"] = ["yes", "no"] * 100 + ["yes"] * 12 + ["no"] * 28
+    days = pd.date_range("2025-01-06", periods=20, freq="7D").strftime("%Y-%m-%d")
+    data = pd.concat(week.assign(when=day) for day in days)
+    data["applicant_id"] = data.index if id_repeats else range(len(data))
+    policy = write_policy(tmp_path, roles='id = "applicant_id"')
+    assert monitor(data, policy).passed is passed
+
+
 @pytest.mark.slow
 def test_two_people_a_day_alert_within_a_year_and_only_if_they_are_harmed():
     harmed, even = (next(iter(feeds.values())) for feeds in (SLOW_HARMS, QUIET_FEEDS))
