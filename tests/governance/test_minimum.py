@@ -3,6 +3,7 @@ import sys
 import tomllib
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 import fairvis
@@ -65,6 +66,20 @@ def test_the_minimum_gives_no_result_away():
         for a, b, c in ((2000, 2000, 80), (2500, 1380, 200))
     )
     assert even == uneven
+
+
+@pytest.mark.parametrize(("selected", "passed"), [(50, True), (15, False)])
+def test_a_raised_minimum_hides_no_group_from_the_search(selected, passed, tmp_path):
+    cells = [
+        counts(
+            a=(2500, 5000), b=(selected, 100) if (sex, age) == ("F", "old") else (2500, 5000)
+        ).assign(sex=sex, age=age)
+        for sex in "FM"
+        for age in ("young", "old")
+    ]
+    frame, roles = pd.concat(cells), COUNTED | {"protected": ["group", "sex", "age"]}
+    fairvis.policy(frame, **NAMED, **roles, min_cell=700, out=(out := tmp_path / "policy.toml"))
+    assert fairvis.gate(frame, policy=out, model_version="a@1", history="none").passed is passed
 
 
 def test_what_is_given_is_kept():

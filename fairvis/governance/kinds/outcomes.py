@@ -9,6 +9,7 @@ from fairvis.metrics.catalogue import Metric, find_metric
 from fairvis.metrics.tasks.regression import MEAN_OUTCOME
 from fairvis.subgroups.groups import audit_metric, median_beyond_limits
 from fairvis.subgroups.medians import is_beyond
+from fairvis.subgroups.references import SIZEABLE
 from fairvis.subgroups.search.hidden import search_hidden
 
 
@@ -36,7 +37,8 @@ def _hidden(trial: Trial, rule: PolicyRule) -> Evidence:
     found = search_hidden(
         population,
         metric,
-        settings.min_cell,
+        # A large minimum guards against passes, and must hide no group from the search.
+        min(settings.min_cell, SIZEABLE),
         depth=depth,
         with_features=rule.with_features,
         looks=settings.looks,
