@@ -52,6 +52,7 @@ SLOW_HARMS = {
     "The same, with windows a week apart": Feed((100, 2), (0.4, 0.24), step=7),
     "1 a day at 24%, beside two groups of 50 at 40%": Feed((50, 50, 1), (0.4, 0.4, 0.24)),
     "2 a day at 36%, beside 2 a day at 60%": Feed((2, 2), (0.6, 0.36)),
+    "1 a day at 36%, beside 1 a day at 60%": Feed((1, 1), (0.6, 0.36)),
     "10 a day at 28%, beside 100 a day at 40%": Feed((100, 10), (0.4, 0.28)),
 }
 QUIET_FEEDS = {

@@ -24,6 +24,7 @@ from fairvis.metrics.catalogue import Metric, find_metric, metric_title, unit_of
 from fairvis.metrics.estimates import Estimates
 from fairvis.metrics.metric import Share
 from fairvis.metrics.rules import RARE_HARM
+from fairvis.metrics.tasks.regression import MEAN_OUTCOME, MEDIAN_OUTCOME
 from fairvis.stats.intervals import ALPHA, critical_value
 from fairvis.stats.sequential import (
     NO_EPISODE,
@@ -143,8 +144,8 @@ def _ledgers(whole: Population, periods: Sequence[Population], policy: Policy) -
     settings = with_table_reference(whole, recipe_of(policy).settings)
     depths: dict[str, int] = {}
     for rule in (rule for rule in policy.rules if rule.check == GROUP):
-        name = find_metric(whole, rule.metric).name
-        depths[name] = max(depths.get(name, 1), policy.depth_of(rule))
+        for name in (find_metric(whole, each).name for each in _metrics_held_by(rule)):
+            depths[name] = max(depths.get(name, 1), policy.depth_of(rule))
     for name, depth in depths.items():
         metric = find_metric(whole, name)
         groupings = [grouping for family in families(whole, depth) for grouping in family]
@@ -266,7 +267,14 @@ def _harms(
 
 def _rules_on(rule: PolicyRule, ledger: _Ledger, policy: Policy) -> bool:
     is_deep_enough = len(ledger.slices[0]) <= policy.depth_of(rule)
-    return is_deep_enough and key(rule.metric) == key(ledger.metric.name)
+    return is_deep_enough and key(ledger.metric.name) in map(key, _metrics_held_by(rule))
+
+
+def _metrics_held_by(rule: PolicyRule) -> tuple[str, ...]:
+    """A rule on the mean holds the median too, which no single amount can move far."""
+    return (
+        (MEAN_OUTCOME, MEDIAN_OUTCOME) if key(rule.metric) == key(MEAN_OUTCOME) else (rule.metric,)
+    )
 
 
 def _within(level: Claim, quantity: Quantity, limit: float) -> Claim:

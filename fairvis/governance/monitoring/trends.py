@@ -64,7 +64,7 @@ class Trend:
 def trends_of(watch: Watch) -> list[Trend]:
     """Those that raise the latest alert come first, and then those furthest behind."""
     readings = [
-        {(r.ruling.number, r.ruling.finding.slice, r.measure.quantity): r for r in window.readings}
+        {(r.ruling.rule, r.ruling.finding.slice, r.measure.quantity): r for r in window.readings}
         for window in watch.windows
     ]
     findings = [
@@ -73,8 +73,7 @@ def trends_of(watch: Watch) -> list[Trend]:
     ]
     trends = []
     for name in dict.fromkeys(name for each in readings for name in each):
-        number, group, quantity = name
-        rule = watch.policy.rules[number - 1]
+        rule, group, quantity = name
         points = (
             Point(window, found.get((rule.check, rule.metric, group)), read.get(name))
             for window, found, read in zip(watch.windows, findings, readings, strict=True)

@@ -75,19 +75,21 @@ def test_being_flagged_more_often_adds_up_where_yes_is_adverse(tmp_path):
     assert [f.slice for f in accumulated(result)] == [{"group": "B"}]
 
 
-@pytest.mark.parametrize(("factor", "behind"), [(1, []), (0.85, []), (0.68, [{"group": "B"}])])
-def test_amounts_add_up_too(factor, behind, tmp_path):
+@pytest.mark.parametrize("outlier", [1, 1000])
+@pytest.mark.parametrize(("factor", "passed"), [(1, True), (0.85, True), (0.68, False)])
+def test_amounts_add_up_too_and_one_huge_amount_hides_nothing(factor, passed, outlier, tmp_path):
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"group": random.choice(["A", "B"], 6000, p=[0.92, 0.08])})
     frame["when"] = (np.datetime64("2025-01-01") + random.integers(0, 360, 6000)).astype(str)
     frame["pay"] = random.lognormal(10, 0.5, 6000) * np.where(frame["group"] == "B", factor, 1)
+    frame.loc[(frame["group"] == "B").idxmax(), "pay"] *= outlier
     (policy := tmp_path / "pay.toml").write_text(
         'format = 1\nid = "p"\napprover = "HR"\n[roles]\nprotected = ["group"]\ntask = "regression"'
         '\nprediction = "pay"\n[[rules]]\nmetric = "mean_outcome"\nmin_ratio = 0.8\n'
     )
-    assert [
-        f.slice for f in monitor(frame, policy, window=30).flagged if f.verdict == "fail"
-    ] == behind
+    result = monitor(frame, policy, window=30)
+    assert result.passed is passed
+    assert {f.slice["group"] for f in result.findings if f.verdict == "fail"} <= {"B"}
 
 
 def test_windows_under_the_minimum_cell_are_no_alert_while_they_add_up(tmp_path):
