@@ -183,8 +183,9 @@ def answers_from_score(
         has_score &= ~is_code
     lowest, highest = scores[has_score].min(), scores[has_score].max()
     if not lowest < threshold <= highest:
+        start, end = (number(float(f"{each:.6g}")) for each in (lowest, highest))
         text = (
-            f"{quoted(name)} runs from {number(lowest)} to {number(highest)}, so a cut-off of "
+            f"{quoted(name)} runs from {start} to {end}, so a cut-off of "
             f"{number(threshold)} gives everyone the same decision. Choose one in that range."
         )
         changes.append(doubting(Change(text), FileDoubt.ONE_DECISION))

@@ -17,14 +17,17 @@ from fairvis.tables.columns import as_categories, is_numeric
 from fairvis.tables.file_doubts import FileDoubt, check_codes, doubting, settled
 from fairvis.tables.limits import MAX_GROUPS
 from fairvis.tables.population import Population
+from fairvis.tables.reading.totals import is_word_for_total
 from fairvis.tables.spelling import key
 from fairvis.tables.table import Change
 
-_TOTAL = re.compile(r"((grand|sub|overall)[- ]?)?totals?|overall|gesamt|insgesamt|summe")
-_ALL = re.compile(r"all( (applicants|groups|people|races|sexes|genders|ages))?|both sexes")
+_EVERYONE = re.compile(
+    r"all|overall|both sexes|(all|total) (applicants|groups|people|races|sexes|genders|ages)"
+)
 # Merging a group that is under this share of the whole moves the rate by under a point.
 _STRAY = 0.01
 _RECENT = timedelta(days=183)
+_WAY_OUT = "Choose a column that people share values in, such as sex or race."
 
 
 def with_groups_checked(population: Population) -> Population:
@@ -40,9 +43,6 @@ def with_groups_checked(population: Population) -> Population:
     sizes = [size for each in population.protected for size in each.sizes.tolist()]
     changes = [settled(change, population.roles, sizes) for change in population.row_changes]
     return population.with_changes(changes)
-
-
-_WAY_OUT = "Choose a column that people share values in, such as sex or race."
 
 
 def _check_not_id(population: Population, name: str) -> None:
@@ -115,7 +115,7 @@ def _totals(population: Population) -> Iterator[Change]:
             values = as_categories(frame[name]).values
         else:
             continue
-        totals = [v for v in values if _TOTAL.fullmatch(key(v)) or _ALL.fullmatch(key(v))]
+        totals = [v for v in values if is_word_for_total(v) or _EVERYONE.fullmatch(key(v))]
         if 0 < len(totals) < len(values):
             text = (
                 f"{quoted(name)} has a group called {listed(totals)}. If that adds up the others, "
