@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairvis.checks.items import Answer, Case
+from fairvis.checks.items import Answer, CannotRunError, Case
 from fairvis.checks.targets import (
     LABELLED,
     Target,
@@ -21,6 +21,7 @@ from fairvis.counts.cells import count_cells
 from fairvis.counts.tally import Tally
 from fairvis.stats.intervals import critical_value
 from fairvis.subgroups.references import LARGE_SHARE
+from fairvis.tables.labels import ONE_SIDED_LABELS
 
 AMPLIFICATION, ADDED_GAP = "amplification", "added_gap"
 
@@ -42,6 +43,8 @@ class Amplified:
 def check_amplification(case: Case) -> Answer:
     population = case.population
     decided, labelled = decisions(population), labels(population)
+    if any(doubt.code == ONE_SIDED_LABELS for doubt in population.doubts):
+        raise CannotRunError("It needs labels for both decisions, and only one has any.")
     every = {name: count_cells(population, [name]) for name in population.roles.protected}
     enough = {
         name: labelled.rates(cells.tally).is_enough(case.settings.min_cell)

@@ -11,6 +11,7 @@ import pandas as pd
 from fairvis.checks import balance, gaps, proxies
 from fairvis.checks import representation as shares
 from fairvis.checks.catalogue import CHECKS
+from fairvis.checks.doubts import standing_doubts
 from fairvis.checks.items import Answer, CannotRunError, Case, Givens, Item, Status
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Finding
@@ -69,6 +70,9 @@ def run_check(case: Case, code: str) -> Item:
         answer = check.run(case)
     except CannotRunError as reason:
         return item(status=Status.NOT_RUN, summary=str(reason))
+    doubts = tuple(standing_doubts(case))
+    answer = replace(answer, findings=tuple(each.doubted(doubts) for each in answer.findings))
+    reasons = dict.fromkeys(doubt.reason for each in answer.findings for doubt in each.doubts)
     item = partial(item, findings=answer.findings, notes=answer.notes)
     if all(finding.too_few for finding in answer.findings):
         reason_words = (
@@ -80,10 +84,17 @@ def run_check(case: Case, code: str) -> Item:
         _, *others = dict.fromkeys(
             f.slice.label if f.slice else f.details.attribute for f in confirmed
         )
-        summary = confirmed[0].summary + f" Also found for {listed(others, most=4)}." * bool(others)
+        summary = confirmed[0].summary
+        if others:
+            summary += f" Also found for {listed(others, most=4)}."
         return item(status=Status.FOUND, summary=summary, next_step=check.if_found)
     status = Status.DESCRIBED if answer.only_describes else Status.NOTHING_CONFIRMED
-    return item(status=status, summary=answer.quiet + _reach(answer), next_step=check.otherwise)
+    if answer.only_describes or not reasons:
+        summary = answer.quiet + _reach(answer)
+    else:
+        # The intervals allow for chance alone, so they rule nothing out here.
+        summary = " ".join((answer.quiet, *reasons))
+    return item(status=status, summary=summary, next_step=check.otherwise)
 
 
 def rows_behind(case: Case, code: str, items: Sequence[Item]) -> pd.DataFrame:

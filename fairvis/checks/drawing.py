@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairvis.checks.columns import proxy_columns
 from fairvis.core.arrays import Flags, Floats, Ints
+from fairvis.core.doubts import Doubt
 from fairvis.core.text import counted, listed, quoted
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.joining import id_texts
@@ -48,6 +49,17 @@ class Drawn:
 
 def draw(population: Population, name: str) -> Drawn:
     return population.derive(("drawn", name), lambda: _draw(population, name))
+
+
+def untested_doubts(attribute: Attribute, least: int) -> Iterator[Doubt]:
+    """A group that is large enough to judge must not pass by being left out."""
+    beyond = np.argsort(-attribute.sizes, kind="stable")[MOST_GROUPS:]
+    if left := [attribute.values[code] for code in beyond if attribute.sizes[code] >= least]:
+        yield Doubt(
+            code="untested_groups",
+            reason=f"Only the {MOST_GROUPS} largest groups of {quoted(attribute.name)} were "
+            f"tested, and not {listed(left, most=3)}. Merge some groups, or filter the rows.",
+        )
 
 
 def sample_notes(population: Population, least: int) -> Iterator[str]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairvis.checks.columns import control_columns, needed_columns
-from fairvis.checks.drawing import sample_notes
+from fairvis.checks.drawing import sample_notes, untested_doubts
 from fairvis.checks.items import Answer, CannotRunError, Case
 from fairvis.checks.learning import one_thread
 from fairvis.checks.pairs import Pair, folds, pairs_of
@@ -180,7 +180,7 @@ def gap_finding(
         f"{quoted(group.label)} than for {quoted(reference.label)}. Allowing for nothing, it is "
         f"{points(pair.raw_gap)} points {'lower' if pair.raw_gap < 0 else 'higher'}.{caveats}",
         details=details,
-    ).doubted(_doubts(case.population, pair, details))
+    ).doubted(_doubts(case, pair, details))
 
 
 def not_allowed_for(population: Population) -> str:
@@ -190,8 +190,9 @@ def not_allowed_for(population: Population) -> str:
     return f" This does not allow for {listed(names, 'or')}, which all but gives the outcome."
 
 
-def _doubts(population: Population, pair: Pair, details: LikeForLike) -> Iterator[Doubt]:
+def _doubts(case: Case, pair: Pair, details: LikeForLike) -> Iterator[Doubt]:
     """Why a small gap between people who are alike may not clear the group."""
+    yield from untested_doubts(pair.drawn.attribute, case.settings.min_cell)
     if details.comparable < _HALF:
         group, reference = (quoted(each.label) for each in pair.slices)
         yield Doubt(
@@ -199,8 +200,9 @@ def _doubts(population: Population, pair: Pair, details: LikeForLike) -> Iterato
             reason=f"Most people in {group} have nobody like them in {reference}, so this cannot "
             "clear the group. Look at the columns that set the two apart, under the proxies.",
         )
-    for name in features_of(population).bearing(Bearing.UNCLEAR):
-        if name in details.allowed_for:
+    for name in features_of(case.population).bearing(Bearing.UNCLEAR):
+        # Naming a column as legitimate says that the decision is made from it.
+        if name in details.allowed_for and name not in case.givens.legitimate:
             yield Doubt(code="unclear_column", reason=question(name))
 
 

@@ -1,5 +1,6 @@
 """What a data check is given, and what it answers."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -35,8 +36,10 @@ class Case:
 
     def comparisons(self, made: int) -> int:
         """What the end of an interval that can accuse is corrected for."""
-        shared = 1 if self.settings.correction == "none" else max(made, 1) * self.checks
-        return self.settings.looks * shared
+        settings = self.settings
+        if settings.correction == "none":
+            return settings.looks
+        return math.ceil(max(made, 1) * self.checks * settings.looks / settings.risk_share - 1e-9)
 
     def pairs_among(self, attribute: str, groups: int) -> int:
         """A reference that the data chooses could have been any group, so every pair counts."""

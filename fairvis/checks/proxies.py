@@ -7,7 +7,7 @@ import numpy as np
 
 from fairvis.checks.columns import encoding_of, needed_columns, proxy_columns, values_of
 from fairvis.checks.dependence import tied_share
-from fairvis.checks.drawing import Drawn, draw, sample_notes
+from fairvis.checks.drawing import Drawn, draw, sample_notes, untested_doubts
 from fairvis.checks.guesses import MOST_CROSSED, Guesser, crossed, steps_of
 from fairvis.checks.items import Answer, Case
 from fairvis.checks.learning import Inputs, fit, inputs_of, logit, one_thread
@@ -137,7 +137,7 @@ def proxies_of(case: Case, name: str) -> Proxy:
         confirmed=gives_away(auc) or bool(details.features),
         summary=_sentence(auc, details),
         details=details,
-    )
+    ).doubted(untested_doubts(drawn.attribute, least))
 
 
 def _score(

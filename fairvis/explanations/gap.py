@@ -11,7 +11,7 @@ from fairvis.core.text import people, percent
 from fairvis.explanations import sentences
 from fairvis.explanations.bars import Bars, accounting_columns, bars_of, is_sizeable, parts_of
 from fairvis.explanations.details import Explanation, ExplanationDetails
-from fairvis.explanations.doubts import doubts, is_beyond_chance
+from fairvis.explanations.doubts import doubts, is_sure_lead
 from fairvis.explanations.own_model import MODEL_METRICS, own_model
 from fairvis.explanations.parts import Study
 from fairvis.explanations.sample import FOLDS, NEITHER, draw_sample
@@ -48,7 +48,7 @@ def explain_gap(
     sides = find_sides(population, metric, subgroup, reference, settings.min_cell)
     assert not isinstance(sides.own.group, str)
     finding = finding_on(*audited, sides.own.group, sides.other.group)
-    if not sides.other.is_enough or not sides.agree_with(finding):
+    if not sides.agree_with(finding):
         finding = _measured(population, sides).doubted(population.doubts)
 
     remarks = features_of(population).notes
@@ -71,7 +71,7 @@ def explain_gap(
     contributions = {name: part.value or 0.0 for name, part in parts.items()}
     explained = sum(contributions.values())
     fidelity = explained / sides.gap if abs(sides.gap) > 1e-12 else None
-    warnings = list(doubts(finding, sides, fidelity, settings.min_cell))
+    warnings = list(doubts(finding, metric, sides, fidelity, settings.min_cell))
     is_reliable = not warnings
     if fitted is not None and fitted.disagrees:
         warnings.append(_disagreement(population, fitted))
@@ -90,7 +90,7 @@ def explain_gap(
         step = population.derive(
             ("second step", deciding[0], *key), lambda: second_step(population, sides, deciding[0])
         )
-    if is_beyond_chance(finding) and not (finding.confirmed or finding.too_few or finding.doubts):
+    if is_sure_lead(finding, metric):
         remarks = ("The gap is in this group's favour, so no harm to it is confirmed.", *remarks)
 
     own, other = sides.own.group, sides.other.group

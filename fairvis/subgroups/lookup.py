@@ -43,14 +43,16 @@ def finding_on(
         to_rest = gaps_to_rest(population, metric, settings, [subgroup])[subgroup]
         return replace(to_rest, reference=other)
     if cell is not None:
-        named = _audited(population, metric, replace(settings, reference=other), group)
+        named = _audited(
+            population, metric, replace(settings, reference=other, settles=False), group
+        )
         if named is not None and named.reference == other:
             return named
     # Nothing sets these two side by side. They are still one pair among at least as many.
     known = cell or gaps_to_rest(population, metric, settings, [subgroup], searches=False)[subgroup]
     tried = known.details.comparisons or settings.looks
     (own, _), (theirs, _) = (count_slices(population, [each]) for each in (group, other))
-    alone = replace(settings, reference=REST, looks=tried)
+    alone = replace(settings, reference=REST, looks=tried, risk_share=1.0)
     ((finding,),) = compare_family([Cells((group,), own, theirs)], metric, alone)
     return replace(finding, reference=other).doubted(population.doubts)
 

@@ -75,6 +75,17 @@ def blank_doubts(
             yield doubt(thinnest, slices[cell], so, Withholds.ACCUSATION)
 
 
+def thin_groups(population: Population, metric: Metric, attribute: str) -> Iterator[Doubt]:
+    """For a test that cannot count blanks as the bad outcome: the groups that have too many."""
+    if (seen := attendance(population, (attribute,))) is None or not seen.blank.any():
+        return
+    _, excess, fewest = _excess(seen)
+    is_thin = (_is_mostly_blank(seen) | (excess > NOTABLE_GAP)) & (seen.blank >= SIZEABLE)
+    for at in np.flatnonzero(is_thin).tolist():
+        doubt = _blank_doubt(seen, at, fewest, metric, EVERYONE, "so it cannot be cleared")
+        yield replace(doubt, attributes=(attribute,))
+
+
 def undecided_groups(
     population: Population, metric: Metric, grouping: Sequence[str], min_cell: int
 ) -> Iterator[GroupFinding]:

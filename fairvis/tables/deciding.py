@@ -37,6 +37,7 @@ _DECIDED = (
 )
 _OUTCOME_NAMES = _DECIDED | _words("decision outcome disposition verdict action reason letter")
 _VAGUE_NAMES = _words("status result stage final flag code label target copy")
+_CODE_NAMES = _words("class label target y")
 _MODEL_NAMES = _words("prediction predicted pred probability prob proba logit model output out")
 _SCORE_NAMES = _words("score risk rating rank ranking percentile decile")
 _TERMS_NAMES = _words("interest apr limit disbursed paid payout spent expenditure")
@@ -166,7 +167,13 @@ def _bearing(population: Population, column: Attribute, answer: Ints, weights: F
     if cut is None or column.numbers is None:
         # "status" alone is the application's, while "visa status" is the applicant's.
         is_named_so = words & own_words or words - _GENERAL <= _VAGUE_NAMES
-        return _RESULT if is_named_so else _UNCLEAR
+        # A "class" or a "target" is a code for something, and its exact copy spells that out.
+        spells_out = (
+            own_words <= _CODE_NAMES
+            and len(column.values) == 2
+            and errors_removed(column.codes + 1, answer, weights) == 1
+        )
+        return _RESULT if is_named_so or spells_out else _UNCLEAR
     if words & own_words & _SCORE_NAMES:
         return _OUTPUT
     if _is_nil_when_refused(column.numbers, answer == roles.adverse, weights):

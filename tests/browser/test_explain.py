@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.browser.harness import wait_until_idle
 from tests.browser.steps import download, open_sample, unfold, upload
-from tests.explanations.worlds import applicants
+from tests.explanations.worlds import applicants, borrowers
 
 pytestmark = pytest.mark.slow
 
@@ -40,7 +40,7 @@ def test_it_opens_on_the_worst_gap_and_explains_any_other(page, server):
     expect(answer.get_by_role("listitem").first).to_contain_text("“department” accounts for 1")
     expect(page.get_by_text("associations, not causes")).to_have_count(1)
     waterfall = page.locator(".st-key-explain-waterfall")
-    for words in ("44.5%", "30.4%", "group membership itself, or something not in the file"):
+    for words in ("44.5%", "30.4%", "department"):
         expect(waterfall).to_contain_text(words)
     expect(waterfall.locator(".bars path").first).to_have_css("fill", "rgb(179, 171, 255)")
 
@@ -79,3 +79,36 @@ def test_names_appear_as_typed_and_long_ones_are_not_cut_off(page, server, tmp_p
         expect(chart).to_contain_text(AWKWARD)
         assert chart.evaluate(_CUT_OFF) == []
     expect(page.locator('img[src="/y"]')).to_have_count(0)
+
+
+def test_it_asks_about_an_unclear_column_and_follows_the_answer(page, server, tmp_path):
+    frame = borrowers(0, 1500).rename(columns={"credit_score": "rating"})
+    frame.to_csv(tmp_path / "loans.csv", index=False)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    upload(page, server, tmp_path / "loans.csv")
+    answer = go_to_explain(page)
+    expect(answer).to_contain_text("Is the decision made from “rating”?")
+    page.get_by_role("button", name="Yes, it is made from “rating”").click()
+    expect(answer).to_contain_text("points: the decision is made from it")
+    expect(answer).not_to_contain_text("Is the decision made")
+    expect(answer.get_by_role("listitem").last).to_contain_text("goes with “income”")
+    wait_until_idle(page)
+    for name in ("waterfall", "second-step"):
+        assert page.locator(f".st-key-explain-{name}").evaluate(_CUT_OFF) == []
+
+
+def test_switching_the_metric_keeps_the_audits_interval(page, server):
+    pair = "group.sex=Female&group.race=Black&against.sex=Male&against.race=White"
+    answer = page.locator(".st-key-explain-answer")
+
+    def opened(metric):
+        page.goto(f"{server}/explain?sample=adult&metric={metric}&{pair}")
+        page.locator(".st-key-explain-person .main-svg").first.wait_for()
+        wait_until_idle(page)
+        return answer.inner_text()
+
+    direct = opened("false_negative_rate")
+    assert opened("selection_rate") != direct
+    page.locator(".st-key-explain-metric").get_by_role("combobox").click()
+    page.get_by_role("option", name="False negative rate").click()
+    expect(answer).to_have_text(direct, use_inner_text=True)

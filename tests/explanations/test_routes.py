@@ -18,7 +18,7 @@ from fairvis.tables.reading import read_table
 from fairvis.tables.samples import SAMPLES
 from fairvis.tables.table import Change
 from tests.explanations.worlds import BLACK_WOMEN, WOMEN, applicants, explain, population_of
-from tests.making import find
+from tests.making import COUNTED, audit_counts, counts, find
 
 MEN = Slice({"sex": "Male"})
 
@@ -78,8 +78,31 @@ def test_a_doubt_that_withholds_an_accusation_withholds_the_story():
     assert (explanation.warnings[0], top_parts(explanation)) == ("Nobody knows.", [])
 
 
+def test_a_reversal_is_said_and_the_story_is_still_told():
+    sample = SAMPLES["berkeley"]
+    population = prepare(read_table(sample.path), sample.recipe.roles)
+    explanation = explain(population, Slice({"sex": "Women"}))
+    assert "within each “department”" in explanation.warnings[0]
+    assert top_parts(explanation)[0].startswith("“department” accounts for")
+
+
+@pytest.mark.parametrize(
+    ("groups", "settings"),
+    [
+        ({"a": (600, 1000), "c": (590, 1000), "b": (0, 29)}, {}),
+        ({"a": (360, 400), "b": (2300, 4600)}, {"min_cell": 700}),
+    ],
+    ids=["a small group", "a small reference"],
+)
+def test_what_the_audit_confirms_of_few_people_stays_confirmed(groups, settings):
+    choices = {"slice": {"group": "b"}, "reference": "best", **COUNTED, **settings}
+    (finding,) = fairvis.explain(counts(**groups), **choices).findings
+    assert finding.confirmed
+    assert judgement(finding) == judgement(audit_counts(groups, **settings)["b"])
+
+
 @pytest.mark.slow
-def test_black_womens_false_negatives_in_adult_read_alike_everywhere(tmp_path, capsys):
+def test_black_womens_false_negatives_in_adult_read_alike_everywhere(tmp_path, capsys, monkeypatch):
     sample, metric = SAMPLES["adult"], "false_negative_rate"
     population = prepare(read_table(sample.path), sample.recipe.roles)
     roles = {name: value for name, value in vars(sample.recipe.roles).items() if value}
@@ -93,6 +116,9 @@ def test_black_womens_false_negatives_in_adult_read_alike_everywhere(tmp_path, c
     assert judgement(to_rest) == judgement(explored(population, BLACK_WOMEN, metric))
 
     flags = f"--metric {metric} --slice sex=Female --slice race=Black --json".split()
-    main(["explain", str(sample.path), "--choices", str(tmp_path / "choices.json"), *flags])
+    command = ["explain", str(sample.path), "--choices", str(tmp_path / "choices.json"), *flags]
+    monkeypatch.setattr("sys.argv", ["fairvis", *command])
+    with pytest.raises(SystemExit):
+        main()
     (printed,) = json.loads(capsys.readouterr().out)["findings"]
     assert (printed["gap"]["low"], printed["confirmed"]) == (to_rest.gap.low, to_rest.confirmed)

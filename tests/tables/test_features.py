@@ -48,6 +48,13 @@ def test_salary_and_the_old_clusters_are_no_features_of_adult(shared_file):
     }
 
 
+def test_salary_stays_out_of_adult_when_the_class_is_the_decision(shared_file):
+    found = features(
+        shared_file("fairvis-adult.csv"), protected="sex", prediction="class", positive=1
+    )
+    assert "salary" in found.left_out
+
+
 def test_a_column_whose_blanks_reveal_the_outcome_is_left_out(shared_file):
     roles = {"protected": "derived_race", "prediction": "action_taken", "positive": 1}
     assert (

@@ -11,7 +11,7 @@ from fairvis.charts.trend_labels import amount, point_words, quantity_words, tre
 from fairvis.checks.items import Item, Status
 from fairvis.core.findings import Finding, Verdict
 from fairvis.explanations.details import Explanation
-from fairvis.explanations.doubts import is_beyond_chance
+from fairvis.explanations.doubts import is_sure_lead
 from fairvis.explanations.sentences import gap_sentence
 from fairvis.governance.gate import GateRun
 from fairvis.governance.monitoring import sentences
@@ -114,7 +114,8 @@ def of_explanation(explanation: Explanation) -> Iterator[Slide]:
     finding, sides, metric = explanation.finding, explanation.sides, explanation.metric
     what = " whether it is within the limit" * (finding.verdict is Verdict.INCONCLUSIVE)
     sure = [f"{labels.mark(finding)[1]}{what}."] * (finding.verdict is not None)
-    sure += [sureness_sentence(finding)] * (is_beyond_chance(finding) and not finding.too_few)
+    if finding.confirmed or is_sure_lead(finding, metric):
+        sure.append(sureness_sentence(finding))
     chart = replace(parts_chart(explanation, _MOST_PARTS), note="")
     slide = Slide(
         topic=f"{sides.own.name} against {sides.other.name}: the parts of the gap",

@@ -13,7 +13,7 @@ from fairvis.core.findings import Verdict
 from fairvis.core.slices import Cluster
 from fairvis.explanations import frames, story
 from fairvis.explanations.details import Explanation
-from fairvis.explanations.doubts import is_beyond_chance
+from fairvis.explanations.doubts import is_sure_lead
 from fairvis.explanations.gap import explain_gap
 from fairvis.explanations.individuals import Individual, explain_individuals
 from fairvis.explanations.sentences import gap_sentence
@@ -84,9 +84,9 @@ def _answer(workspace: Workspace, explanation: Explanation) -> None:
         ]
         if finding.verdict is not None and not finding.too_few:
             is_open = finding.verdict is Verdict.INCONCLUSIVE
-            what = " whether it is within the limit" * is_open
+            what = " whether it is within the limit" if is_open else ""
             context.append(f"{' '.join(labels.mark(finding))}{what}.")
-        if is_beyond_chance(finding) and not finding.too_few:
+        if finding.confirmed or is_sure_lead(finding, explanation.metric):
             context.append(sureness_sentence(finding))
         if context:
             text.say(" ".join(context), "muted")
