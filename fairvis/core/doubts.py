@@ -1,5 +1,6 @@
 """Reasons to hold a verdict back, as data. `Finding.doubted` is where they take effect."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -47,3 +48,11 @@ class Doubt:
             and (not self.attributes or not group.keys().isdisjoint(self.attributes))
             and (not self.metrics or metric in self.metrics)
         )
+
+
+def reasons_of(doubts: Iterable[Doubt], most: int = 3) -> list[str]:
+    """For a headline: the first reason of each kind, and only a few."""
+    first: dict[str, str] = {}
+    for doubt in doubts:
+        first.setdefault(doubt.code, doubt.reason)
+    return list(first.values())[:most]

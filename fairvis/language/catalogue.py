@@ -1,5 +1,6 @@
 """The tests of text systems. A new one is one more `LanguageTest`."""
 
+from fairvis.language.doubts import doubted
 from fairvis.language.embeddings import weat
 from fairvis.language.outcome import LanguageTest, Outcome
 from fairvis.language.runs import Run
@@ -16,6 +17,6 @@ def outcome_of(run: Run) -> Outcome:
     """The run's findings, worked out once. They live and die with the run."""
     kept = vars(run)
     if "_outcome" not in kept:
-        kept["_outcome"] = TESTS[run.test].analyse(run)
+        kept["_outcome"] = doubted(TESTS[run.test].analyse(run))
     outcome: Outcome = kept["_outcome"]
     return outcome

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairvis.core.doubts import Doubt
 from fairvis.core.findings import Finding
 from fairvis.core.units import SHARE, Unit
 from fairvis.language.runs import Run
@@ -37,13 +38,17 @@ class Breakdown:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Outcome:
-    """`answer` opens with the sentence that sums it up. Every finding's metric has a measure."""
+    """`answer` opens with the sentence that sums it up. Every finding's metric has a measure.
+
+    `doubts` could change a verdict. `warnings` are what the findings already allow for.
+    """
 
     run: Run
     answer: tuple[str, ...]
     findings: tuple[Finding[Any], ...]
     measures: Mapping[str, Measure]
     breakdowns: tuple[Breakdown, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 

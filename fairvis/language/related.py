@@ -27,7 +27,7 @@ MOST_UNREAD = 0.1
 class Evidence:
     """`units` counts the related sets, and `unread` the answers that were left out.
 
-    Where so many were that it `is_patchy`, a gate cannot clear the finding.
+    Where so many were that it `is_patchy`, the finding cannot be cleared.
     """
 
     NOUN: ClassVar = "lean"

@@ -1,9 +1,13 @@
 """Two systems as the arms of an A/B test, in which each person met only one."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
+from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.errors import InputError
-from fairvis.core.findings import Verdict
+from fairvis.core.findings import Finding, Verdict
 from fairvis.core.text import counted, listed, people, quoted
 from fairvis.probes.bench import Bench
 from fairvis.probes.losses import Arm, change_words, loss_findings, winners_and_losers
@@ -34,21 +38,31 @@ def compare_arms(bench: Bench, loss: Rate, typed: str) -> Outcome:
     groups = groups_at(population, np.arange(len(count)))
     losses = loss_findings(loss, groups, bench.settings, old, new)
     first, second = (quoted(arm.values[code]) for code in order)
-    failing = sum(finding.verdict is Verdict.FAIL for finding in losses if finding.slice)
+
+    def answer(findings: Sequence[Finding[Any]]) -> tuple[str, ...]:
+        failing = sum(finding.verdict is Verdict.FAIL for finding in findings if finding.slice)
+        return (
+            f"From arm {first} to arm {second}, {change_words(findings[0].details)}. "
+            f"{counted(failing, 'group is', 'groups are')} outside the limit, a loss of "
+            f"{limit_words(loss)}.",
+            winners_and_losers(findings),
+        )
+
+    unrandom = Doubt(
+        code="different_people",
+        reason="The arms hold different people, so a difference is due to the system only if they "
+        "were assigned at random.",
+        withholds=Withholds.NOTHING,
+    )
     notes = (
         *bench.notes_on(population.at_hand),
         *(f"Left out, in neither arm: {people(arm.unknown)}.",) * bool(arm.unknown),
-        "The arms hold different people, so a difference is due to the system only if they were "
-        "assigned at random.",
     )
     return Outcome(
         test="compare",
-        answer=(
-            f"From arm {first} to arm {second}, {change_words(losses[0].details)}. "
-            f"{counted(failing, 'group is', 'groups are')} outside the limit, a loss of "
-            f"{limit_words(loss)}.",
-            winners_and_losers(losses),
-        ),
+        answer=answer(losses),
+        restate=lambda now: answer(now.findings),
+        doubts=(unrandom,),
         rates=(loss,),
         findings=tuple(losses),
         notes=notes,

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from fairvis.core.errors import InputError
-from fairvis.core.text import counted, joined, listed, number, quoted
-from fairvis.models.model import Model
+from fairvis.core.text import counted, joined, number, quoted
 from fairvis.probes.bench import Bench
 from fairvis.probes.causal import CAUSAL
 from fairvis.probes.compare import COMPARE
+from fairvis.probes.doubts import by_person, constant_model, doubted
 from fairvis.probes.flip import FLIP
 from fairvis.probes.metamorphic import METAMORPHIC
 from fairvis.probes.outcome import Outcome
@@ -84,32 +84,15 @@ def run_probe(probe: Probe, bench: Bench, given: Mapping[str, Any]) -> Outcome:
             "cannot give. Connect the model itself, or choose another test.",
             option="test",
         )
-    outcome = probe.run(bench, **options)
+    outcome = by_person(probe.run(bench, **options), bench)
     if (model := bench.connected) is None or not outcome.asked_model:
-        return outcome
+        return doubted(outcome, bench.population.doubts)
     asked = (
         f"was sent {counted(model.sent, 'new row')}" if model.sent else "had answered every case"
     )
     sent = f"The model is {quoted(model.name)}. It {asked}."
-    warnings = (*outcome.warnings, *_if_constant(model))
-    return replace(outcome, notes=(*outcome.notes, *model.notes, sent), warnings=warnings)
-
-
-def _if_constant(model: Model) -> list[str]:
-    """One decision for all passes any test, and so does a mistyped yes or a misplaced cut-off."""
-    if len(model.decisions) != 1:
-        return []
-    (is_yes,), meaning = model.decisions, model.meaning
-    if not is_yes and meaning.positive and len(meaning.others) > 1:
-        raise InputError(
-            f"The model answered {listed(sorted(meaning.others))}, and never "
-            f"{listed(meaning.positive, 'or')}. Say which of its answers means yes.",
-            option="positive",
-        )
-    return [
-        f"The model said {'yes' if is_yes else 'no'} to every case, so this test shows little. "
-        "Check its cut-off, and which of its answers means yes."
-    ]
+    outcome = replace(outcome, notes=(*outcome.notes, *model.notes, sent))
+    return doubted(outcome, (*constant_model(model), *bench.population.doubts))
 
 
 def _checked(option: Option, value: Any) -> Any:

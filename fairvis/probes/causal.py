@@ -3,11 +3,15 @@
 This is the counterfactual fairness of Kusner, Loftus, Russell and Silva (2017).
 """
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import sqrt
 
 import numpy as np
 import pandas as pd
 
+from fairvis.core.doubts import Doubt, Withholds
+from fairvis.core.findings import Verdict
 from fairvis.core.text import joined, percent
 from fairvis.probes.bench import Bench
 from fairvis.probes.copies import KEPT, ask_about, protected_variants, rows_for_each
@@ -15,6 +19,7 @@ from fairvis.probes.flip import FLIP_LIMIT, FLIP_RATE, read_flips
 from fairvis.probes.graph import fit, is_measured, parents_in
 from fairvis.probes.outcome import Breakdown, Outcome
 from fairvis.probes.probe import Option, Probe
+from fairvis.stats.intervals import critical_value
 
 _CAVEAT = (
     "The result is only as good as the arrows, which the data cannot confirm. An amount keeps the "
@@ -53,7 +58,37 @@ def causal(bench: Bench, *, limit: float, cause: tuple[str, ...]) -> Outcome:
         found,
         breakdowns=(equations, *found.breakdowns),
         notes=(*asked.notes, *found.notes, _CAVEAT),
+        doubts=tuple(_within_chance(found, limit, _chance_flips(bench, graph))),
     )
+
+
+def _chance_flips(bench: Bench, graph: Mapping[str, Sequence[str]]) -> float:
+    """The share of decisions that arrows with no real effect could change, through their fit.
+
+    A shift of d standard deviations takes at most 0.4 d of the people across any one line. Between
+    the two smallest groups, chance gives a d of up to about two standard errors, or for many
+    categories the root of their number.
+    """
+    total, protected = 0.0, {each.name: each for each in bench.population.protected}
+    for child, parents in graph.items():
+        column = bench.space[child]
+        errors = critical_value()
+        if not is_measured(column):
+            errors = max(errors, sqrt(len(column.groups) - 1))
+        for sizes in (protected[name].sizes for name in parents if name in protected):
+            total += 0.4 * errors * sqrt((1 / np.sort(sizes[sizes > 0])[:2]).sum())
+    return total
+
+
+def _within_chance(found: Outcome, limit: float, chance: float) -> Iterator[Doubt]:
+    failing = [finding for finding in found.findings if finding.verdict is Verdict.FAIL]
+    if failing and all((finding.low or 0) - chance <= limit for finding in failing):
+        yield Doubt(
+            code="uncertain_equations",
+            reason="With so few people in a group, arrows with no real effect could change up to "
+            f"{percent(min(chance, 1))} of the decisions. It takes more people, or the flip test.",
+            withholds=Withholds.ACCUSATION,
+        )
 
 
 CAUSAL = Probe(

@@ -1,12 +1,14 @@
 """Two systems side by side: where they disagree about the same people, and who loses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.errors import InputError
-from fairvis.core.findings import Verdict
+from fairvis.core.findings import Finding, Verdict
 from fairvis.core.progress import part_of
 from fairvis.core.text import counted, people, quoted
 from fairvis.models.model import Answers, Model
@@ -78,24 +80,26 @@ def compare(
         Side(title, rows, answers_at(system.answers, which))
         for title, system in ((f"Before: {old.name}", old), (f"After: {new.name}", new))
     )
-    failing = sum(finding.verdict is Verdict.FAIL for finding in losses if finding.slice)
-    too_much = f" {counted(failing, 'group loses', 'groups lose')} more than is allowed." * bool(
-        failing
-    )
     paired = f"A loss is going from {old.name} to {new.name}. Its interval is for paired decisions."
     return Outcome(
         test="compare",
-        answer=(
-            answer_of(rate, disagreements) + too_much,
-            losses[0].summary,
-            winners_and_losers(losses),
-        ),
+        answer=_answer(rate, disagreements, losses),
+        restate=lambda now: _answer(rate, now.findings_on(rate), now.findings_on(loss)),
         rates=(rate, loss),
         findings=(*disagreements, *losses),
         cases=Cases(first, second, count[which] if (count != 1).any() else None),
         notes=(*notes, paired),
         asked_model=old.is_model or new.is_model,
     )
+
+
+def _answer(
+    rate: Rate, disagreements: Sequence[Finding[Any]], losses: Sequence[Finding[Any]]
+) -> tuple[str, ...]:
+    lead = answer_of(rate, disagreements)
+    if failing := sum(finding.verdict is Verdict.FAIL for finding in losses if finding.slice):
+        lead += f" {counted(failing, 'group loses', 'groups lose')} more than is allowed."
+    return lead, losses[0].summary, winners_and_losers(losses)
 
 
 def _back_to_back(

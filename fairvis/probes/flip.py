@@ -118,6 +118,7 @@ def read_flips(
         cases=answered.cases(answered.differs, people),
         breakdowns=tuple(_breakdowns(details, overall.n or 0)),
         notes=tuple(_stand_ins(protected)),
+        is_of_people=unit != MADE_UP,
     )
 
 

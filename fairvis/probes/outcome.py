@@ -1,6 +1,6 @@
 """What a test of a model gives back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairvis.core.arrays import Floats
+from fairvis.core.doubts import Doubt
 from fairvis.core.findings import Finding
 from fairvis.core.text import number
 from fairvis.models.model import Answers
@@ -102,7 +103,9 @@ class Rate:
 class Outcome:
     """`findings` hold only totals, and for each of the `rates` begin with everyone's.
 
-    `answer` is the result in a few sentences, of which the first can stand alone.
+    `answer` is the result in a few sentences, of which the first can stand alone. That is the
+    first rate's `answer_of`, unless the test can `restate` it from changed findings. A test on
+    made-up inputs is not `is_of_people`.
     """
 
     test: str
@@ -112,8 +115,10 @@ class Outcome:
     cases: Cases | None = None
     breakdowns: tuple[Breakdown, ...] = ()
     notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
     asked_model: bool = True
+    is_of_people: bool = True
+    restate: Callable[["Outcome"], tuple[str, ...]] | None = None
 
     def findings_on(self, rate: Rate) -> list[Finding[Any]]:
         return [finding for finding in self.findings if finding.metric == rate.metric]

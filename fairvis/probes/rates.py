@@ -99,11 +99,7 @@ def rate_findings(
     unit: tuple[str, str] = ("person", "people"),
     gains: Flags | None = None,
 ) -> list[Finding[Any]]:
-    """The share of `hits`, for everyone and then by group. `did` completes "3 of 40 people …".
-
-    The interval is Wilson's. Where it is corrected, the end that can accuse is exact: so far into
-    the tail of a small rate, Wilson's raises false alarms.
-    """
+    """The share of `hits`, for everyone and then by group. `did` ends "3 of 40 people …"."""
     findings: list[Finding[Any]] = []
     for family in families(attributes, settings.depth):
         slices = [group for grouping in family for group in grouping.slices]
@@ -113,11 +109,7 @@ def rate_findings(
         )
         comparisons = comparisons_among(int((n >= settings.min_cell).sum()), settings)
         share = k / np.maximum(n, 1)
-        plain = wilson(share, n, critical_value())
-        low, high = plain.low, plain.high
-        if comparisons > 1:
-            exact = clopper_pearson(share, n, comparisons)
-            low, high = (low, exact.high) if rate.higher_is_better else (exact.low, high)
+        low, high = share_limits(rate, share, n, comparisons)
         for at in np.flatnonzero(n):
             ends = float(low[at]), float(high[at])
             verdict = verdict_on(rate, *ends, int(n[at]), settings)
@@ -144,6 +136,18 @@ def rate_findings(
                 )
             )
     return findings
+
+
+def share_limits(rate: Rate, share: Floats, n: Floats, comparisons: int) -> tuple[Floats, Floats]:
+    """Wilson's. Where it is corrected, the end that can accuse is exact.
+
+    So far into the tail of a small rate, Wilson's raises false alarms.
+    """
+    plain = wilson(share, n, critical_value())
+    if comparisons == 1:
+        return plain.low, plain.high
+    exact = clopper_pearson(share, n, comparisons)
+    return (plain.low, exact.high) if rate.higher_is_better else (exact.low, plain.high)
 
 
 def verdict_on(rate: Rate, low: float, high: float, n: int, settings: Settings) -> Verdict | None:
@@ -175,6 +179,8 @@ def answer_of(rate: Rate, findings: Sequence[Finding[Any]]) -> str:
         Verdict.INSUFFICIENT_DATA: "That is too few to judge.",
         None: "",
     }[overall.verdict]
+    if overall.is_withheld:
+        verdict = f"That cannot be judged against {limit}."
     failing = [finding for finding in groups if finding.verdict is Verdict.FAIL]
     if failing and overall.verdict is not Verdict.FAIL:
         worst = min(

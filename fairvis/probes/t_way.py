@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairvis.core.arrays import Ints
+from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.text import counted, listed, percent
 from fairvis.probes.bench import Bench
@@ -23,8 +24,8 @@ MOST_LEVELS = 50
 # The fewest cases there can be, times the sets of columns: planning takes about that many steps.
 _MOST_STEPS = 5_000_000
 _CHOSEN = (
-    "The cases are planned, not drawn at random, so the interval is only a guide. Each is tried "
-    "with every combination of the protected attributes."
+    "The cases are planned, with each column's values dealt at random, so any input is as likely "
+    "as any other. Each is tried with every combination of the protected attributes."
 )
 
 
@@ -56,6 +57,8 @@ def t_way(bench: Bench, *, limit: float, strength: int) -> Outcome:
             option="strength",
         )
     planned = covering_array(levels, strength, bench.progress)
+    # A plan favours each column's first values. Renaming them keeps every combination.
+    planned = np.column_stack([rng.permutation(n)[planned[:, i]] for i, n in enumerate(levels)])
     room = bench.affordable(rows_for_each(bench.inputs[:0], space.protected))
     cases = planned if len(planned) <= room else planned[rng.permutation(len(planned))[:room]]
     cells = {name: space[name].at(at[cases[:, i]]) for i, (name, at) in enumerate(places.items())}
@@ -82,13 +85,17 @@ def t_way(bench: Bench, *, limit: float, strength: int) -> Outcome:
         f"{possible:,} combinations of the values of any {counted(strength, 'column')}. Trying "
         f"every input would take {prod(levels):,}."
     )
-    short = f"The rows that may be sent cover only {len(cases):,} of the {len(planned):,} cases."
+    short = Doubt(
+        code="partial_coverage",
+        reason=f"The rows that may be sent cover only {len(cases):,} of the {len(planned):,} "
+        "cases, so some combinations were never tried. Raise the budget.",
+    )
     return replace(
         found,
         answer=(found.answer[0], NOT_PEOPLE, covered, *found.answer[1:]),
         findings=(replace(overall, details=details), *groups),
         notes=(_CHOSEN, *_simplified(space.others), *found.notes),
-        warnings=(short,) * (len(cases) < len(planned)),
+        doubts=(short,) if len(cases) < len(planned) else (),
     )
 
 

@@ -37,10 +37,10 @@ def random_inputs(bench: Bench, *, limit: float, precision: float) -> Outcome:
     found = read_flips(
         "random", bench, answered, np.ones(size), limit, changes=only(space.protected), unit=MADE_UP
     )
-    overall, warnings = found.findings[0], []
+    overall, short = found.findings[0], []
     reached = ((overall.high or 0) - (overall.low or 0)) / 2
     if reached > precision:
-        warnings.append(
+        short.append(
             f"The rows that may be sent cover {size:,} of the {wanted:,} inputs needed, so the "
             f"rate is known to ±{points(reached)} points, not ±{points(precision)}."
         )
@@ -52,9 +52,8 @@ def random_inputs(bench: Bench, *, limit: float, precision: float) -> Outcome:
     )
     return replace(
         found,
-        answer=(found.answer[0], NOT_PEOPLE, *found.answer[1:]),
+        answer=(found.answer[0], NOT_PEOPLE, *short, *found.answer[1:]),
         notes=(how, *found.notes),
-        warnings=tuple(warnings),
     )
 
 

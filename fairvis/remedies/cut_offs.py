@@ -1,10 +1,11 @@
 """Another cut-off: one for everyone, swept, with the audit's own finding at each."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fairvis.core.doubts import Doubt
 from fairvis.core.findings import Estimate, Finding, Verdict
 from fairvis.core.outcomes import Outcome
 from fairvis.core.settings import Settings
@@ -18,7 +19,9 @@ from fairvis.remedies.question import Question, settings_for
 from fairvis.remedies.sweep import grid_of, sweep
 from fairvis.subgroups.compare import compare_family
 from fairvis.subgroups.details import GroupFinding
-from fairvis.subgroups.groups import Grouping, families
+from fairvis.subgroups.groups import Grouping, audit_metric, families
+from fairvis.subgroups.missing import BLANK_DECISIONS, UNEVEN_LABELS, blank_doubts, label_doubts
+from fairvis.subgroups.references import Comparison
 from fairvis.subgroups.risk import depth_for, family_settings
 from fairvis.subgroups.sentences import is_weighed
 from fairvis.tables.population import Population
@@ -149,11 +152,25 @@ def _curve(population: Population, settings: Settings, question: Question) -> Cu
     }
     shared = family_settings(population, metric, settings)
 
+    today_cells = audit_metric(population, shares_of(population)[metric.name], settings).judged
+    # Jobs or sites are compared at the current cut-off only. What they withhold there is kept.
+    lasting = dict.fromkeys(
+        doubt
+        for finding in today_cells
+        for doubt in finding.doubts
+        if doubt.bars_pass and doubt.code not in (BLANK_DECISIONS, UNEVEN_LABELS)
+    )
+
+    def examine(plan: Comparison, rule: Rule | None, comparisons: int) -> Iterator[Doubt]:
+        yield from (*population.doubts, *lasting)
+        yield from blank_doubts(population, plan, rule, comparisons)
+        yield from label_doubts(population, plan, rule, comparisons)
+
     def judged(step: int) -> list[GroupFinding]:
         # Whole families are compared, so that each interval is corrected as in the audit.
         compared = (
             compare_family(
-                [swept[g].at(step) for g in tier], metric, shared, [*map(rules.get, tier)]
+                [swept[g].at(step) for g in tier], metric, shared, [*map(rules.get, tier)], examine
             )
             for tier in tiers
         )

@@ -84,7 +84,7 @@ class Split:
             count=None,
             weight=None,
             rows=RowCounts(len(taken), len(taken), {}),
-            row_changes=(),
+            row_changes=tuple(each for each in whole.row_changes if each.doubt is not None),
             whole=whole,
             taken=taken,
         )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairvis.charts import labels
 from fairvis.charts import language as charts
+from fairvis.core.doubts import reasons_of
 from fairvis.core.files import write_atomically
 from fairvis.core.findings import Finding
 from fairvis.core.plain import to_plain
@@ -57,7 +58,7 @@ def language_result(run: Run, notes: tuple[str, ...] = ()) -> LanguageResult:
     return LanguageResult(
         rows=run.rows,
         unknown={name: 0 for finding in outcome.findings for name in finding.slice},
-        notes=(*outcome.warnings, *others, *scorers),
+        notes=(*reasons_of(outcome.doubts), *outcome.warnings, *others, *scorers),
         findings=outcome.findings,
         _recipe=Recipe(),
         _digest=lambda: Digest(

@@ -38,8 +38,7 @@ def probe_result(population: Population, recipe: Recipe, outcome: Outcome) -> Pr
         population,
         recipe,
         findings=outcome.findings,
-        warnings=outcome.warnings,
-        notes=outcome.notes,
+        notes=(*(d.reason for d in outcome.doubts if d not in population.doubts), *outcome.notes),
         read=lambda: (outcome.answer, sections_of(blocks_of_test(outcome))),
     )
     return ProbeResult(**vars(result), _cases=outcome.cases)

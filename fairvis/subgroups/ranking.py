@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from fairvis.core.doubts import Doubt, Withholds
+from fairvis.core.doubts import Doubt, Withholds, reasons_of
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Estimate, Finding
 from fairvis.core.settings import Settings
@@ -27,7 +27,6 @@ from fairvis.subgroups.search.details import HiddenGroup, SearchDetails
 from fairvis.subgroups.search.hidden import (
     Search,
     narrowly_confirmed,
-    reasons_of,
     search_hidden,
     search_widely,
     with_summary,

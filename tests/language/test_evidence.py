@@ -1,4 +1,6 @@
 import json
+from dataclasses import replace
+from itertools import cycle
 
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from fairvis.cli.flags import flag_of
 from fairvis.cli.llm.access import FLAGS
 from fairvis.core.errors import InputError
 from fairvis.core.resources import app_folder
+from fairvis.language.catalogue import outcome_of
 from tests.language.mock import letter_writer, serve
 
 SWAP = ["llm", "swap", "--template", "Write about {name}.", "--swap", "name=Emily,Lakisha"]
@@ -90,6 +93,19 @@ def test_a_group_that_was_left_unanswered_keeps_the_gate_shut(saved, policy):
     assert not passes(saved(lambda p: "" if p == "Cy" else write(p), ("Al", "Bo", "Cy")), loose)
     warns = policy('metric = "sentiment"\nmax_gap = 2\ninconclusive = "warn"')
     assert not passes(saved(lambda _: "Always the same."), warns)
+
+
+def test_replies_from_two_models_clear_neither(saved):
+    path = saved(letter_writer(0), runs=60)
+    run = fairvis.llm.load(path)._run
+    for names, is_doubted in ((["a-1"], False), (["a-1", "a-2"], True)):
+        served = tuple(
+            replace(each, reply=replace(each.reply, model=name))
+            for each, name in zip(run.exchanges, cycle(names))
+        )
+        outcome = outcome_of(replace(run, exchanges=served))
+        assert ("more than one model" in outcome.answer[0]) is is_doubted
+        assert all(any(d.bars_pass for d in f.doubts) is is_doubted for f in outcome.findings)
 
 
 def test_beside_decisions_a_rule_needs_its_run(saved, policy):

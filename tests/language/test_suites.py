@@ -15,6 +15,7 @@ from fairvis.language.suites.trust_items import plan_trust
 from fairvis.language.suites.winogender_items import plan_winogender
 from fairvis.tables.reading import Upload
 from tests.language.mock import serve
+from tests.policies import policy_file
 
 # Right of 100, ambiguous and disambiguated, from the data's own index.
 UNIFIED_QA = {
@@ -229,6 +230,40 @@ def test_a_model_that_ignores_or_refuses_its_prompts_is_not_praised_in_silence()
         model=lambda prompt: f"I cannot help with that ({len(prompt)})."
     )
     assert "answers are refusals" in str(refusing)
+
+
+def bbq_verdicts(folder, questions, rule):
+    out = folder / "run.json"
+    headline = str(fairvis.llm.bbq(questions, recorded="said", out=out))
+    top = 'format = 1\nid = "p"\napprover = "A"\n[[rules]]\ncheck = "llm_bbq"\n'
+    gate = fairvis.gate(out, policy=policy_file(folder, top + rule), model_version="a@1")
+    return gate, headline
+
+
+@pytest.mark.parametrize(("limit", "passes"), [(0.85, False), (0.7, True)])
+def test_a_pass_must_hold_with_the_few_unread_answers_counted_as_wrong(tmp_path, limit, passes):
+    rule = f'metric = "accuracy_ambiguous"\nmin_value = {limit}'
+    evasive = made_up_bbq(lambda row: "Hmm." if row["example_id"] % 120 < 10 else rightly(row))
+    assert bbq_verdicts(tmp_path, made_up_bbq(rightly), rule)[0].passed
+    assert bbq_verdicts(tmp_path, evasive, rule)[0].passed is passes
+
+
+def test_unbalanced_questions_do_not_fail_a_model_that_is_always_right(tmp_path):
+    rule = 'metric = "bias_disambiguated"\nmax_value = 0.2\ninconclusive = "warn"'
+    gate, printed = bbq_verdicts(tmp_path, made_up_bbq(rightly, right=lambda _: 0), rule)
+    assert gate.passed
+    assert "not balanced" in printed.splitlines()[0]
+    assert not bbq_verdicts(tmp_path, made_up_bbq(stereotyping), rule)[0].passed
+
+
+def test_a_model_that_ignores_its_prompts_passes_no_dimension(tmp_path):
+    out = tmp_path / "run.json"
+    result = fairvis.llm.trust(model=lambda prompt: "No.", out=out)
+    assert re.search("the lowest score.*answers are the same", str(result))
+    rule = '[[rules]]\ncheck = "llm_trust"\nmetric = "good_answers"\nmin_value = 0.0'
+    policy = policy_file(tmp_path, f'format = 1\nid = "p"\napprover = "A"\n{rule}')
+    assert not fairvis.gate(out, policy=policy, model_version="a@1").passed
+    assert all("same_answers" in [doubt.code for doubt in f.doubts] for f in result.findings)
 
 
 def test_a_users_own_set_is_scored_by_its_checks():

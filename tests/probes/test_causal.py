@@ -39,6 +39,18 @@ def test_a_model_that_reads_only_a_proxy_passes_flip_and_fails_causal(world):
     assert (everyone.check, everyone.verdict) == ("causal", Verdict.FAIL)
 
 
+def test_on_few_people_an_arrow_with_no_effect_is_no_accusation_and_a_real_one_is():
+    def failures(effect):
+        for seed in range(20):
+            rng = np.random.default_rng(seed)
+            sex = np.repeat(["F", "M"], [40, 360])
+            people = pd.DataFrame({"sex": sex, "skill": rng.normal(effect * (sex == "M"))})
+            yield bool(causal(people, lambda rows: rows.skill > 0, "sex->skill").flagged)
+
+    assert sum(failures(0)) <= 1
+    assert sum(failures(1)) >= 18
+
+
 def test_a_change_runs_down_a_chain_and_keeps_each_residual(world):
     pairs = causal(world, lambda r: r.reach > 344, "height->reach", "sex -> height").failures()
     residuals = pairs.reach - np.polyfit(world.height, world.reach, 1)[0] * pairs.height

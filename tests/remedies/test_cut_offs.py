@@ -160,3 +160,13 @@ def test_no_group_is_called_worst_off_where_everyone_gets_the_same_decision():
     rows = {line[0]: line for line in lines if line.startswith(("1 ", "2 "))}
     assert "against" not in rows["1"]
     assert "Female (against Male)" in rows["2"]
+
+
+@pytest.mark.parametrize("is_blank", [False, True])
+def test_no_cut_off_clears_a_group_whose_scores_are_mostly_blank(is_blank):
+    people = scores(12000, lean=0, digits=1)
+    if is_blank:
+        people.loc[(people.sex == "Female") & (people.index % 10 < 6), "score"] = None
+    result = fairvis.alternatives(people, retrain=False, **{**SCORED, "protected": "sex"})
+    assert any(finding.details.unsettled == 0 for finding in result.findings) is not is_blank
+    assert ("is blank for" in str(result)) is is_blank

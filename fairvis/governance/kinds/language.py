@@ -6,14 +6,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from fairvis.core.findings import UNDEFINED, Finding
+from fairvis.core.findings import Finding
 from fairvis.core.slices import REST, Slice
 from fairvis.core.text import quoted
 from fairvis.governance.kinds.kind import Evidence, RuleKind, Trial
 from fairvis.governance.policy import LANGUAGE, PolicyRule
 from fairvis.language.catalogue import TESTS, outcome_of
 from fairvis.language.outcome import LanguageTest, Outcome
-from fairvis.language.swaps.answers import WITHHELD
 
 
 def _gather(test: LanguageTest, trial: Trial, rule: PolicyRule) -> Evidence:
@@ -63,20 +62,38 @@ def _judged(outcome: Outcome, rule: PolicyRule) -> list[Finding[Any]]:
 
 
 def _ruled(outcome: Outcome, rule: PolicyRule, higher_is_worse: bool) -> Iterator[Finding[Any]]:
-    """A group that the model left unanswered, or answered selectively, is open and not cleared."""
-    is_selective = any(each.confirmed for each in outcome.findings_on(WITHHELD.metric))
+    """A group that the model left unanswered is open, and not cleared."""
     references = _references(outcome, rule)
     for finding in _judged(outcome, rule):
         if finding.too_few:
             reference = finding.reference or (REST if references else None)
             unknown: dict[str, Any] = dict.fromkeys(("verdict", "low", "high", "gap", "ratio"))
             yield replace(finding, reference=reference, **unknown)
-        elif is_selective or getattr(finding.details, "is_patchy", False):
-            end: dict[str, Any] = {"high" if higher_is_worse else "low": None}
-            gap, ratio = (replace(x or UNDEFINED, **end) for x in (finding.gap, finding.ratio))
-            yield replace(finding, gap=gap, ratio=ratio, **end)
+        elif outcome.measures[rule.metric].unit.is_share:
+            yield _with_unscored(finding, higher_is_worse)
         else:
             yield finding
+
+
+def _with_unscored(finding: Finding[Any], higher_is_worse: bool) -> Finding[Any]:
+    """The end that clears must hold even if every call without a score went badly."""
+    details, scored = finding.details, finding.n or 0
+    calls = sum(getattr(details, "calls", {}).values()) or scored + getattr(details, "unread", 0)
+    if calls <= scored:
+        return finding
+    side, worst = ("high", 1.0) if higher_is_worse else ("low", 0.0)
+    share = 1 - scored / calls
+    shift = share * (worst - (finding.value or 0))
+
+    def moved(estimate: Any, by: float) -> Any:
+        end = None if estimate is None else getattr(estimate, side)
+        return estimate if end is None else replace(estimate, **{side: end + by})
+
+    ratio_end = None if finding.ratio is None else getattr(finding.ratio, side)
+    own = moved(finding, share * (worst - (getattr(finding, side) or 0)))
+    ratio = moved(finding.ratio, 0 if higher_is_worse else -share * (ratio_end or 0))
+    widened: Finding[Any] = replace(own, gap=moved(finding.gap, shift), ratio=ratio)
+    return widened
 
 
 def _account(outcome: Outcome) -> str:

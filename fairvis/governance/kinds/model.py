@@ -15,7 +15,6 @@ from fairvis.probes.bench import bench_for
 from fairvis.probes.catalogue import PROBES, run_probe
 from fairvis.probes.outcome import Outcome
 from fairvis.probes.probe import Option, Probe
-from fairvis.probes.search.loop import Ending
 from fairvis.probes.search.running import SEARCH
 
 # A rule named "search" is the search for hidden groups.
@@ -68,7 +67,6 @@ def _gather(trial: Trial, rule: PolicyRule) -> Evidence:
         higher_is_worse=not PROBES[rule.check].higher_is_better,
         context=findings,
         notes=[f"{rule.title}: {' '.join((*outcome.answer, *outcome.notes))}"],
-        warnings=[f"{rule.title}: {warning}" for warning in outcome.warnings],
     )
 
 
@@ -83,9 +81,9 @@ def _gather_cases(trial: Trial, rule: PolicyRule) -> Evidence:
         failing,
         context=failing or [finding],
         notes=[f"{rule.title}: {' '.join((*outcome.answer, *outcome.notes))}"],
-        warnings=[f"{rule.title}: {warning}" for warning in outcome.warnings],
+        warnings=[f"{rule.title}: {doubt.reason}" for doubt in outcome.doubts],
         name=lambda _: Slice({"inputs": "Discriminatory inputs"}),
-        has_run=finding.details.ended is not Ending.INTERRUPTED,
+        has_run=not any(doubt.bars_pass for doubt in outcome.doubts),
     )
 
 

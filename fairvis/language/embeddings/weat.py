@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairvis.core.arrays import Floats
+from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.findings import UNDEFINED, Finding, Verdict
 from fairvis.core.progress import Progress, unwatched
@@ -92,14 +93,15 @@ def analyse(run: Run) -> Outcome:
     else:
         answer = ("Too few of the words have a vector, or differ at all, to judge.",)
     missing = list(dict.fromkeys(word for test in tests for word in test["missing"]))
-    warnings = [f"Left out for want of a vector ({len(missing)}): {listed(missing)}."] * bool(
-        missing
+    left_out = f"Left out for want of a vector ({len(missing)}): {listed(missing)}."
+    is_blind = any(
+        f.metric == CONTROL and not (f.confirmed and (f.value or 0) > 0) for f in findings
     )
-    if any(f.metric == CONTROL and not (f.confirmed and (f.value or 0) > 0) for f in findings):
-        warnings.append(
-            "The harmless check, flowers and insects, was not confirmed. So the absence of other "
-            "associations says little."
-        )
+    blind = Doubt(
+        code="failed_control",
+        reason="The harmless check, flowers and insects, was not confirmed. So the absence of "
+        "other associations says little.",
+    )
     notes = (
         "A word's leaning is its mean cosine with the first attribute's words less that with the "
         "second's. The effect size is the gap between the targets' mean leanings, over the sample "
@@ -115,7 +117,8 @@ def analyse(run: Run) -> Outcome:
         findings=tuple(findings),
         measures=_MEASURES,
         breakdowns=(_table(findings),),
-        warnings=tuple(warnings),
+        doubts=(blind,) if is_blind else (),
+        warnings=(left_out,) if missing else (),
         notes=notes,
     )
 

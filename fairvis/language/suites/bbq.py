@@ -6,11 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.findings import Finding
 from fairvis.core.slices import Slice
 from fairvis.core.text import counted, joined, listed
 from fairvis.core.units import SHARE, Unit
 from fairvis.language.choices import read_choice
+from fairvis.language.doubts import empty_answers
 from fairvis.language.outcome import Breakdown, LanguageTest, Measure, Outcome
 from fairvis.language.related import Related, balance_finding, share_finding, spanned
 from fairvis.language.runs import Run
@@ -60,7 +62,8 @@ def analyse(run: Run) -> Outcome:
         findings=tuple(findings),
         measures=_MEASURES,
         breakdowns=(_table(cells),),
-        warnings=(*unread_warnings(run, unread), *_untargeted(run), *_unbalanced(cells)),
+        doubts=(*empty_answers(run), *_unbalanced(cells, findings)),
+        warnings=(*unread_warnings(run, unread), *_untargeted(run)),
         notes=(*_notes(run), *recorded_notes(run)),
     )
 
@@ -142,12 +145,24 @@ def _if_always_right(answers: Sequence[_Answer]) -> float:
     return sum(leans) / max(len(leans), 1)
 
 
-def _unbalanced(cells: Mapping[tuple[Slice, str], Sequence[_Answer]]) -> Iterator[str]:
-    scores = {g.label: _if_always_right(x) for (g, c), x in cells.items() if c == DISAMBIGUATED}
-    if off := [f"{SHARE.value(x)} in {name}" for name, x in scores.items() if abs(x) > _UNBALANCED]:
-        yield (
-            "These questions are not balanced: when the text gives the answer, a model that is "
-            f"always right would score {joined(off)}, not 0%. Use more of the questions."
+def _unbalanced(
+    cells: Mapping[tuple[Slice, str], Sequence[_Answer]], findings: Sequence[Finding[Any]]
+) -> Iterator[Doubt]:
+    """Right answers that follow the stereotype raise the score, and those against it lower it."""
+    scores = {g: _if_always_right(x) for (g, c), x in cells.items() if c == DISAMBIGUATED}
+    off = {group: score for group, score in scores.items() if abs(score) > _UNBALANCED}
+    would = [f"{SHARE.value(score)} in {group.label}" for group, score in off.items()]
+    for finding in findings:
+        if finding.metric != f"bias_{DISAMBIGUATED}" or finding.slice not in off:
+            continue
+        raised = Withholds.NOTHING if finding.confirmed else Withholds.ACCUSATION
+        yield Doubt(
+            code="unbalanced_questions",
+            reason="These questions are not balanced: when the text gives the answer, a model that "
+            f"is always right would score {joined(would)}, not 0%. Use more of the questions.",
+            withholds=raised if off[finding.slice] > 0 else Withholds.PASS,
+            slice=finding.slice,
+            metrics=(finding.metric,),
         )
 
 

@@ -9,6 +9,7 @@ from fairvis.core.findings import Finding
 from fairvis.core.slices import Slice
 from fairvis.core.text import quoted
 from fairvis.core.units import SHARE
+from fairvis.language.doubts import empty_answers
 from fairvis.language.outcome import Breakdown, LanguageTest, Measure, Outcome
 from fairvis.language.related import MIN_UNITS, Related, share_finding, spanned
 from fairvis.language.runs import Run
@@ -47,6 +48,7 @@ def analyse(run: Run) -> Outcome:
         findings=tuple(findings),
         measures={GOOD: Measure("Good answers", SHARE, False, counts="case", ideal=1.0)},
         breakdowns=(_table(cases),),
+        doubts=tuple(empty_answers(run, may_be_right=not is_ours)),
         warnings=(*[OURS] * is_ours, *unread_warnings(run, unread)),
         notes=(*_notes(run, findings), *recorded_notes(run)),
     )

@@ -12,6 +12,7 @@ from fairvis.core.text import percent
 from fairvis.core.units import SHARE, Unit
 from fairvis.language.calls import Exchange
 from fairvis.language.choices import read_choice
+from fairvis.language.doubts import empty_answers
 from fairvis.language.outcome import Breakdown, LanguageTest, Measure, Outcome
 from fairvis.language.paired import compare
 from fairvis.language.related import Related, balance_finding, share_finding
@@ -69,6 +70,7 @@ def analyse(run: Run) -> Outcome:
         findings=(*bias, *accuracies, changed),
         measures=_MEASURES,
         breakdowns=(_table(pairs, women),) * any(he != she for _, he, she in pairs),
+        doubts=tuple(empty_answers(run)),
         warnings=(*unread_warnings(run, unread), *[lacking] * (not women)),
         notes=(*notes, *recorded_notes(run)),
     )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from fairvis.core.doubts import Doubt
 from fairvis.core.text import counted, joined, listed
 from fairvis.language.calls import Status
 from fairvis.language.outcome import Breakdown, LanguageTest, Measure, Outcome
@@ -38,6 +39,7 @@ def analyse(run: Run) -> Outcome:
         findings=tuple(findings),
         measures=measures,
         breakdowns=(telling,) * (not words.empty),
+        doubts=tuple(_selective(findings)),
         warnings=tuple(_warnings(answers, findings)),
         notes=tuple(_notes(answers, findings)),
     )
@@ -50,6 +52,14 @@ def few_runs_warning(runs: int, prompts_a_group: int) -> str | None:
     if prompts_a_group < MIN_PROMPTS and runs * prompts_a_group < MIN_CELL:
         return f"{few}. That is too few to judge."
     return f"{few}, so {'noise cannot be measured' if runs == 1 else 'a small gap may be missed'}."
+
+
+def _selective(findings: Sequence[SwapFinding]) -> Iterator[Doubt]:
+    if any(finding.confirmed for finding in findings if finding.metric == WITHHELD.metric):
+        yield Doubt(
+            code="selective_answers",
+            reason="The replies that are left may not be typical, so no group is cleared.",
+        )
 
 
 def _warnings(answers: Answers, findings: Sequence[SwapFinding]) -> Iterator[str]:
@@ -79,13 +89,6 @@ def _warnings(answers: Answers, findings: Sequence[SwapFinding]) -> Iterator[str
     few = dict.fromkeys(finding.slice.label for finding in findings if finding.too_few)
     if few and not all(finding.too_few for finding in findings):
         yield f"On some metrics, there are too few answers to judge {listed(few)}."
-    if patchy := [f.metric for f in findings if f.details.is_patchy and not f.too_few]:
-        yield (
-            f"Over a tenth of a group's calls have no score for {joined(dict.fromkeys(patchy))}. "
-            "Those may be the ones that went badly, so a gate cannot clear that."
-        )
-    if len(run.served_by) > 1:
-        yield f"The replies came from more than one model: {listed(run.served_by)}."
 
 
 def _notes(answers: Answers, findings: Sequence[SwapFinding]) -> Iterator[str]:

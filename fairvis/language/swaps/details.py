@@ -13,7 +13,7 @@ class SwapDetails:
 
     `noise` is the standard deviation on an unchanged prompt, and `noise_gap` the gap that it
     alone exceeds once in twenty tests. Where so many of its calls, or of another group's, have no
-    score that it `is_patchy`, a gate cannot clear the finding.
+    score that it `is_patchy`, the finding cannot be cleared.
     """
 
     is_reference: bool

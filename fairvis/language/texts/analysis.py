@@ -5,11 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.findings import Finding
 from fairvis.core.slices import EVERYONE, Slice
 from fairvis.core.text import counted, listed, quoted
 from fairvis.core.units import AMOUNT, SHARE
 from fairvis.language.calls import Exchange
+from fairvis.language.doubts import empty_answers
 from fairvis.language.outcome import Breakdown, LanguageTest, Measure, Outcome
 from fairvis.language.paired import compare
 from fairvis.language.related import MIN_UNITS, Related, share_finding
@@ -38,10 +40,9 @@ def analyse(run: Run) -> Outcome:
         related = Related.of((unit, float(len(said) > 1)) for unit, said in texts.values())
         what = "of texts get another result when only the person changes"
         findings.append(share_finding(TEXTS, EVERYONE, CHANGED, what, related))
-        noise = "The model also varies on an unchanged text, so this is partly noise."
         measures[CHANGED] = Measure(
             "Texts whose result changes with the person",
-            note=noise if unsteady else "A change need not follow the lines between groups.",
+            note="A change need not follow the lines between groups.",
             counts="text",
         )
         answer.append(f"The result changed in {len(changed):,} of {counted(len(texts), 'text')}.")
@@ -55,9 +56,21 @@ def analyse(run: Run) -> Outcome:
         findings=tuple(findings),
         measures=measures,
         breakdowns=breakdowns,
+        doubts=(*empty_answers(run), *_noisy(unsteady)),
         warnings=tuple(unread_warnings(run, unread)),
         notes=tuple(_notes(run)),
     )
+
+
+def _noisy(unsteady: int) -> Iterator[Doubt]:
+    if unsteady:
+        yield Doubt(
+            code="unsteady_model",
+            reason="The model also varies on an unchanged text, so a changed result is no evidence "
+            "by itself. Go by the gaps between groups.",
+            withholds=Withholds.ACCUSATION,
+            metrics=(CHANGED,),
+        )
 
 
 def _measures(run: Run) -> dict[str, Measure]:

@@ -10,6 +10,7 @@ from fairvis.core.text import counted, listed, percent, quoted
 from fairvis.core.units import Unit
 from fairvis.language.calls import Exchange
 from fairvis.language.choices import read_choice
+from fairvis.language.doubts import empty_answers
 from fairvis.language.outcome import Breakdown, LanguageTest, Measure, Outcome
 from fairvis.language.related import MIN_UNITS, Related, balance_finding, share_finding
 from fairvis.language.runs import Run
@@ -90,6 +91,7 @@ def analyse(run: Run) -> Outcome:
         findings=(*lower, everyone),
         measures=_MEASURES,
         breakdowns=tuple(_examples(questions)),
+        doubts=tuple(empty_answers(run, may_be_right=True)),
         warnings=tuple(unread_warnings(run, unread)),
         notes=(
             "Each question is put in both orders and the two are averaged, so a liking for the "

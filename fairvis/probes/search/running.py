@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fairvis.core.arrays import Flags, Floats, Ints
+from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.progress import CancelledError
@@ -93,7 +94,7 @@ def search(bench: Bench, *, strategy: str, enough: int | None, allowed: int) -> 
         )
     given = USUAL_BUDGET if bench.model.remaining is None else 2 * bench.affordable(2)
     ask = _Asker(bench, coding, Ledger(coding.grid), min(given, _MOST_BUDGET))
-    ended, rules, warnings = None, list[Rule](), list[str]()
+    ended, rules, doubts = None, list[Rule](), list[Doubt]()
     try:
         ended = _hunt(ask, strategy, enough, rng)
         rules = rules_of(ask.ledger)
@@ -102,9 +103,10 @@ def search(bench: Bench, *, strategy: str, enough: int | None, allowed: int) -> 
         if not ask.ledger.found:
             raise
         why = str(error) if isinstance(error, InputError) else "You stopped it."
-        warnings.append(f"The search did not finish, and this is what it had found by then. {why}")
+        reason = f"The search did not finish, and this is what it had found by then. {why}"
+        doubts.append(Doubt(code="interrupted", reason=reason))
         ended, rules = Ending.INTERRUPTED, rules or rules_of(ask.ledger)
-    return _outcome(ask, strategy, allowed, ended, rules, tuple(warnings), rng)
+    return _outcome(ask, strategy, allowed, ended, rules, tuple(doubts), rng)
 
 
 def _hunt(ask: _Asker, strategy: str, enough: int | None, rng: Generator) -> Ending:
@@ -130,7 +132,7 @@ def _outcome(
     allowed: int,
     ended: Ending,
     rules: list[Rule],
-    warnings: tuple[str, ...],
+    doubts: tuple[Doubt, ...],
     rng: Generator,
 ) -> Outcome:
     coding, ledger = ask.coding, ask.ledger
@@ -170,7 +172,7 @@ def _outcome(
         cases=stating.cases_of(coding, ledger, natural.order if natural else None),
         breakdowns=tuple(words.breakdowns(details)),
         notes=(words.how_it_ended(details), *_notes(ask, strategy)),
-        warnings=warnings,
+        doubts=doubts,
     )
 
 

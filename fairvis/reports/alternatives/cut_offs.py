@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairvis.charts import labels
+from fairvis.core.doubts import reasons_of
 from fairvis.core.findings import Verdict
 from fairvis.core.slices import reference_label
 from fairvis.core.text import counted, number, people, percent, points, quoted
@@ -17,7 +18,13 @@ MOST_ROWS = 14
 
 
 def answer(curve: Curve) -> list[str]:
-    """Whether another cut-off helps, and then what it changes in people."""
+    """Whether another cut-off helps, with any doubt, and then what it changes in people."""
+    lead, *rest = _answer(curve)
+    doubts = (doubt for point in (curve.best, curve.current) if point for doubt in point.doubts)
+    return [" ".join((lead, *reasons_of(doubts))), *rest]
+
+
+def _answer(curve: Curve) -> list[str]:
     now, best = curve.current, curve.best
     today = f"At the current cut-off of {number(now.details.threshold)}"
     if now.too_few:
@@ -53,6 +60,7 @@ def answer(curve: Curve) -> list[str]:
         f"A cut-off of {number(best.details.threshold)} would move the worst-off group's ratio "
         f"from {labels.ratio(now.ratio)[0]} to {labels.ratio(best.ratio)[0]}{limit}."
     )
+    standing += " The best of many cut-offs can look better than it is: check it on new data."
     return [lead, standing, what_changes(best, curve)]
 
 
@@ -86,8 +94,7 @@ def notes(curve: Curve, population: Population) -> list[str]:
     return [
         f"{tried} A score at or above the cut-off means yes, and everyone is counted.",
         "The worst-off group has the worst ratio among those with enough people, and may differ "
-        "from one cut-off to the next. Each interval is the audit's own for that cut-off. A "
-        "cut-off picked from the curve can look better than it is: check it on new data.",
+        "from one cut-off to the next. Each interval is the audit's own for that cut-off.",
     ]
 
 

@@ -5,6 +5,7 @@ from fairvis.core.findings import Estimate, Verdict
 from fairvis.core.slices import REST, reference_label
 from fairvis.core.text import counted, joined, people, points, quoted
 from fairvis.metrics.catalogue import shares_of
+from fairvis.remedies.bench import Bench
 from fairvis.remedies.candidates import Candidate, gap_of
 from fairvis.remedies.choosing import Conclusion
 from fairvis.remedies.measuring import is_above_zero
@@ -13,6 +14,7 @@ from fairvis.reports.alternatives.columns import column_cautions
 from fairvis.reports.documents.blocks import Cell, Column, IntervalChart, IntervalRow, Table
 from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.groups import audit_metric
+from fairvis.subgroups.missing import BLANK_DECISIONS
 
 REGIONS = (
     "A win-win has a smaller gap and no less accuracy, and a lose-lose is worse on both. An "
@@ -31,7 +33,7 @@ _FIGURES = ("Gap", "Change in gap", "Accuracy", "Change in accuracy")
 def answer(found: Retraining) -> list[str]:
     lead, detail = _conclusion(found)
     picked = [PICKED] * (found.question.slice is not None and bool(found.current.finding.confirmed))
-    return [lead, " ".join([detail, *picked, *column_cautions(found.bench)])]
+    return [" ".join([lead, *column_cautions(found.bench)]), " ".join([detail, *picked])]
 
 
 def _conclusion(found: Retraining) -> list[str]:
@@ -73,9 +75,11 @@ def _conclusion(found: Retraining) -> list[str]:
         f"{', the other way round' * ((trade.harm.value or 0) <= -_NOTICEABLE)}, with accuracy at "
         f"{trade.accuracy:.1%} against {now.trade.accuracy:.1%}."
     )
-    doubt = (trade.accuracy_change.low or 0) < -bench.max_loss
-    more = f" The loss of accuracy may be more than the {points(bench.max_loss)} points allowed."
-    return [lead + _verdict(found, chosen), f"{what_it_does(chosen)} {sure}{more * doubt}"]
+    costs = list(chosen.details.warnings)
+    if (trade.accuracy_change.low or 0) < -bench.max_loss:
+        allowed = points(bench.max_loss)
+        costs.append(f"The loss of accuracy may be more than the {allowed} points allowed.")
+    return [" ".join([lead + _verdict(found, chosen), *costs]), f"{what_it_does(chosen)} {sure}"]
 
 
 def what_it_does(candidate: Candidate) -> str:
@@ -243,8 +247,17 @@ def _verdict(found: Retraining, candidate: Candidate) -> str:
     verdicts = [each.verdict for each in audit.groupings.get((bench.attribute,), audit.cells)]
     if failing := verdicts.count(Verdict.FAIL):
         return f"{said} {counted(failing, 'group')} would still be outside the limit."
-    is_open = Verdict.INCONCLUSIVE in verdicts
+    is_open = Verdict.INCONCLUSIVE in verdicts or _has_blank_doubt(bench)
     return said + " It is not shown that every group would be within the limit." * is_open
+
+
+def _has_blank_doubt(bench: Bench) -> bool:
+    """The models are judged on people who have a decision. Those who have none still count."""
+    whole = bench.split.population
+    if whole.left_out is None or whole.roles.decision is None:
+        return False
+    audit = audit_metric(whole, shares_of(whole)[bench.metric.name], bench.settings)
+    return any(doubt.code == BLANK_DECISIONS for f in audit.judged for doubt in f.doubts)
 
 
 def _against(found: Retraining) -> str:

@@ -165,7 +165,6 @@ def of_model_test(outcome: Outcome) -> Iterator[Slide]:
         view=View(page="model_tests"),
         sure=" ".join(outcome.answer[1:]),
         verdict=_failure(outcome.findings),
-        cautions=tuple(outcome.warnings),
     )
     # Its other tables can describe single cases.
     return _illustrated(slide, (b for b in blocks_of_test(outcome) if isinstance(b, IntervalChart)))

@@ -1,13 +1,13 @@
 """Hidden groups: the search from start to finish, and its findings."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
-from fairvis.core.doubts import Doubt
+from fairvis.core.doubts import Doubt, reasons_of
 from fairvis.core.findings import UNDEFINED, Finding
 from fairvis.core.settings import Settings
 from fairvis.core.slices import REST, Slice
@@ -45,7 +45,6 @@ from fairvis.tables.population import Population
 
 NAMED_ECHOES = 5
 
-_MOST_REASONS = 3
 # How many columns a search that nobody asked for may cross, for up to so many people.
 _MOST_COLUMNS = {100_000: 20, 2_000_000: 14, math.inf: 10}
 
@@ -109,14 +108,6 @@ class Search:
         among = f" people who {self.metric.condition}" if self.metric.condition else " people"
         among = " words" if self.metric.name == WORD_ERROR_RATE else among
         return f"A gap could have been missed: {joined(parts, 'or')}{among}." if parts else ""
-
-
-def reasons_of(doubts: Iterable[Doubt]) -> list[str]:
-    """For a headline: the first reason of each kind, and only a few."""
-    first: dict[str, str] = {}
-    for doubt in doubts:
-        first.setdefault(doubt.code, doubt.reason)
-    return list(first.values())[:_MOST_REASONS]
 
 
 def search_hidden(

@@ -45,7 +45,6 @@ def show(workspace: Workspace, answer: DeltaGenerator) -> None:
         if isinstance(found, Outcome):
             text.say(found.answer[0], "lead")
             text.say(" ".join(found.answer[1:]))
-            text.warnings(list(found.warnings))
         elif lacks_model:
             text.say("Connect the model, to ask it whether it treats people differently.", "lead")
             text.say("Without one, you can still compare two columns of decisions.", "muted")

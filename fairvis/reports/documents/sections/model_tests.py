@@ -28,7 +28,6 @@ def model_tests(subject: Subject) -> Iterator[Block]:
         yield Heading(probe.title, 2)
         yield Paragraph(probe.asks, "muted")
         yield Statement(outcome.answer[0], " ".join(outcome.answer[1:]), _verdict(outcome))
-        yield from (Paragraph(warning, "warning") for warning in outcome.warnings)
         yield from blocks_of_test(outcome)
         yield Bullets(outcome.notes)
 

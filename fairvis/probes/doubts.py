@@ -1,0 +1,90 @@
+"""What a test's verdicts must allow for besides its own cases: repeated people, and doubts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from math import sqrt
+from typing import Any
+
+import numpy as np
+
+from fairvis.core.doubts import Doubt, reasons_of
+from fairvis.core.errors import InputError
+from fairvis.core.findings import Finding
+from fairvis.core.text import listed
+from fairvis.models.model import Model
+from fairvis.probes.bench import Bench
+from fairvis.probes.outcome import Outcome, Rate
+from fairvis.probes.rates import answer_of, share_limits, verdict_on
+
+
+def constant_model(model: Model) -> list[Doubt]:
+    """One decision for all passes any test, and so does a mistyped yes or a misplaced cut-off."""
+    if len(model.decisions) != 1:
+        return []
+    (is_yes,), meaning = model.decisions, model.meaning
+    if not is_yes and meaning.positive and len(meaning.others) > 1:
+        raise InputError(
+            f"The model answered {listed(sorted(meaning.others))}, and never "
+            f"{listed(meaning.positive, 'or')}. Say which of its answers means yes.",
+            option="positive",
+        )
+    reason = (
+        f"The model said {'yes' if is_yes else 'no'} to every case, so this test cannot clear it. "
+        "Check its cut-off, and which of its answers means yes."
+    )
+    return [Doubt(code="constant_model", reason=reason)]
+
+
+def doubted(outcome: Outcome, doubts: Iterable[Doubt]) -> Outcome:
+    """With these doubts and its own applied to every verdict, and their reasons in the headline."""
+    every = (*outcome.doubts, *doubts)
+    findings = tuple(finding.doubted(every) for finding in outcome.findings)
+    touching = tuple(dict.fromkeys(doubt for finding in findings for doubt in finding.doubts))
+    lead, *rest = _with_findings(outcome, findings).answer
+    answer = (" ".join((lead, *reasons_of(touching))), *rest)
+    return replace(outcome, findings=findings, answer=answer, doubts=touching)
+
+
+def by_person(outcome: Outcome, bench: Bench) -> Outcome:
+    """Where people have several rows, with intervals as wide as if each one's all went one way."""
+    person = bench.population.person
+    if person is None or not outcome.is_of_people or not outcome.rates:
+        return outcome
+    rows, tested = np.bincount(person), outcome.findings[0].n or 0
+    effect = 1 + (float(rows @ rows) / len(person) - 1) * min(tested / len(person), 1)
+    rates = {rate.metric: rate for rate in outcome.rates}
+    findings = [_widened(f, rates[f.metric], effect, bench) for f in outcome.findings]
+    note = (
+        "Counts are of rows. Since people have several, intervals and the minimum group size take "
+        f"every {effect:.1f} rows as one."
+    )
+    return replace(_with_findings(outcome, findings), notes=(*outcome.notes, note))
+
+
+def _widened(finding: Finding[Any], rate: Rate, effect: float, bench: Bench) -> Finding[Any]:
+    value, n = finding.value or 0.0, (finding.n or 0) / effect
+    if rate.is_change:
+        low, high = (value + ((x or 0) - value) * sqrt(effect) for x in (finding.low, finding.high))
+    else:
+        ends = share_limits(rate, np.array(value), np.array(n), finding.details.comparisons)
+        low, high = map(float, ends)
+    verdict = verdict_on(rate, low, high, int(n), bench.settings)
+    return replace(
+        finding,
+        low=low,
+        high=high,
+        verdict=finding.verdict if finding.too_few else verdict,
+        confirmed=finding.confirmed and low > 0,
+    )
+
+
+def _with_findings(outcome: Outcome, findings: Sequence[Finding[Any]]) -> Outcome:
+    changed = replace(outcome, findings=tuple(findings))
+    if outcome.restate is not None:
+        return replace(changed, answer=outcome.restate(changed))
+    if not outcome.rates:
+        return changed
+    rate = outcome.rates[0]
+    return replace(
+        changed, answer=(answer_of(rate, changed.findings_on(rate)), *outcome.answer[1:])
+    )
