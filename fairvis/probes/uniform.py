@@ -52,8 +52,8 @@ def random_inputs(bench: Bench, *, limit: float, precision: float) -> Outcome:
     )
     return replace(
         found,
-        answer=(found.answer[0], NOT_PEOPLE, *short, *found.answer[1:]),
-        notes=(how, *found.notes),
+        answer=(found.answer[0], NOT_PEOPLE, *found.answer[1:]),
+        notes=(*short, how, *found.notes),
     )
 
 

@@ -30,7 +30,7 @@ def test_the_number_of_inputs_does_not_depend_on_the_answers():
 
 def test_a_budget_that_misses_the_precision_says_so():
     result = run(applicants(), biased, "random", budget=600)
-    assert "cover 100 of the 9,600 inputs" in result.notes[0]
+    assert "cover 100 of the 9,600 inputs" in " ".join(result.notes)
 
 
 @pytest.mark.parametrize(

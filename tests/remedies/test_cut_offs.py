@@ -38,7 +38,9 @@ def test_compas_agrees_with_a_direct_computation(shared_file, metric):
         risky = frame.decile_score >= cut_off
         among = frame if metric == "selection_rate" else frame[frame.two_year_recid == 0]
         counted = (~risky if metric == "selection_rate" else risky)[among.index].groupby(among.race)
-        rates = counted.mean()[counted.size() >= 30]
+        is_small_but_sure = point.too_few and point.confirmed
+        is_weighed = (counted.size().index == point.slice["race"]) & is_small_but_sure
+        rates = counted.mean()[(counted.size() >= 30) | is_weighed]
         assert point.details.accuracy == pytest.approx((risky == frame.two_year_recid).mean())
         assert point.details.selected == (~risky).sum()
         top, bottom = (
@@ -105,7 +107,8 @@ def test_without_a_gap_no_cut_off_is_suggested():
 def test_a_ratio_that_is_mended_by_treating_everyone_worse_is_not_suggested(shared_file):
     columns = ["race", "decile_score", "two_year_recid"]
     frame = pd.read_csv(shared_file("compas-scores-two-years.csv"), usecols=columns)
-    result = fairvis.alternatives(frame, protected="race", metric="false_positive_rate", **COMPAS)
+    choices = {"metric": "false_positive_rate", "reference": {"race": "Caucasian"}}
+    result = fairvis.alternatives(frame, protected="race", **choices, **COMPAS)
     at_four, at_five = result.findings[3:5]
     assert at_four.ratio.value < at_five.ratio.value
     assert at_four.value > at_five.value

@@ -7,10 +7,15 @@ import pandas as pd
 import pytest
 
 import fairvis
+from fairvis.api.studies import open_study
 from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.roles import Roles
 from fairvis.core.settings import Settings
 from fairvis.metrics.catalogue import find_metric
+from fairvis.reports.documents.particulars import Particulars
+from fairvis.reports.documents.sections.subject import Subject
+from fairvis.reports.meeting.results import of_suggestions
+from fairvis.reports.suggestions import report_section
 from fairvis.subgroups.ranking import suggest_subgroups
 from fairvis.tables.prepare import prepare
 from fairvis.tables.reading import read_table
@@ -107,6 +112,27 @@ def test_a_searched_group_has_the_searchs_interval_and_is_explained_with_it():
     (explained,) = fairvis.explain(people, **HIRED, slice=TRIPLE).findings
     assert first.gap == searched.gap == explained.gap
     assert PAIR in first.details.echoes
+
+
+def test_the_report_and_the_slide_lead_with_the_same_suggestion():
+    people = applicants(2, TRIPLE, rows=3000, columns=1)
+    study = open_study(people, HIRED)
+    found, first = suggested(people), fairvis.suggest(people, **HIRED).findings[0]
+    _, sentence, table, _ = report_section(Subject(study, Particulars()))
+    (slide,) = of_suggestions(found)
+    assert sentence.text == slide.sentence == first.summary
+    assert table == slide.table
+    assert [row[0].text for row in table.rows] == ["Black · Female · night"]
+
+
+def test_a_search_does_not_clear_a_group_whose_decisions_are_mostly_blank():
+    people = applicants(0, rows=3000, columns=0)
+    blanked = people.assign(
+        hired=people.hired.mask((people.sex == "Female") & (people.index % 5 < 3))
+    )
+    for analysis in (fairvis.search, fairvis.suggest):
+        assert "Can't tell" not in str(analysis(people, **HIRED)).splitlines()[0]
+        assert re.search("^Can't tell.*is blank for", str(analysis(blanked, **HIRED)), re.MULTILINE)
 
 
 def test_a_gap_that_comes_by_way_of_another_column_is_still_listed_for_its_group():

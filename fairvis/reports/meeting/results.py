@@ -57,10 +57,12 @@ from fairvis.reports.meeting.findings import (
 from fairvis.reports.meeting.pointing import view_of
 from fairvis.reports.meeting.slides import Slide, View
 from fairvis.reports.probing import blocks_of_test
+from fairvis.reports.suggestions import confirmed_table
 from fairvis.subgroups.calibration import calibrations
 from fairvis.subgroups.groups import MetricAudit
 from fairvis.subgroups.overview import Overview, Pin
 from fairvis.subgroups.overview import headline as overview_headline
+from fairvis.subgroups.ranking import Suggestions
 from fairvis.subgroups.search.hidden import Search
 from fairvis.subgroups.sentences import rate_sentence, sureness_sentence
 from fairvis.tables.population import Population
@@ -81,6 +83,15 @@ def of_findings(study: Study, audit: MetricAudit) -> Iterator[Slide]:
     if study.population.has_truth:
         for found in calibrations(study.population, subject.settings):
             yield score_slide(study.population, found)
+
+
+def of_suggestions(found: Suggestions) -> Iterator[Slide]:
+    yield Slide(
+        topic=f"Where to look first: {found.metric.phrase}",
+        sentence=found.headline,
+        view=view_of("explore", found.metric.name),
+        table=confirmed_table(found),
+    )
 
 
 def of_explore(overview: Overview, pin: Pin | None, min_size: int) -> Iterator[Slide]:

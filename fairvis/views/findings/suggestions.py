@@ -8,10 +8,11 @@ from fairvis.charts.ranking import ranking
 from fairvis.core.slices import REST
 from fairvis.metrics.catalogue import Metric
 from fairvis.reports.frames import findings_frame
+from fairvis.reports.meeting import results as slides
 from fairvis.subgroups.details import RankedFinding
 from fairvis.subgroups.ranking import subgroup_of, suggest_subgroups
 from fairvis.tables.population import Population
-from fairvis.views import shell, text, widgets
+from fairvis.views import pinning, shell, text, widgets
 from fairvis.views.figures import Figure
 from fairvis.views.work.focus import Target
 from fairvis.views.workspace import Workspace
@@ -26,7 +27,8 @@ def show(workspace: Workspace, population: Population, metric: Metric) -> None:
             population, metric, workspace.settings, clusters=workspace.focus.clusters
         )
     ranked = found.findings
-    if not any(finding.confirmed for finding in ranked):
+    pinning.offer(partial(slides.of_suggestions, found))
+    if found.doubts or not any(finding.confirmed for finding in ranked):
         text.say(found.headline)
     text.say(
         "Protected groups, groups found by searching the columns, and clusters of similar people, "

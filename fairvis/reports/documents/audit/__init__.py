@@ -2,6 +2,7 @@
 
 from fairvis.core.progress import Progress, unwatched
 from fairvis.governance.study import Study
+from fairvis.reports import suggestions
 from fairvis.reports.documents.audit import findings, summary
 from fairvis.reports.documents.blocks import Block, Document
 from fairvis.reports.documents.particulars import Particulars
@@ -31,6 +32,7 @@ SECTIONS: tuple[Section, ...] = (
     findings.groups,
     outcomes.scores_and_places,
     findings.hidden_groups,
+    suggestions.report_section,
     findings.explanations,
     model_tests.model_tests,
     language.in_full,
@@ -49,6 +51,7 @@ SECTIONS: tuple[Section, ...] = (
 # The sections that take time, with about the share of the work that is done before each.
 _SLOW: dict[Section, tuple[float, str]] = {
     findings.hidden_groups: (0.15, "Searching for hidden groups"),
+    suggestions.report_section: (0.2, "Ranking subgroups"),
     findings.explanations: (0.25, "Explaining the largest gaps"),
     model_tests.model_tests: (0.55, "Gathering the tests of the model"),
     data_checks.in_full: (0.6, "Checking the data itself"),
