@@ -150,6 +150,9 @@ def explain(
         else Cluster(cluster, clusters)
     )
     reference = REST if is_open else reference_for(population, chosen, settings, subgroup)
+    if choices.get("reference") is not None and settings.reference != "highest":
+        # As on the page, naming whom to compare with takes nothing off the audit's correction.
+        settings = replace(settings, reference=Settings().reference)
     explanation = explain_gap(
         population,
         chosen,

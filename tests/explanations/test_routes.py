@@ -70,6 +70,17 @@ def test_a_pair_that_nothing_compares_is_still_corrected(nights):
     assert explanation.finding.gap.high > explanation.sides.finding.gap.high
 
 
+def test_naming_the_usual_reference_changes_nothing():
+    frame = applicants(0, 500, cause="shift")[["sex", "race", "hired"]]
+    roles = {"protected": ["sex", "race"], "prediction": "hired", "positive": "yes"}
+    cell = find(fairvis.audit(frame, **roles), "selection_rate", BLACK_WOMEN)
+    default, rest, named = (
+        fairvis.explain(frame, slice=BLACK_WOMEN, reference=each, **roles).findings[0]
+        for each in (None, "rest", cell.reference)
+    )
+    assert (judgement(rest), judgement(named)) == (judgement(default), judgement(cell))
+
+
 def test_a_doubt_that_withholds_an_accusation_withholds_the_story():
     population = population_of(applicants(0, 400, cause="shift"))
     doubt = Doubt(code="unread", reason="Nobody knows.", withholds=Withholds.BOTH)
