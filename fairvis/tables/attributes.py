@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairvis.core.arrays import Flags, Floats, Ints, look_up
+from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.text import joined, listed, people, quoted
 from fairvis.tables import kinds
@@ -16,7 +17,7 @@ from fairvis.tables.columns import Categories, as_categories, as_numbers, is_num
 from fairvis.tables.distinct import Distinct
 from fairvis.tables.numbers import parse_number
 from fairvis.tables.ranges import Ranges, read_ranges
-from fairvis.tables.spelling import did_you_mean, key, means_missing, means_withheld
+from fairvis.tables.spelling import did_you_mean, key, means_missing, means_withheld, words_in
 from fairvis.tables.table import Change
 
 UNKNOWN = -1
@@ -176,7 +177,7 @@ def make_attribute(
         attribute = _by_amount(attribute)
     elif bands is None:
         attribute = _in_order(attribute, order)
-    return replace(attribute, changes=_changes(attribute, words, missing))
+    return replace(attribute, changes=_changes(attribute, words, missing, drop))
 
 
 def _sorted(numbers: Floats) -> Floats:
@@ -281,7 +282,9 @@ def _spans_age_bands(ages: Floats) -> bool:
     return bool(youngest != oldest)
 
 
-def _changes(attribute: Attribute, words: Categories, missing: Sequence[int]) -> tuple[Change, ...]:
+def _changes(
+    attribute: Attribute, words: Categories, missing: Sequence[int], drop: set[str]
+) -> tuple[Change, ...]:
     name, distinct = quoted(attribute.name), attribute.distinct
 
     def change(text: str, values: Flags, *, is_warning: bool = False) -> Change:
@@ -314,8 +317,22 @@ def _changes(attribute: Attribute, words: Categories, missing: Sequence[int]) ->
             f"For {{people}}, {name} is unknown ({joined(blanks + spellings, 'or')}). "
             "They count overall, and form no group."
         )
-        is_doubtful = any(words.values[code].upper() == "NA" for code in missing)
+        is_doubtful = "na" not in drop and any(key(words.values[code]) == "na" for code in missing)
         if is_doubtful:
             text += " If “NA” is a real group, such as Native American, mark it as known."
-        changes.append(change(text, is_unknown, is_warning=is_doubtful))
+        unknown = change(text, is_unknown, is_warning=is_doubtful)
+        changes.append(replace(unknown, doubt=_na_doubt(attribute) if is_doubtful else None))
     return tuple(changes)
+
+
+def _na_doubt(attribute: Attribute) -> Doubt | None:
+    """Among races that are all written as initials, "NA" is as likely a group as a blank."""
+    is_race = not {"race", "ethnicity", "ethnic"}.isdisjoint(words_in(attribute.name))
+    if not is_race or not all(len(value) <= 4 and value.isupper() for value in attribute.values):
+        return None
+    return Doubt(
+        code="na_may_be_a_group",
+        reason=f"In {quoted(attribute.name)}, “NA” may mean Native American or no answer, so a "
+        "group may be going unjudged. Mark it as known (--known) or as unknown (--unknown).",
+        attributes=(attribute.name,),
+    )

@@ -7,6 +7,7 @@ import pytest
 import fairvis
 from fairvis import InputError
 from fairvis.tables.synonyms import likely_merges
+from tests.making import COUNTED, counts, find
 
 
 def groups(values, name="group", **choices):
@@ -205,3 +206,21 @@ def test_lone_codes_for_no_answer_are_noticed(name, values, code):
 
 def test_a_narrow_range_of_ages_is_still_cut_at_forty():
     assert groups(list(range(33, 45)), "age")[0] == {"25 to 39": 7, "40 to 59": 5}
+
+
+@pytest.mark.parametrize(
+    ("races", "choices", "verdict"),
+    [
+        (("W", "AA"), {}, "inconclusive"),
+        (("W", "AA"), {"unknown": {"race": "NA"}}, "pass"),
+        (("W", "AA"), {"known": {"race": "NA"}}, "pass"),
+        (("White", "Black"), {}, "pass"),
+    ],
+)
+def test_na_among_initials_may_be_a_group_so_nothing_passes_until_it_is_said(
+    races, choices, verdict
+):
+    frame = counts(**{races[0]: (2500, 5000), races[1]: (2450, 5000), "NA": (40, 100)})
+    roles = COUNTED | {"protected": "race"}
+    result = fairvis.audit(frame.rename(columns={"group": "race"}), **roles, **choices)
+    assert find(result, race=races[1]).verdict == verdict

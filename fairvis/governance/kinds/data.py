@@ -60,7 +60,9 @@ def _gather(trial: Trial, rule: PolicyRule) -> Evidence:
     givens = _with_options(Givens(), rule)
     (item,) = run_checks(Case(trial.population, trial.settings, givens), [rule.check])
     findings = [each for each in item.findings if rule.metric in ("", each.metric)]
-    warnings = [f"{rule.title} did not run. {item.summary}"] * (item.status is Status.NOT_RUN)
+    warnings = []
+    if item.status is Status.NOT_RUN:
+        warnings.append(f"{rule.title} did not run. {item.summary}")
     if item.findings and not findings:
         warnings.append(f"{rule.title}: on this data the metric is {item.findings[0].metric}.")
     # The largest group is the others' yardstick, and so has no ratio of its own.
