@@ -218,7 +218,8 @@ def _settling(plan: Comparison, cells: Ints, rule: Rule, comparisons: int) -> di
         )
     times = np.where(enough < 10, np.ceil(enough * 10) / 10, np.ceil(enough))
     verdicts = rule.judge(plan.contrast(comparisons, cells, times))
-    more = np.ceil(np.round((times - 1) * plan.cells.tally.people[cells], 6))
+    people = plan.cells.tally.people if plan.rates.people is None else plan.rates.people
+    more = np.ceil(np.round((times - 1) * people[cells], 6))
     return {
         int(cell): Settling()
         if verdict == INCONCLUSIVE

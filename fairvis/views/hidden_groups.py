@@ -11,6 +11,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.findings import Verdict
 from fairvis.core.text import listed
 from fairvis.metrics.catalogue import Metric
+from fairvis.metrics.medians import Median
 from fairvis.reports.frames import findings_frame, steps_frame
 from fairvis.reports.meeting import results as slides
 from fairvis.subgroups.groups import MetricAudit, worth_showing
@@ -94,7 +95,7 @@ def point_out(
                 way = "See" if metric.name == shown.name else "Choose that metric, and see"
                 text.say(
                     "Beyond the groups counted here, a search confirmed a gap in the "
-                    f"{metric.phrase} for {groups}. {way} Hidden groups, below.",
+                    f"{search.metric.phrase} for {groups}. {way} Hidden groups, below.",
                     "info",
                 )
                 return
@@ -121,7 +122,7 @@ def _search(workspace: Workspace, population: Population, metric: Metric) -> Sea
     with st.spinner("Trying every combination…"):
         return search_hidden(
             population,
-            metric,
+            metric.mean if isinstance(metric, Median) else metric,
             workspace.settings.min_cell,
             depth=focus.search_depth,
             with_features=focus.searches_features,
@@ -142,7 +143,7 @@ def _controls(workspace: Workspace, population: Population) -> Metric:
     focus = workspace.focus
     first, second, third, fourth = st.columns([3, 4, 2, 2], vertical_alignment="bottom")
     with first:
-        metric = widgets.choose_metric(workspace, population, key="hidden-metric")
+        metric = widgets.choose_metric(workspace, population, key="hidden-metric", needs_sums=True)
     second.selectbox(
         "Search",
         list(_WHERE),

@@ -8,7 +8,9 @@ import streamlit as st
 
 from fairvis.metrics.catalogue import Metric, find_metric, metrics_of
 from fairvis.metrics.rules import rules_in_force
+from fairvis.metrics.tasks.regression import MEAN_OUTCOME, MEDIAN_OUTCOME
 from fairvis.reports.spreadsheet import to_csv
+from fairvis.subgroups.groups import leading_audits
 from fairvis.tables.population import Population
 from fairvis.views.sheet import show_sheet
 from fairvis.views.text import plain
@@ -37,20 +39,35 @@ def bound(key: str, value: object, store: Callable[[Any], object]) -> dict[str, 
 
 
 def current_metric(workspace: Workspace, population: Population) -> Metric:
-    """The metric in focus: at first, the error that hurts if there is ground truth."""
+    """The metric in focus: at first, the error that hurts if there is ground truth, or the median
+    if that shows a gap which the mean does not.
+    """
     metrics = metrics_of(population)
     if workspace.focus.metric in metrics:
         return metrics[workspace.focus.metric]
+    if MEDIAN_OUTCOME in metrics:
+        audits = leading_audits(population, workspace.settings)
+        flagged = [each.metric for each in audits if any(f.flagged for f in each.judged)]
+        if flagged and flagged[0].name == MEDIAN_OUTCOME:
+            return flagged[0]
     ruled = list(rules_in_force(population, workspace.settings))
     return find_metric(
         population, ruled[-1 if population.roles.task is None else 0] if ruled else None
     )
 
 
-def choose_metric(workspace: Workspace, population: Population, *, key: str) -> Metric:
-    """The one metric choice, which every page shows and follows."""
+def choose_metric(
+    workspace: Workspace, population: Population, *, key: str, needs_sums: bool = False
+) -> Metric:
+    """The one metric choice, which every page shows and follows.
+
+    A page that `needs_sums` over people shows the mean for the median.
+    """
     metrics = metrics_of(population)
-    metric = current_metric(workspace, population)
+    metric = wanted = current_metric(workspace, population)
+    if needs_sums:
+        metrics = {name: each for name, each in metrics.items() if name != MEDIAN_OUTCOME}
+        metric = metrics[MEAN_OUTCOME] if metric.name == MEDIAN_OUTCOME else metric
 
     def remember(name: str) -> None:
         workspace.focus.metric = name
@@ -62,6 +79,8 @@ def choose_metric(workspace: Workspace, population: Population, *, key: str) -> 
         help=plain(metric.meaning),
         **bound(key, metric.name, remember),
     )
+    if metric is not wanted:
+        st.caption("This page works on the mean, since a median is no sum over people.")
     return metric
 
 

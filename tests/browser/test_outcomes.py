@@ -58,8 +58,10 @@ def test_one_large_amount_hides_no_gap(page, server, tmp_path):
     drop(page, tmp_path / "pay.csv")
     show_findings(page)
     expect(page.get_by_text("surely treated worse, by the median outcome")).to_be_visible()
-    choose(page, "findings-metric", "Median outcome")
     expect(page.locator("table.forest").first).to_contain_text("39,402")
+    go_to(page, "Explain")
+    expect(page.get_by_text("This page works on the mean")).to_be_visible()
+    expect(page.get_by_text("45,447").first).to_be_visible(timeout=30_000)
 
 
 def test_rows_are_told_from_people(page, server, tmp_path):

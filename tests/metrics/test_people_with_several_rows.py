@@ -170,6 +170,16 @@ def test_a_public_report_does_not_show_a_few_people_with_many_rows(tmp_path):
         report(rows, public=True, out=tmp_path / "b.md", **APPLICATIONS)
 
 
+def test_the_people_affected_and_the_people_needed_are_not_rows():
+    rows = applications(seed=0, women=0.7)[["applicant_id", "sex", "hired"]]
+    women = rows.applicant_id[rows.sex == "Female"].nunique()
+    finding = find(fairvis.audit(rows, **APPLICATIONS), sex="Female")
+    settle = finding.details.settle
+    assert settle.more_people == pytest.approx((settle.times - 1) * women, abs=1)
+    (found,) = fairvis.search(rows, **APPLICATIONS).findings
+    assert found.details.affected == round(-finding.gap.value * women)
+
+
 def confirms(rows, **choices):
     return any(f.confirmed for f in fairvis.audit(rows, **(choices or APPLICATIONS)).findings)
 

@@ -125,7 +125,8 @@ def _sizes(everyone: Population, counted: Counted) -> Floats:
     """The rows. A person's several rows are taken to fare alike at each stage, so then come the
     moments of one row with all their weight, and last the people.
     """
-    sums, measures = counted.sums.sum(axis=2), everyone.measures
+    sums: Floats = counted.sums.sum(axis=2)
+    measures = everyone.measures
     if measures.persons is None:
         return sums[:, :1]
     own = measures.of_persons

@@ -347,7 +347,9 @@ def _finding(
     )
     affected = None
     if isinstance(own, Rates) and isinstance(rest, Rates) and not metric.two_sided:
-        affected = round(abs(own.share[-1] - rest.share[-1]) * own.n[-1])
+        affected = round(
+            abs(own.share[-1] - rest.share[-1]) * (own.n if own.people is None else own.people)[-1]
+        )
     details = SearchDetails(
         people=round(inside.people[-1]),
         affected=affected,

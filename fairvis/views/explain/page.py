@@ -36,7 +36,7 @@ def show(workspace: Workspace) -> None:
         target = current_target(workspace, population)
     chooser, metrics = controls.columns([2, 3], vertical_alignment="bottom")
     with metrics:
-        metric = widgets.choose_metric(workspace, population, key="explain-metric")
+        metric = widgets.choose_metric(workspace, population, key="explain-metric", needs_sums=True)
     if chooser.button("Change groups", icon=":material/group:", width="stretch"):
         choose_target(workspace, population, metric)
     individuals = None
