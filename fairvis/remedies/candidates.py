@@ -130,7 +130,14 @@ def candidate_of(
 
 
 def gap_of(bench: Bench, part: Part, metric: Share) -> GroupFinding:
-    """The group against its reference, on the reporting `part` under some decisions."""
+    """The group against its reference, on the reporting `part` under some decisions.
+
+    If an audit of the part makes that comparison, this is its finding.
+    """
+    audited = audit_metric(part, metric, bench.settings).cells
+    wanted = bench.group, bench.reference
+    if (same := next((f for f in audited if (f.slice, f.reference) == wanted), None)) is not None:
+        return replace(same, verdict=same.verdict if same.too_few else None)
     sides = bench.sides[bench.split.report]
     both = tally_rows(part, sides.group, sides.reference)
     pair = compare_pair(Cells((bench.group,), both[:1], both[1:]), metric, bench.settings.min_cell)

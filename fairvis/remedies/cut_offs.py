@@ -145,7 +145,7 @@ def _curve(population: Population, settings: Settings, question: Question) -> Cu
     if question.attribute is not None:
         tiers = tiers[:1]
     groupings: list[Grouping] = [(), *(grouping for tier in tiers for grouping in tier)]
-    counted = sweep(population, grid.cut_offs, groupings, rest=settings.reference == "rest")
+    counted = sweep(population, grid.cut_offs, groupings)
     swept = dict(zip(groupings, counted, strict=True))
     rules = {
         g: rules_in_force(population, settings, len(g)).get(metric.name) for g in groupings[1:]
@@ -184,7 +184,9 @@ def _curve(population: Population, settings: Settings, question: Question) -> Cu
         ]
 
     def worst_of(findings: Sequence[GroupFinding]) -> GroupFinding | None:
-        return max(findings, key=lambda f: (badness(f, metric), f.n), default=None)
+        # A small group's ratio swings too far from one cut-off to the next to draw a curve by.
+        sized = (finding for finding in findings if not finding.too_few)
+        return max(sized, key=lambda f: (badness(f, metric), f.n), default=None)
 
     def people_who(name: str, cells: Cells, cell: int = 0) -> int:
         return round(float(cells.tally.moments(shares[name].counted)[cell, 0]))

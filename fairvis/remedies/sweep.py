@@ -66,9 +66,9 @@ def grid_of(population: Population) -> Grid:
 
 
 def sweep(
-    population: Population, cut_offs: Sequence[float], groupings: Sequence[Grouping], *, rest: bool
+    population: Population, cut_offs: Sequence[float], groupings: Sequence[Grouping]
 ) -> list[Swept]:
-    """Everyone is counted, on an engine too. Each cell's `rest` is counted only if asked for."""
+    """Everyone is counted, on an engine too."""
     edges = np.array(cut_offs, dtype=_precision(population)).astype(float)
     blocks = [list(map(population.attribute, grouping)) for grouping in groupings]
     if population.census is None:
@@ -87,7 +87,7 @@ def sweep(
         step_of[steps.recode[is_known]] = np.searchsorted(edges, steps.amounts[is_known], "right")
         counts = count(population, [[*block, steps] for block in blocks])
     return [
-        _swept(population, grouping, counted, step_of, len(edges), rest)
+        _swept(population, grouping, counted, step_of, len(edges))
         for grouping, counted in zip(groupings, counts, strict=True)
     ]
 
@@ -98,7 +98,6 @@ def _swept(
     counted: Counted,
     step_of: Ints,
     cut_offs: int,
-    with_rest: bool,
 ) -> Swept:
     codes, kind = np.unique(counted.codes[:, :-1], axis=0, return_inverse=True)
     plain = counted.sums[:, : len(moments_of(population))]
@@ -118,10 +117,12 @@ def _swept(
         for row in codes[cells].tolist()
     )
     own = sums[:, cells]
-    rests = np.zeros_like(own)
-    for place, cell in enumerate(cells if with_rest else ()):
-        rests[:, place] = sums[:, (is_known & (codes != codes[cell])).any(axis=1)].sum(axis=1)
-    return Swept(slices, own, rests)
+    rests = sums.sum(axis=1, keepdims=True) - own
+    # People with an unknown value are outside only the cells that a known one rules out.
+    for kind_of in np.flatnonzero(~is_known.all(axis=1)):
+        may_belong = ~(is_known[kind_of] & (codes[cells] != codes[kind_of])).any(axis=1)
+        rests[:, may_belong] -= sums[:, kind_of, np.newaxis]
+    return Swept(slices, own, np.where(rests[:, :, :1] > 1e-9, rests, 0))
 
 
 def _precision(population: Population) -> type[np.float32] | type[np.float64]:

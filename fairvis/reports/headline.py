@@ -166,6 +166,9 @@ def _verdict_sentences(judged: Sequence[Finding[Any]], named: bool) -> Iterator[
     if failing:
         who = _groups(len(failing), "is", "are")
         yield f"{who} treated worse than the limits allow{names(failing)}."
+    elif unsure and all(f.is_withheld for f in flagged if f.verdict is Verdict.INCONCLUSIVE):
+        who = _groups(len(unsure), "is", "are")
+        yield f"{who} surely treated worse, and cannot be cleared{names(unsure)}."
     elif unsure:
         yield (
             f"{_groups(len(unsure), 'is', 'are')} surely treated worse, but it is too early to "

@@ -56,8 +56,8 @@ def test_a_notebook_shows_users_text_as_text():
         ),
         (
             {"Large": (2500, 5000), "Lower": (2150, 5000), "Small": (558, 900)},
-            "Every group that could be judged is within the limits. But 1 group that passes is "
-            "under four fifths of the rate of “Small”.",
+            "1 group is surely treated worse, and cannot be cleared: “Lower”. “Lower” is surely "
+            "behind “Small”",
         ),
         ({"a": (1, 5), "b": (4, 5)}, "Nothing could be judged"),
     ],

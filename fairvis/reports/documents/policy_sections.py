@@ -24,7 +24,7 @@ __all__ = ["outcome_sentence", "policy_blocks", "policy_facts", "rules_table", "
 def policy_blocks(judgement: Judgement, *, with_counts: bool = True) -> list[Block]:
     """Without counts, only the policy and its outcome are shown, and no group's figures."""
     return [
-        Paragraph(outcome_sentence(judgement), "lead"),
+        Paragraph((words.outcome_in_full if with_counts else outcome_sentence)(judgement), "lead"),
         policy_facts(judgement.policy),
         rules_table(judgement),
         *(rulings_blocks(judgement) if with_counts else ()),

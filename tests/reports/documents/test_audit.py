@@ -90,7 +90,7 @@ def test_the_charts_hold_the_audit_s_own_numbers_and_verdicts(people, policy, ha
     (tiles,) = of_type(document, Tiles)
     failing = {f.slice for f in result.findings if f.verdict == "fail"}
     assert dict(tiles.counts)["fail"] == len(failing) > 0
-    assert document.blocks[0].text == repr(result).splitlines()[0]
+    assert " ".join(block.text for block in document.blocks[:2]) == repr(result).splitlines()[0]
     (table,) = document.workbook_tables
     assert [row[7].value for row in table.rows] == [f.value for f in result.findings]
 
@@ -105,7 +105,7 @@ def test_page_one_holds_the_whole_summary_at_its_fullest(people, policy):
     )
     document, _ = build_report(AUDIT, open_study(crowded, {}, policy), particulars, caution)
     first, second, *_ = PdfReader(io.BytesIO(render(document, "pdf").content)).pages
-    for words in ("policy was changed", "treated worse", "repeats", "What to do next", "Limits"):
+    for words in ("policy was changed", "treated worse", "cleared", "What to do next", "Limits"):
         assert words in first.extract_text()
     assert second.extract_text().startswith("Findings")
     for words in ("credit.v2", "Head of Compliance", "Rule 1 gives no reason", "sha256:"):

@@ -61,7 +61,7 @@ def nothing_found():
 
 
 def too_few():
-    return counts(A=(1, 9), B=(8, 10)), COUNTED
+    return counts(A=(4, 9), B=(7, 10)), COUNTED
 
 
 OTHER_OUTCOMES = (regression, score, multiclass, ranking, transcription)

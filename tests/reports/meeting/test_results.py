@@ -45,7 +45,7 @@ def test_a_gate_and_the_first_slide_both_say_that_the_policy_is_not_met(tmp_path
     (slide,) = results.of_gate(run_gate(study, "credit@1"))
     group, _, measured, result = slide.table.rows[0]
     assert (group.text, measured.text, result.verdict) == ("Birch", "ratio 0.40", Verdict.FAIL)
-    assert deck_of(study).slides[0].sure == slide.sentence
+    assert deck_of(study).slides[0].sure == f"{slide.sentence} {slide.sure}"
 
 
 @pytest.mark.slow
