@@ -44,7 +44,7 @@ def _row(place: int, finding: RankedFinding, axis: Axis, explore: Action, explai
     score = details.score if is_scored(finding) else None
     about = f"{kind_of(finding)}, {people(details.people)}"
     if details.echoes:
-        about += f". Also behind the gap for {listed((e.label for e in details.echoes), most=2)}"
+        about += f". Also behind the gap for {listed((e.label for e in details.echoes), most=1)}"
     other = (
         labels.MISSING if details.reference_value is None else unit.value(details.reference_value)
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fairvis.core.doubts import reasons_of
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Finding
 from fairvis.core.settings import Settings
@@ -151,31 +152,33 @@ def headline(overview: Overview, min_size: int = 1) -> str:
     metric, shown = overview.metrics[0], overview.at_least(min_size)
     what = "The F1 score" if metric.is_f1 else metric.meaning.removesuffix(".")
     what = f"The {metric.noun}" if metric.definition else what
-    findings = (portrait.findings[metric.name] for portrait in shown)
-    judged = [finding for finding in findings if not finding.too_few]
-    values = [finding.value for finding in judged if finding.value is not None]
-    if not values:
+    findings = [portrait.findings[metric.name] for portrait in shown]
+    values = [f.value for f in findings if f.value is not None and not f.too_few]
+    worst = next((finding for finding in findings if finding.confirmed), None)
+    if values:
+        least, most = metric.unit.value(min(values)), metric.unit.value(max(values))
+        spread = f"is {least} in" if least == most else f"runs from {least} to {most} across"
+        which = "shown" if len(values) == len(shown) else "large enough to judge"
+        start = f"{what} {spread} the {counted(len(values), 'subgroup')} {which}. "
+    else:
         overall = overview.overall[metric.name].value
         start = "" if overall is None else f"{what} is {metric.unit.value(overall)} overall. "
-        if shown:
-            return f"{start}No subgroup shown can be judged: too few people are in it, or outside."
-        return f"{start}No subgroups are shown."
-
-    least, most = metric.unit.value(min(values)), metric.unit.value(max(values))
-    spread = f"is {least} in" if least == most else f"runs from {least} to {most} across"
-    which = "shown" if len(values) == len(shown) else "large enough to judge"
-    start = f"{what} {spread} the {counted(len(values), 'subgroup')} {which}."
-    worst = next((finding for finding in judged if finding.confirmed), None)
     if worst is None or worst.value is None:
-        doubts = dict.fromkeys(doubt.reason for finding in judged for doubt in finding.doubts)
+        if not shown:
+            return f"{start}No subgroups are shown."
+        if not values:
+            return f"{start}No subgroup shown can be judged: too few people are in it, or outside."
+        doubts = [d for f in findings for d in f.doubts if d.bars_pass or d.bars_accusation]
         if doubts:
-            return " ".join((start, "Can't tell whether any is treated worse.", *doubts))
-        return f"{start} None has a confirmed gap to everyone else."
+            return " ".join(
+                (f"{start}Can't tell whether any is treated worse.", *reasons_of(doubts))
+            )
+        return f"{start}None has a confirmed gap to everyone else."
     rest = metric.unit.value(worst.details.reference_value or 0)
     which = "Furthest apart" if metric.is_neutral else "Worst"
     counts = "" if metric.is_f1 else f" ({size_phrase(worst.k, worst.n or 0)})"
     return (
-        f"{start} {which} with a confirmed gap: {quoted(worst.slice.label)} at "
+        f"{start}{which} with a confirmed gap: {quoted(worst.slice.label)} at "
         f"{metric.unit.value(worst.value)}{counts}, against {rest} for everyone else."
     )
 
