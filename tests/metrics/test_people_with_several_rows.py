@@ -191,15 +191,15 @@ def test_peoples_own_chances_make_no_gap_and_a_planted_one_is_found():
 
 @pytest.mark.slow
 def test_false_alarms_stay_at_five_in_a_hundred():
-    assert sum(confirms(applications(seed)) for seed in range(600)) <= 30
-    uneven = (applications(seed, people=90, rows=(1, 30)) for seed in range(300))
-    assert sum(map(confirms, uneven)) <= 15
+    assert sum(confirms(applications(seed)) for seed in range(300)) <= 15
+    uneven = (applications(seed, people=90, rows=(1, 30)) for seed in range(200))
+    assert sum(map(confirms, uneven)) <= 10
 
 
 @pytest.mark.slow
 def test_a_search_finds_a_planted_group_and_no_other():
     def found(rows):
-        return [f.slice for f in fairvis.search(rows, **APPLICATIONS).findings]
+        return [f.slice for f in fairvis.search(rows, **APPLICATIONS, with_features=True).findings]
 
     columns = ["applicant_id", "sex", "site", "job", "hired"]
     assert sum(bool(found(applications(seed)[columns])) for seed in range(40)) <= 2

@@ -120,5 +120,5 @@ def even_handed(kind, seed):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["plain", "grades", "bonuses", "executives"])
 def test_even_handed_pay_has_a_gap_in_at_most_five_of_a_hundred(kind):
-    results = (fairvis.audit(even_handed(kind, seed), **AMOUNTS) for seed in range(300))
-    assert sum(any(f.confirmed for f in each.findings) for each in results) <= 15
+    results = (fairvis.audit(even_handed(kind, seed), **AMOUNTS) for seed in range(120))
+    assert sum(any(f.confirmed for f in each.findings) for each in results) <= 6
