@@ -109,6 +109,6 @@ def test_switching_the_metric_keeps_the_audits_interval(page, server):
 
     direct = opened("false_negative_rate")
     assert opened("selection_rate") != direct
-    page.locator(".st-key-explain-metric").get_by_role("combobox").click()
+    page.get_by_role("combobox", name="Metric").click()
     page.get_by_role("option", name="False negative rate").click()
     expect(answer).to_have_text(direct, use_inner_text=True)

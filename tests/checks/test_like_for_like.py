@@ -124,7 +124,9 @@ def test_copied_rows_do_not_narrow_the_gap():
 @pytest.mark.slow
 @pytest.mark.parametrize(("rule", "penalty"), [("noisy", 0), ("sharp", 0), ("noisy", 0.15)])
 def test_intervals_cover_from_a_hundred_a_group_though_the_groups_differ(rule, penalty):
-    runs = [checked(people(seed, 100, rule=rule, penalty=penalty), *ALIKE) for seed in range(200)]
+    # Each check by itself has the plain 95% interval.
+    worlds = (people(seed, 100, rule=rule, penalty=penalty) for seed in range(200))
+    runs = [checked(frame, *ALIKE, correction="none") for frame in worlds]
     for code in ALIKE:
         findings = [run[code].findings[0] for run in runs]
         assert 0.93 <= np.mean([covers(each, -penalty) for each in findings]) <= 0.98, code
