@@ -16,9 +16,13 @@ def keep_answers(workspace: Workspace, before: Workspace) -> bool:
     if not (columns := _columns(before)):
         return False
     fresh = workspace.draft
+    roles = before.recipe.roles
+    if before.draft.policy is None:
+        # It was the last file that she checked.
+        roles = replace(roles, checked=())
     # The sheet may have a new name, or the heading a new row, so those are also told afresh.
     for reading in dict.fromkeys([before.recipe.reading, ReadOptions()]):
-        recipe = replace(before.recipe, reading=reading)
+        recipe = replace(before.recipe, reading=reading, roles=roles)
         workspace.draft = replace(before.draft, source=fresh.source, recipe=recipe)
         if _columns(workspace) == columns:
             workspace.particulars = before.particulars.for_other_data(same_system=True)

@@ -20,6 +20,11 @@ from fairvis.views import shell, text
 from fairvis.views.data import forms
 from fairvis.views.workspace import Workspace
 
+_OF_GROUPS: dict[str, str] = {
+    FileDoubt.SAME_GROUPS: "No, they are different groups",
+    FileDoubt.AGES_TODAY: "No, today's ages are right",
+}
+
 
 def show(workspace: Workspace) -> None:
     with st.container(border=True):
@@ -67,7 +72,8 @@ def _warnings(workspace: Workspace, population: Population) -> None:
         elif change.is_warning:
             others.append(str(change))
     for code, sentences in doubts.items():
-        text.warnings([f"{' '.join(sentences)} Until this is settled, verdicts are held back."])
+        where = " Settle it under question 4." if code in _OF_GROUPS else ""
+        text.warnings([f"{' '.join(sentences)}{where} Until then, verdicts are held back."])
         _offer_checked(workspace, code)
     text.warnings(others)
     if checked:
@@ -82,7 +88,7 @@ def _warnings(workspace: Workspace, population: Population) -> None:
 
 def _offer_checked(workspace: Workspace, code: str) -> None:
     st.button(
-        "I have checked: it is right as it is",
+        _OF_GROUPS.get(code, "I have checked: it is right as it is"),
         key=f"checked-{code}",
         width="stretch",
         on_click=partial(

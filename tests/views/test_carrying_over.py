@@ -1,0 +1,17 @@
+"""Next quarter's file takes the last one's answers."""
+
+from fairvis.core.roles import Roles
+from fairvis.tables.reading import Upload
+from fairvis.tables.recipe import Recipe
+from fairvis.views.data.carrying_over import keep_answers
+from fairvis.views.work.draft import Draft
+from fairvis.views.workspace import Workspace
+
+
+def test_what_was_checked_of_one_file_is_not_taken_on_trust_in_the_next():
+    roles = Roles(protected=("sex",), prediction="hired", checked=("broken_rows",))
+    first, second = (Upload(name, b"sex,hired\nF,1\nM,0\n") for name in ("q1.csv", "q2.csv"))
+    before = Workspace(draft=Draft(source=first, recipe=Recipe(roles=roles)))
+    workspace = Workspace(draft=Draft(source=second))
+    assert keep_answers(workspace, before)
+    assert workspace.recipe.roles == Roles(protected=("sex",), prediction="hired")
