@@ -23,7 +23,9 @@ def test_the_gate_blocks_underpayment_and_opens_without_it(tmp_path, rule):
     assert gate(tmp_path, pay(), policy_text(rule)).passed
     blocked = gate(tmp_path, pay(women=0.85), policy_text(rule))
     assert not blocked.passed
-    assert [f.slice for f in blocked.findings if f.verdict == "fail"] == [{"sex": "Female"}]
+    failing = [f.slice for f in blocked.findings if f.verdict == "fail"]
+    # A rule on the mean holds the median too.
+    assert failing == [{"sex": "Female"}] * (2 if "mean_outcome" in rule else 1)
     assert "points" not in repr(blocked)
 
 
