@@ -81,7 +81,7 @@ def test_labels_known_only_for_the_selected_do_not_hide_the_rejections():
     people.loc[people.decision == 0, "truth"] = np.nan
     result = fairvis.audit(people, **RANDOM)
     assert find(result, sex="Female").verdict == "fail"
-    assert "may mislead" in result.notes[0]
+    assert any("the error rates are undefined" in note for note in result.notes)
 
 
 @pytest.mark.parametrize("other", [{"count": "applicants"}, {"not_selected": "rejected"}])
@@ -208,7 +208,8 @@ def test_people_read_always_equal_analysed_plus_left_out(rows):
         == people.people.sum()
         == result.rows.analysed + sum(result.rows.excluded.values())
     )
-    in_cells = sum(f.n for f in result.findings if f.slice and f.metric == "selection_rate")
+    rates = [f for f in result.findings if f.slice and f.metric == "selection_rate"]
+    in_cells = sum(f.n for f in rates if f.slice["group"] != "(unknown)")
     assert in_cells + result.unknown["group"] == result.rows.analysed
 
 

@@ -166,7 +166,8 @@ def test_mortgage_sentinels_and_codes_for_no_answer_are_noticed(shared_file):
     )
     assert result.unknown["applicant_age"] == 255
     assert any("“3” or “4” means no answer" in note for note in result.notes)
-    assert {f.slice.get("applicant_sex") for f in result.findings} == {None, "1", "2", "6"}
+    sexes = {f.slice.get("applicant_sex") for f in result.findings}
+    assert sexes - {None, "(unknown)"} == {"1", "2", "6"}
 
 
 @pytest.mark.parametrize(
