@@ -75,7 +75,8 @@ def test_everything_works_by_keyboard(page, server):
 
     page.get_by_label("Clusters").fill("3")
     page.get_by_label("Clusters").press("Enter")
-    expect(page.locator(".card", has_text="cluster")).to_have_count(3)
+    # The other two are the same people as a group that is already listed.
+    expect(page.locator(".card", has_text="cluster")).to_have_count(1)
 
 
 @pytest.mark.slow
