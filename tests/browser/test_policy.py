@@ -23,7 +23,7 @@ def test_an_officer_writes_a_policy_runs_its_gate_and_signs(page, server, tmp_pa
     steps.open_sample(page, server, "hiring")
     steps.go_to(page, "Policy")
     steps.press(page, "Hiring")
-    expect(page.get_by_text("treats every group alike would almost never pass")).to_be_visible()
+    expect(page.get_by_text("treats every group alike would pass about")).to_be_visible()
     steps.enter(page, "policy-id", "hiring.v1")
     steps.enter(page, "policy-approver", "Head of Compliance")
     steps.unfold(page, "Add a signing key")
