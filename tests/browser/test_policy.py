@@ -19,6 +19,11 @@ def tab(page, name):
     wait_until_idle(page)
 
 
+def outcome_of(result):
+    """A gate's first sentence, which pages set apart from what qualifies it."""
+    return result.gate["summary"].split(". ")[0]
+
+
 def test_an_officer_writes_a_policy_runs_its_gate_and_signs(page, server, tmp_path):
     steps.open_sample(page, server, "hiring")
     steps.go_to(page, "Policy")
@@ -40,7 +45,7 @@ def test_an_officer_writes_a_policy_runs_its_gate_and_signs(page, server, tmp_pa
     steps.press(page, "Run the gate")
     piped = {"policy": policy, "model_version": "screening@2", "history": "none"}
     result = fairvis.gate(SAMPLES["hiring"].path, **piped)
-    expect(page.get_by_text(result.gate["summary"])).to_be_visible()
+    expect(page.get_by_text(outcome_of(result))).to_be_visible()
     evidence = steps.download(page, page.get_by_role("button", name="Download the evidence"))
     account = json.loads(zipfile.ZipFile(evidence).read("gate.json"))
     for part in ("findings", "provenance"):
@@ -67,10 +72,10 @@ def test_an_officer_writes_a_policy_runs_its_gate_and_signs(page, server, tmp_pa
     steps.go_to(page, "Data")
     steps.go_to(page, "Findings")
     expect(page.get_by_text("The policy “hiring.v1” sets the references")).to_be_visible()
-    expect(page.get_by_text(released.gate["summary"])).to_be_visible()
+    expect(page.get_by_text(outcome_of(released))).to_be_visible()
     steps.go_to(page, "Reports")
     report = page.frame_locator(".st-key-report-preview iframe")
-    expect(report.get_by_text(released.gate["summary"]).first).to_be_visible(timeout=90_000)
+    expect(report.get_by_text(outcome_of(released)).first).to_be_visible(timeout=90_000)
 
 
 def test_a_preset_chooses_the_minimum_cell_that_the_command_does(page, server, tmp_path):
