@@ -26,7 +26,7 @@ def best_rule(
     pattern = sum(has.astype(np.intp) << bit for bit, has in enumerate(has_trait))
     rules = np.arange(1 << len(candidates))
     picked, members = (
-        _with_supersets(np.bincount(pattern, weights, len(rules)))
+        _with_supersets(np.bincount(pattern, weights, len(rules)).astype(float))
         for weights in (people, people * is_member)
     )
     conditions = sum((rules >> bit) & 1 for bit in range(len(candidates)))

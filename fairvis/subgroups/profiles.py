@@ -68,7 +68,8 @@ def profile_each(population: Population, selections: Iterable[Flags]) -> Profile
     for rows in map(np.flatnonzero, selections):
         people = None if population.count is None else population.count[rows]
         for feature, table in zip(features, tables, strict=True):
-            table.append(np.bincount(feature.slots[rows], people, len(feature.values) + 1)[1:])
+            by_slot = np.bincount(feature.slots[rows], people, len(feature.values) + 1)
+            table.append(by_slot[1:].astype(float))
     counts = (
         np.array(table, dtype=float).reshape(-1, len(feature.values))
         for feature, table in zip(features, tables, strict=True)

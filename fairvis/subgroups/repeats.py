@@ -153,7 +153,8 @@ def _excess(metric: Metric, sums: Floats, own: Flags, causes: Sequence[Flags]) -
     keys = sum((each.astype(np.int64) << bit for bit, each in enumerate(causes)), own * 0)
     stratum = np.unique(keys, return_inverse=True)[1]
     strata, inside = (
-        np.array([np.bincount(stratum, row) for row in part]) for part in (sums, sums * own)
+        np.array([np.bincount(stratum, row) for row in part], dtype=float)
+        for part in (sums, sums * own)
     )
     return float(excess_in_strata(metric, inside[:, :, np.newaxis], strata)[0])
 
