@@ -103,7 +103,7 @@ def test_even_data_rarely_raises_an_alarm_and_amplifications_interval_covers():
         frame["group"] = rng.choice(["a", "b"], 200)
         frame.loc[rng.random(200) < 0.1, "pay"] = np.nan
         codes = "representation", "outcome_balance", "missing_values", "amplification"
-        return checked(frame, *codes, share={"group": {"a": 0.5, "b": 0.5}})
+        return checked(frame, *codes, share={"group": {"a": 0.5, "b": 0.5}}, correction="none")
 
     runs = [run(seed) for seed in range(400)]
     for code in runs[0]:

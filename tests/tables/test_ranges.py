@@ -51,6 +51,7 @@ def test_labels_that_only_look_like_ranges_stay_labels(values):
 def test_debt_to_income_in_bands_explains_what_its_midpoints_do(shared_file):
     path, column = shared_file("hmda-coded-sample.csv"), "debt_to_income_ratio"
     roles = {"protected": "applicant_race-1", "prediction": "approved", "positive": 1}
+    roles["reference"] = {"applicant_race-1": "5"}
     result = fairvis.check(path, only="legitimate_gap", legitimate=column, **roles)
     (black,) = (f for f in result.findings if f.slice == {"applicant_race-1": "3"})
 
