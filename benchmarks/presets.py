@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ class System:
     harmed: Mapping[str, float] = field(default_factory=dict)
 
     @property
-    def roles(self) -> dict[str, object]:
+    def roles(self) -> dict[str, Any]:
         roles = {"protected": ["race", "sex"], "prediction": "decision", "positive": "yes"}
         truth = {} if self.errors is None else {"label": "truth", "label_positive": "yes"}
         return {**roles, **truth, "count": "people"}

@@ -24,7 +24,7 @@ MOST_UNCLEARED = 0.5
 _AIM = GOOD_CHANCE + 0.07
 # Short of that, a larger minimum is worth its cost only if the gate would open as a rule.
 _WORTHWHILE, _AS_GOOD = 0.5, 0.03
-_ROUND = [
+_ROUND: list[int] = [
     size * 10**power for power in range(6) for size in (10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80)
 ]
 

@@ -44,6 +44,8 @@ ACCUMULATED = "accumulated"
 # Of a year's 5% risk of a false alarm, the part that is spent here.
 RISK = 0.02
 
+# Single windows spend risk on so large a group too, and it has evidence to spare.
+_LARGE = 5_000
 # Other values than shares are taken to be normal, which needs a few people in a block.
 _FEWEST_MEASURED = 5
 # Pairs are tested about this many blocks' worth at a time, to bound memory.
@@ -105,7 +107,7 @@ def remembered_harms(
 
     It takes two things. The gap is confirmed, with the risk shared among all the pairs. And the
     evidence against the limit itself reaches 20 to 1 for each group whose gap is confirmed, since
-    only those can be near it.
+    only those can be near it. For a large group it must reach 50 to 1.
     """
     weights = start_weights(np.array([block.days for block in blocks], dtype=float))
     ledgers = list(_ledgers(whole, periods, policy))
@@ -134,7 +136,9 @@ def remembered_harms(
 
     harms: list[list[Harm]] = [[] for _ in blocks]
     for (ledger, flip), flags in confirmed.items():
-        bars = np.where(flags, suspects[_is_crossed(ledger)] / ALPHA, np.inf)
+        is_large = ledger.values.n[ledger.own].sum(axis=1, keepdims=True) >= _LARGE
+        bars = suspects[_is_crossed(ledger)] / np.where(is_large, RISK, ALPHA)
+        bars = np.where(flags, bars, np.inf)
         for at, harm in _harms(ledger, flip, policy, blocks, weights, bars):
             harms[at].append(harm.doubted(doubts_of(harm.metric, harm.slice)))
     return [_worst_for_each_group(each) for each in harms]
@@ -185,7 +189,7 @@ def _tables(
 
 def _block_values(metric: Metric, own: Sequence[Cells], whole: Sequence[Cells]) -> list[Floats]:
     """For each table, the three parts of `_Values`, in the order of the whole file's cells."""
-    found = [np.zeros((3, 2 * len(cells))) for cells in whole]
+    found: list[Floats] = [np.zeros((3, 2 * len(cells))) for cells in whole]
     for values, every, cells in zip(found, whole, own, strict=True):
         place = {cell: at for at, cell in enumerate(every.slices)}
         rows = np.array([place[cell] for cell in cells.slices], dtype=int)
