@@ -14,6 +14,7 @@ from tests.explanations.worlds import (
     BLACK_WOMEN,
     WOMEN,
     applicants,
+    chances,
     explain,
     population_of,
     share_of_gap,
@@ -44,7 +45,10 @@ def test_a_planted_cause_gets_most_of_the_worst_clusters_gap(seed, cause):
     explanation = explain(population, Cluster(int(rates.idxmin()), 8))
     assert explanation.finding.value == pytest.approx(rates.min())
     assert explanation.finding.details.cluster == rates.idxmin()
-    assert share_of_gap(explanation, cause) >= 0.8
+    # The worst cluster is partly the unluckiest, so the part is held to the planted gap.
+    chance, inside = chances(frame)[cause], population.inside(rules[rates.idxmin()])
+    planted = chance[inside].mean() - chance[~inside].mean()
+    assert 0.8 <= explanation.finding.details.contributions[cause] / planted <= 1.2
 
 
 @GROUPS

@@ -29,13 +29,16 @@ def applicants(seed, size=4000, *, cause, group=WOMEN):
     inside = np.logical_and.reduce([frame[column] == value for column, value in group.items()])
     frame["shift"] = np.where(random.random(size) < np.where(inside, 0.8, 0.2), "Night", "Day")
     frame["experience"] = random.normal(np.where(inside, 8, 12), 3).round(1)
-    chance = {
-        "shift": np.where(frame["shift"] == "Night", 0.15, 0.75),
-        "experience": 0.05 + 0.9 / (1 + np.exp((10 - frame["experience"]) / 1.5)),
-        "membership": np.where(inside, 0.25, 0.6),
-        "nothing": 0.4,
-    }[cause]
+    chance = {**chances(frame), "membership": np.where(inside, 0.25, 0.6), "nothing": 0.4}[cause]
     return frame.assign(hired=np.where(random.random(size) < chance, "yes", "no"))
+
+
+def chances(frame):
+    """Each applicant's true chance of being hired, where one of these columns is the cause."""
+    return {
+        "shift": np.where(frame["shift"] == "Night", 0.15, 0.75),
+        "experience": 0.05 + 0.9 / (1 + np.exp((10 - frame["experience"].to_numpy()) / 1.5)),
+    }
 
 
 def population_of(frame, **roles):
