@@ -10,6 +10,7 @@ from fairvis.core.slices import Slice, reference_label
 from fairvis.core.text import counted, joined, listed, percent, quoted
 from fairvis.metrics.catalogue import unit_of
 from fairvis.metrics.metric import metric_phrase
+from fairvis.subgroups.absences import absences_in
 from fairvis.subgroups.cleared import cleared_share
 from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.sentences import rare_harm_phrase
@@ -128,6 +129,13 @@ def qualifiers(judged: Sequence[Finding[Any]], cleared: float | None) -> Iterato
         yield _sure_gap(min(within, key=lambda f: (len(f.slice), -abs(_gap_of(f)))))
     if cleared is not None and cleared < 1:
         yield f"The groups that were cleared hold {percent(cleared)} of the people."
+
+
+def told_in(answer: str, population: Population) -> set[str]:
+    """The warnings about the data that an answer has given already, as the reasons for doubts."""
+    changes = [c for c in population.changes if c.doubt is not None and c.doubt.reason in answer]
+    absences = (a for a in absences_in(population) if f" of {quoted(a.group.label)} (" in answer)
+    return {*map(str, (*changes, *absences)), *(change.text for change in changes)}
 
 
 def _bears_on(doubt: Doubt, finding: Finding[Any]) -> bool:

@@ -10,6 +10,7 @@ from fairvis.governance.study import Study
 from fairvis.reports import digests
 from fairvis.reports.digest import Digest
 from fairvis.reports.documents.sections.digest import sections_of
+from fairvis.reports.headline import told_in
 from fairvis.reports.method_notes import direction_note, reference_note
 from fairvis.reports.outcome_tables import outcome_tables
 from fairvis.reports.result import Result
@@ -75,6 +76,14 @@ def result_of(
         *notes,
     )
     rows = population.rows
+
+    def digest() -> Digest:
+        answer, sections = read()
+        told = told_in(" ".join(answer[:1]), population)
+        first = tuple(warning for warning in warnings if warning not in told)
+        later = (warning for warning in warnings if warning in told)
+        return Digest(first, answer, sections, (digests.rows_sentence(rows), *later, *others))
+
     return Result(
         rows=rows,
         unknown=population.unknown,
@@ -82,5 +91,5 @@ def result_of(
         findings=tuple(findings),
         criteria=tuple(criteria),
         _recipe=recipe,
-        _digest=lambda: Digest(warnings, *read(), (digests.rows_sentence(rows), *others)),
+        _digest=digest,
     )

@@ -54,6 +54,7 @@ def _opening(subject: Subject) -> Slide:
     judged, population = subject.answered, subject.population
     rows, tiles = population.rows, None
     lead, *said = answer_of(judged, population)
+    told = headline.told_in(" ".join(said), population)
     if subject.judgement is not None:
         said.insert(0, outcome_sentence(subject.judgement))
     if headline.is_unruled(judged):
@@ -77,7 +78,7 @@ def _opening(subject: Subject) -> Slide:
                 *([] if tiles is None else [("Limits", answer.limits_phrase(subject))]),
             )
         ),
-        cautions=first_caution(subject.warnings, "Findings"),
+        cautions=first_caution([each for each in subject.warnings if each not in told], "Findings"),
         footnote=f"{answer.NO_PROOF} {sample.credit}" if sample else answer.NO_PROOF,
     )
 

@@ -69,13 +69,16 @@ def show(workspace: Workspace) -> None:
 
 
 def _answer(workspace: Workspace, population: Population, ruled: Sequence[MetricAudit]) -> None:
-    changes = [change for change in population.changes if change.is_warning]
-    text.warnings([*map(str, (*absences_in(population), *changes))])
     judgement = None
     if workspace.draft.policy is not None:
         judgement, _ = judge_study(released(workspace, workspace.study(), "findings"))
     judged = as_ruled([finding for audit in ruled for finding in audit.judged], judgement)
     lead, *qualifiers = headline.headline_parts(judged, population)
+    changes = [change for change in population.changes if change.is_warning]
+    told = headline.told_in(" ".join(qualifiers), population)
+    text.warnings(
+        [said for said in map(str, (*absences_in(population), *changes)) if said not in told]
+    )
     text.say(lead, "lead")
     if qualifiers:
         text.say(" ".join(qualifiers))

@@ -22,7 +22,8 @@ def answer(subject: Subject) -> Iterator[Block]:
         yield Paragraph(" ".join(qualifiers))
     if (judgement := subject.judgement) is not None:
         yield Paragraph(outcome_sentence(judgement), "body" if judgement.passes else "warning")
-    if warnings := subject.warnings:
+    told = headline.told_in(" ".join(qualifiers), subject.population)
+    if warnings := [warning for warning in subject.warnings if warning not in told]:
         first, *others = warnings
         more = f" The account of the data has {counted(len(others), 'more caution')}."
         yield Paragraph(first + more * bool(others), "warning")
