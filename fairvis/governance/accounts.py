@@ -15,7 +15,7 @@ from fairvis.governance.policy import Policy
 from fairvis.governance.policy_file import parse_policy
 from fairvis.governance.revisions import change_note
 from fairvis.governance.study import Study
-from fairvis.governance.waivers import Cell
+from fairvis.governance.waivers import Cell, signed_as
 from fairvis.tables.reading import Upload
 
 
@@ -66,7 +66,12 @@ def account_of(document: Mapping[str, Any]) -> Account:
         group = Slice({str(column): str(value) for column, value in ruling["slice"].items()})
         cell = Cell(str(ruling["check"]), str(ruling["metric"]), group)
         obstacles.setdefault(
-            cell, Obstacle(cell, Verdict(ruling["verdict"]), str(ruling["summary"]))
+            cell,
+            Obstacle(
+                cell,
+                signed_as(Verdict(ruling["verdict"]), ruling["measure"] is not None),
+                str(ruling["summary"]),
+            ),
         )
     return Account(
         policy=parse_policy(gate["policy_text"], has_model=True),

@@ -12,7 +12,7 @@ from fairvis.governance.judging import Judgement, judge
 from fairvis.governance.rulings import Ruling
 from fairvis.governance.sense import omissions
 from fairvis.governance.study import Release, Study
-from fairvis.governance.waivers import Waiver, load_waivers, objection_to
+from fairvis.governance.waivers import Waiver, load_waivers, objection_to, signed_as
 from fairvis.metrics.catalogue import metric_title
 from fairvis.tables.reading import Upload
 
@@ -101,10 +101,11 @@ def _judged(study: Study, release: Release | None) -> tuple[Judgement, tuple[str
 def _released(ruling: Ruling, waivers: Sequence[Waiver]) -> Ruling:
     if not ruling.would_block:
         return ruling
+    verdict = signed_as(ruling.verdict, ruling.measure is not None)
     fitting = (
         waiver
         for waiver in waivers
-        if waiver.cell == ruling.cell and waiver.verdict in (ruling.verdict, Verdict.FAIL)
+        if waiver.cell == ruling.cell and waiver.verdict in (verdict, Verdict.FAIL)
     )
     return replace(ruling, waiver=max(fitting, key=lambda waiver: waiver.expires, default=None))
 

@@ -54,6 +54,12 @@ class Waiver:
         return json.dumps(document, sort_keys=True, separators=(",", ":")).encode()
 
 
+def signed_as(verdict: Verdict, has_figure: bool) -> Verdict:
+    """A small group that blocks with no figure is an open case, and no evidence of a harm."""
+    is_open = verdict is Verdict.INSUFFICIENT_DATA and not has_figure
+    return Verdict.INCONCLUSIVE if is_open else verdict
+
+
 def today() -> date:
     return datetime.now(UTC).date()
 

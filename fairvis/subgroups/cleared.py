@@ -10,7 +10,6 @@ from fairvis.core.findings import Finding, Verdict
 from fairvis.core.slices import Slice
 from fairvis.counts.counting import count
 from fairvis.counts.memory import combine
-from fairvis.counts.tally import Tally
 from fairvis.subgroups.details import is_no_cell
 from fairvis.tables.population import Population
 
@@ -36,7 +35,9 @@ def cleared_share(population: Population, judged: Iterable[Finding[Any]]) -> flo
         return None
     block = [*map(population.attribute, columns)]
     (counted,) = population.derive(("joint", columns), lambda: count(population, [block]))
-    people = Tally(counted.sums).people
+    # Where people have several rows, each row is its part of one.
+    moment = 0 if population.measures.persons is None else population.measures.of_persons[0]
+    people = counted.sums[:, moment].sum(axis=1)
     is_cleared = np.ones(len(people), dtype=bool)
     for (_, names), findings in tables.items():
         if (cleared := _cleared(findings)) is None:

@@ -1,8 +1,8 @@
 """The audit: every metric for everyone, each protected attribute and their intersections."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import chain, combinations
 from math import comb
 
 from fairvis.core.doubts import Doubt
@@ -12,7 +12,7 @@ from fairvis.core.slices import Slice
 from fairvis.core.text import joined, listed, quoted
 from fairvis.counts.cells import Cells, count_cells, count_groupings
 from fairvis.metrics.catalogue import Metric, metrics_of
-from fairvis.metrics.rules import Rule, rules_in_force
+from fairvis.metrics.rules import Rule, notable, rules_in_force
 from fairvis.metrics.tasks.regression import MEAN_OUTCOME, MEDIAN_OUTCOME
 from fairvis.subgroups.compare import compare_family, measure
 from fairvis.subgroups.details import GroupFinding
@@ -22,7 +22,7 @@ from fairvis.subgroups.pooling import pooling_doubts
 from fairvis.subgroups.references import Comparison
 from fairvis.subgroups.risk import depth_for, family_settings, leading_names
 from fairvis.subgroups.sentences import is_weighed
-from fairvis.subgroups.unknowns import unknown_finding, unknown_notes
+from fairvis.subgroups.unknowns import UNKNOWN_SHARE, harmed_unknowns, unknown_notes
 from fairvis.tables.estimated import estimated_doubt
 from fairvis.tables.limits import MAX_SUBGROUPS
 from fairvis.tables.population import Population
@@ -81,7 +81,7 @@ def median_beyond_limits(population: Population, settings: Settings) -> MetricAu
     if (held := median_settings(population, settings)) is None:
         return None
     audit = audit_metric(population, metrics_of(population)[MEDIAN_OUTCOME], held)
-    return audit if any(is_beyond(each, audit.metric) for each in audit.cells) else None
+    return audit if any(is_beyond(each, audit.metric) for each in audit.judged) else None
 
 
 def worth_showing(audits: Sequence[MetricAudit]) -> list[MetricAudit]:
@@ -111,38 +111,57 @@ def audit_metric(population: Population, metric: Metric, settings: Settings) -> 
         if median is not None and metric.name == MEDIAN_OUTCOME:
             return median
         named, rule = with_table_reference(population, settings), rule_for(1)
-        # Of many metrics alike, such as confusions, a rare one has too few people as a rule.
-        is_read = rule is not None or (metric.leads and metric.condition is None)
-        standing = (*population.doubts, *map(estimated_doubt, _inferred(population, settings)))
-
-        def examine(plan: Comparison, own: Rule | None, comparisons: int) -> Iterator[Doubt]:
-            yield from standing
-            if median is not None:
-                yield from median_doubts(
-                    median.groupings.get(tuple(plan.cells.slices[0]), ()), median.metric
-                )
-            yield from blank_doubts(population, plan, own, comparisons)
-            yield from label_doubts(population, plan, own, comparisons)
-            if is_read:
-                yield from pooling_doubts(population, plan, own, comparisons, settings.within)
-
-        groupings: dict[Grouping, list[GroupFinding]] = {}
         shared = family_settings(population, metric, named)
-        for family in families(population, depth_for(metric, settings)):
-            rules = [rule_for(len(grouping)) for grouping in family]
-            findings = compare_family(list(family.values()), metric, shared, rules, examine)
-            groupings |= zip(family, findings, strict=True)
+        groupings = _compared(population, metric, shared, rule_for, median)
         (overall,) = measure(count_cells(population, ()), metric, settings.min_cell)
-        if not is_read:
+        if not _is_read(metric, rule):
             return MetricAudit(metric, rule, overall, groupings, ())
-        outside = tuple(_outside(population, metric, rule, settings, groupings))
-        said = {name for finding in outside if finding.flagged for name in finding.slice}
+        undecided = (
+            finding
+            for grouping in groupings
+            for finding in undecided_groups(population, metric, grouping, settings.min_cell)
+        )
+        outside = tuple(_widest((*_unknown(population, metric, shared, rule_for), *undecided)))
+        said = {name for f in outside if f.reference and len(f.slice) == 1 for name in f.slice}
         unsaid = [name for name in population.roles.protected if name not in said]
         unknown = unknown_notes(population, metric, unsaid, settings.min_cell)
         notes = (*_notes(groupings, metric, named), *unknown)
         return MetricAudit(metric, rule, overall, groupings, notes, outside)
 
     return population.derive(("audit", metric.name, settings), audit)
+
+
+def _is_read(metric: Metric, rule: Rule | None) -> bool:
+    # Of many metrics alike, such as confusions, a rare one has too few people as a rule.
+    return rule is not None or (metric.leads and metric.condition is None)
+
+
+def _compared(
+    population: Population,
+    metric: Metric,
+    settings: Settings,
+    rule_for: Callable[[int], Rule | None],
+    median: MetricAudit | None = None,
+) -> dict[Grouping, list[GroupFinding]]:
+    """Every grouping's findings, with every doubt applied. `settings` are those of one family."""
+    standing = (*population.doubts, *map(estimated_doubt, _inferred(population, settings)))
+
+    def examine(plan: Comparison, rule: Rule | None, comparisons: int) -> Iterator[Doubt]:
+        yield from standing
+        if median is not None:
+            medians = median.groupings.get(tuple(plan.cells.slices[0]), ())
+            yield from median_doubts(medians, median.metric)
+        yield from blank_doubts(population, plan, rule, comparisons)
+        yield from label_doubts(population, plan, rule, comparisons)
+        if _is_read(metric, rule_for(1)):
+            yield from pooling_doubts(population, plan, rule, comparisons, settings.within)
+
+    groupings: dict[Grouping, list[GroupFinding]] = {}
+    for family in families(population, depth_for(metric, settings)):
+        rules = [rule_for(len(grouping)) for grouping in family]
+        findings = compare_family(list(family.values()), metric, settings, rules, examine)
+        groupings |= zip(family, findings, strict=True)
+    return groupings
 
 
 def families(population: Population, depth: int) -> list[dict[Grouping, Cells]]:
@@ -190,22 +209,35 @@ def _inferred(population: Population, settings: Settings) -> list[str]:
     return [name for name in population.roles.protected if key(name) in named]
 
 
-def _outside(
+def _unknown(
     population: Population,
     metric: Metric,
-    rule: Rule | None,
     settings: Settings,
-    groupings: dict[Grouping, list[GroupFinding]],
+    rule_for: Callable[[int], Rule | None],
 ) -> Iterator[GroupFinding]:
-    gone: list[Slice] = []
-    for grouping, findings in groupings.items():
-        is_alone = len(grouping) == 1 and findings
-        if is_alone and (found := unknown_finding(population, metric, rule, settings, findings)):
-            yield found
-        for finding in undecided_groups(population, metric, grouping, settings.min_cell):
-            if not any(wider.items() <= finding.slice.items() for wider in gone):
-                gone.append(finding.slice)
-                yield finding
+    """People of unknown group are put through the same audit, and only a sure harm is kept."""
+    if not any(population.unknown.values()):
+        return
+    wider, is_ruled = population.with_unknown_groups(), rule_for(1) is not None
+    if (own := metrics_of(wider).get(metric.name)) is None:
+        return
+    sparing = replace(settings, risk_share=settings.risk_share * UNKNOWN_SHARE, settles=False)
+    limit = rule_for if is_ruled else lambda _: notable(metric, None, settings)
+    try:
+        groupings = _compared(wider, own, sparing, limit)
+    except InputError:
+        # Their crossings make too many subgroups.
+        groupings = _compared(wider, own, replace(sparing, depth=1, limits=None), limit)
+    yield from harmed_unknowns(chain(*groupings.values()), metric, is_ruled=is_ruled)
+
+
+def _widest(findings: Iterable[GroupFinding]) -> Iterator[GroupFinding]:
+    """Without those that are about part of an earlier one's people."""
+    told: list[Slice] = []
+    for finding in findings:
+        if not any(wider.items() <= finding.slice.items() for wider in told):
+            told.append(finding.slice)
+            yield finding
 
 
 def _notes(

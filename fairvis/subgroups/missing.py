@@ -16,11 +16,11 @@ from fairvis.metrics.catalogue import Metric
 from fairvis.metrics.estimates import Estimates
 from fairvis.metrics.metric import Share
 from fairvis.metrics.rates import Rates
-from fairvis.metrics.rules import FAIL, PASS, Rule
+from fairvis.metrics.rules import FAIL, PASS, SPECK, Rule
 from fairvis.stats.intervals import critical_value, mover_gap, wilson
 from fairvis.subgroups.absences import NOTABLE_GAP, Attendance, attendance
 from fairvis.subgroups.details import GroupDetails, GroupFinding
-from fairvis.subgroups.references import SIZEABLE, Comparison, taken_over
+from fairvis.subgroups.references import SIZEABLE, Comparison, far_ahead_of
 from fairvis.tables.population import Population
 
 BLANK_DECISIONS, UNEVEN_LABELS = "blank_decisions", "uneven_labels"
@@ -33,7 +33,7 @@ def blank_doubts(
     population: Population, plan: Comparison, rule: Rule | None, comparisons: int
 ) -> Iterator[Doubt]:
     """Each group's sure excess of blanks is counted as the bad outcome, to see what still holds."""
-    seen = attendance(population, tuple(plan.cells.slices[0]))
+    seen = attendance(population, tuple(plan.cells.slices[0]), plan.metric)
     if seen is None or not seen.blank.any():
         return
     cells, metric, slices = len(plan.cells), plan.metric, seen.slices
@@ -45,12 +45,12 @@ def blank_doubts(
     # Each cell's people on this metric, had none of its decisions been blank.
     size = plan.rates.n / np.maximum(1 - share[:cells], 1e-300)
     if isinstance(metric, Share) and isinstance(plan.rates, Rates) and not metric.two_sided:
-        stressed = _with_refusals(plan, plan.rates, (excess / (1 - share + 1e-300))[:cells])
-        if rule is not None:
-            stressed = taken_over(stressed, rule, comparisons)
+        stressed = _with_refusals(plan, plan.rates, excess_growth(population, plan))
         then, still = stressed.standing(rule, comparisons)
         # A small cell has no pass to lose, unless it is the blanks that make it small.
         may_not_pass = (then != PASS) & ((size >= plan.min_cell) | still)
+        if rule is not None:
+            may_not_pass |= far_ahead_of(stressed, rule, comparisons) >= 0
         may_not_accuse = _is_unaccused((verdicts, confirmed), (then, still))
     else:
         may_not_pass = (excess[:cells] > NOTABLE_GAP) & (size >= plan.min_cell)
@@ -68,11 +68,21 @@ def blank_doubts(
                 yield doubt(cell, slices[cell], "so it cannot be cleared")
         if (reference := plan.reference) is not None and is_mostly_blank[reference]:
             yield doubt(reference, EVERYONE, "so it cannot be cleared")
-    if may_not_accuse.any() and len(plan.candidates):
-        thinnest = int(plan.candidates[excess[plan.candidates].argmax()])
+    if may_not_accuse.any():
+        others = plan.candidates if len(plan.candidates) else np.arange(cells)
+        thinnest = int(others[excess[others].argmax()])
         so = "which may be all that puts it ahead of others"
         for cell in np.flatnonzero(may_not_accuse).tolist():
             yield doubt(thinnest, slices[cell], so, Withholds.ACCUSATION)
+
+
+def excess_growth(population: Population, plan: Comparison) -> Floats:
+    """By what share of itself each cell grows, once its sure excess of blanks is counted in."""
+    seen = attendance(population, tuple(plan.cells.slices[0]), plan.metric)
+    if seen is None:
+        return np.zeros(len(plan.cells))
+    share, excess, _ = _excess(seen)
+    return (excess / np.maximum(1 - share, 1e-9))[: len(plan.cells)]
 
 
 def thin_groups(population: Population, metric: Metric, attribute: str) -> Iterator[Doubt]:
@@ -201,9 +211,8 @@ def _is_unaccused(seen: tuple[Ints, Flags], stressed: tuple[Ints, Flags]) -> Fla
 
 def _excess(seen: Attendance) -> tuple[Floats, Floats, int]:
     """Each group's share of blanks, how far that is surely above the lowest, and whose that is."""
-    sizes = np.maximum(seen.analysed + seen.blank, 1e-300)
-    share, pairs = seen.blank / sizes, len(sizes) * (len(sizes) - 1) // 2
-    z = critical_value(pairs)
+    share, sizes = seen.shares
+    z = critical_value(len(sizes) * (len(sizes) - 1) // 2)
     own = wilson(share, sizes, z)
     fewest = int(own.high.argmin())
     at: Ints = np.array([fewest])
@@ -212,7 +221,7 @@ def _excess(seen: Attendance) -> tuple[Floats, Floats, int]:
 
 
 def _is_mostly_blank(seen: Attendance) -> Flags:
-    return seen.blank > seen.analysed
+    return seen.shares[0] > 0.5 + SPECK
 
 
 def _blank_doubt(
@@ -225,12 +234,14 @@ def _blank_doubt(
     withholds: Withholds = Withholds.PASS,
 ) -> Doubt:
     blank, size = round(seen.blank[about]), round(seen.blank[about] + seen.analysed[about])
-    theirs = seen.blank[fewest] / max(seen.blank[fewest] + seen.analysed[fewest], 1)
-    against = f", against {percent(theirs)} for {quoted(seen.slices[fewest].label)}"
+    share, _ = seen.shares
+    lead = f"Among people who {seen.condition}, the" if seen.condition else "The"
+    counts = f"{blank:,} of {size:,}{'' if seen.weighted is None else ' before weighting'}"
+    against = f", against {percent(share[fewest])} for {quoted(seen.slices[fewest].label)}"
     return Doubt(
         code=BLANK_DECISIONS,
-        reason=f"The decision is blank for {percent(blank / size)} of "
-        f"{quoted(seen.slices[about].label)} ({blank:,} of {size:,})"
+        reason=f"{lead} decision is blank for {percent(share[about])} of "
+        f"{quoted(seen.slices[about].label)} ({counts})"
         f"{against if fewest != about else ''}, {so}. {_FILL_IN}",
         withholds=withholds,
         slice=group,

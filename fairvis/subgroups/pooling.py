@@ -14,10 +14,13 @@ from fairvis.core.text import quoted
 from fairvis.counts.cells import cell_of_each_row
 from fairvis.counts.counting import count
 from fairvis.counts.tally import Tally
+from fairvis.metrics.catalogue import Metric
+from fairvis.metrics.medians import Median
 from fairvis.metrics.metric import Share
-from fairvis.metrics.rules import FAIL, Rule
+from fairvis.metrics.rules import PASS, Rule
 from fairvis.stats.intervals import critical_value
 from fairvis.stats.mantel_haenszel import Standardised, standardise
+from fairvis.subgroups.missing import excess_growth
 from fairvis.subgroups.references import Comparison
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.population import Population
@@ -27,17 +30,21 @@ HIDDEN_BY_POOLING, MADE_BY_POOLING = "hidden_by_pooling", "made_by_pooling"
 MOST_STRATA = 5_000
 
 _NAMES = (
-    *("job", "jobtitle", "position", "role", "vacancy", "opening", "requisition", "req"),
-    *("department", "dept", "division", "team", "unit", "faculty", "major", "program"),
-    *("programme", "product", "site", "location", "branch", "office", "store", "plant"),
+    *("job", "jobtitle", "position", "role", "occupation", "vacancy", "opening", "posting"),
+    *("requisition", "req", "department", "dept", "division", "team", "unit", "faculty"),
+    *("major", "program", "programme", "product", "site", "location", "branch", "office"),
+    *("facility", "store", "plant"),
 )
+_PRODUCTS = (("loan", "type"), ("loan", "purpose"), ("account", "type"), ("policy", "type"))
 # Words that may follow one of those, and words that turn one into something else.
 _ENDINGS = {
     *("id", "code", "name", "title", "type", "family", "group", "category", "number", "no"),
-    *("line", "applied", "for", "to"),
+    *("line", "level", "grade", "class", "applied", "for", "to"),
 }
 _OTHER_THINGS = {"years", "months", "days", "time", "tenure", "previous", "prior", "last", "per"}
-_MOST_COLUMNS, _MOST_YARDSTICKS = 4, 10
+_MOST_COLUMNS, _MOST_YARDSTICKS = 4, 30
+# Amounts are capped this far in from each end, so that a few huge ones cannot drown the test.
+_CAPPED = 0.005
 # A column that leaves less than this of a decision's variance was filled in after the decision.
 _LEAST_VARIANCE = 0.1
 
@@ -85,9 +92,10 @@ def pooling_doubts(
         return
     verdicts, confirmed = plan.standing(rule, comparisons)
     z = critical_value(comparisons * len(tables))
+    growth = excess_growth(population, plan) * isinstance(plan.metric, Share)
     found: dict[tuple[int, Withholds], Doubt] = {}
     for table in tables:
-        for within in _comparisons(plan, table):
+        for within in _comparisons(plan, table, growth):
             for cell, doubt in within.doubts(rule, z, verdicts, confirmed):
                 found.setdefault((cell, doubt.withholds), doubt)
     # Of two groups, that one is behind says that the other is not.
@@ -113,7 +121,10 @@ class _Table:
 
 @dataclass(frozen=True, eq=False)
 class _Within:
-    """The `cells` against one `other` cell, or against everyone else, within a column's strata."""
+    """The `cells` against one `other` cell, or against everyone else, within a column's strata.
+
+    `growth` is each side's, with its excess of blank decisions counted in.
+    """
 
     plan: Comparison
     column: str
@@ -121,6 +132,12 @@ class _Within:
     cells: Flags
     found: Standardised
     pooled: Floats
+    growth: tuple[Floats, Floats]
+
+    @property
+    def is_usual(self) -> bool:
+        """Whether the pooled audit makes this comparison too."""
+        return self.other is None or self.other in self.plan.candidates
 
     def doubts(
         self, rule: Rule | None, z: float, verdicts: Ints, confirmed: Flags
@@ -133,21 +150,32 @@ class _Within:
         is_share = isinstance(plan.metric, Share)
         theirs = np.median(inflation) if self.other is None else inflation[self.other]
         error = found.error * np.sqrt(np.maximum(inflation, theirs))
-        is_behind = self.cells & (harm - (found.step / 2 if is_share else 0) > z * error)
-        is_barred = is_behind & ((verdicts != FAIL) | ~plan.is_enough)
-        is_barred &= rule is not None and rule.is_beyond(plan.metric, found.own, found.other)
-        for cell in np.flatnonzero(is_barred | (is_behind & (pooled <= 0))).tolist():
-            how = "puts it ahead" if pooled[cell] < 0 else "hides that"
-            yield (
-                cell,
-                self._doubt(
-                    cell,
-                    HIDDEN_BY_POOLING,
-                    "is surely behind",
-                    f"Adding them all together {how}.",
-                    Withholds.PASS if is_barred[cell] else Withholds.NOTHING,
-                ),
+        margin = z * error + (found.step / 2 if is_share else 0)
+        is_behind = self.cells & (harm > margin)
+        is_barred = is_stressed = np.zeros(len(harm), dtype=bool)
+        if rule is not None:
+            # Only what would otherwise be let through needs barring.
+            is_caught = confirmed & rule.is_beyond(plan.metric, rates.value, self.pooled)
+            is_open = self.cells & np.where(plan.is_enough, verdicts == PASS, ~is_caught)
+            is_barred = is_open & is_behind & rule.is_beyond(plan.metric, found.own, found.other)
+            own, other = (
+                (side + more * plan.metric.higher_is_worse) / (1 + more)
+                for side, more in zip(found[:2], self.growth, strict=True)
             )
+            is_stressed = is_open & ~is_barred & (sign * (own - other) > margin)
+            is_stressed &= rule.is_beyond(plan.metric, own, other)
+        is_said = is_behind & (pooled <= harm / 2) & self.is_usual
+        for cell in np.flatnonzero(is_barred | is_stressed | is_said).tolist():
+            why = (
+                f"Adding them all together {'puts it ahead' if pooled[cell] < 0 else 'hides that'}."
+            )
+            how = "is surely behind"
+            if is_stressed[cell]:
+                how = "may be far behind"
+                why = "It is, if its excess of blank decisions were bad outcomes."
+            is_withheld = is_barred[cell] or is_stressed[cell]
+            withholds = Withholds.PASS if is_withheld else Withholds.NOTHING
+            yield cell, self._doubt(cell, HIDDEN_BY_POOLING, how, why, withholds)
         is_made = self.cells & confirmed & (harm < pooled / 2) & (harm + z * error < pooled)
         for cell in np.flatnonzero(is_made & (self.other in (None, plan.reference))).tolist():
             how = "is not behind" if harm[cell] <= 0 else "is much less behind"
@@ -163,7 +191,7 @@ class _Within:
         return Doubt(
             code=code,
             reason=f"Compared within each {quoted(self.column)}, {quoted(slices[cell].label)} "
-            f"{how} {whom}: its {metric.phrase} is {ours}, against {theirs}. {why}",
+            f"{how} {whom}: its {_measured(metric).phrase} is {ours}, against {theirs}. {why}",
             withholds=withholds,
             slice=slices[cell],
             metrics=(metric.name,),
@@ -179,25 +207,38 @@ def _kind(name: str) -> str:
     words = list(words_in(name))
     if not _OTHER_THINGS.isdisjoint(words):
         return ""
+    if tuple(words[-2:]) in _PRODUCTS:
+        return "product"
     while words and words[-1] in _ENDINGS:
         words.pop()
-    return words[-1] if words and words[-1] in _NAMES else ""
+    # A plural may count things, as "total_units" does, unless it stands alone.
+    last = words[0].removesuffix("s") if len(words) == 1 else "".join(words[-1:])
+    return last if last in _NAMES else ""
 
 
-def _comparisons(plan: Comparison, table: _Table) -> Iterator[_Within]:
-    """Every cell against each large candidate, and the reference against everyone else."""
-    size, rates = len(plan.cells), plan.rates
-    every = np.arange(size)
-    largest = plan.candidates[np.argsort(-rates.n[plan.candidates])[:_MOST_YARDSTICKS]].tolist()
-    for other in dict.fromkeys([] if plan.reference is None else [plan.reference, *largest]):
+def _comparisons(plan: Comparison, table: _Table, growth: Floats) -> Iterator[_Within]:
+    """Every cell against each of the largest, and the reference against everyone else."""
+    size, rates, column = len(plan.cells), plan.rates, table.column
+    every, sizeable = np.arange(size), np.flatnonzero(plan.is_sizeable)
+    largest = sizeable[np.argsort(-rates.n[sizeable])[:_MOST_YARDSTICKS]].tolist()
+    for other in dict.fromkeys([*([] if plan.reference is None else [plan.reference]), *largest]):
         found = standardise(table.sums, table.by_stratum(table.cell == other), table.cell, size)
-        cells = plan.is_sizeable & (every != other)
-        yield _Within(plan, table.column, other, cells, found, np.full(size, rates.value[other]))
+        cells = (plan.is_sizeable if other in plan.candidates else plan.is_enough) & (
+            every != other
+        )
+        pooled, theirs = np.full(size, rates.value[other]), np.full(size, growth[other])
+        yield _Within(plan, column, other, cells, found, pooled, (growth, theirs))
     if (rest := plan.rest or plan.reference_rest) is not None:
         others = table.by_stratum(table.cell >= 0) - table.sums
         found = standardise(table.sums, np.where(others[0] > 1e-9, others, 0), table.cell, size)
         cells = plan.is_sizeable & ((every == plan.reference) | (plan.rest is not None))
-        yield _Within(plan, table.column, None, cells, found, rest.value)
+        theirs = (growth @ rates.n - growth * rates.n) / np.maximum(rest.n, 1)
+        yield _Within(plan, column, None, cells, found, rest.value, (growth, theirs))
+
+
+def _measured(metric: Metric) -> Metric:
+    """A median is no sum over people, so within strata the capped mean stands in for it."""
+    return metric.mean if isinstance(metric, Median) else metric
 
 
 def _table(population: Population, plan: Comparison, column: Attribute) -> _Table | None:
@@ -222,7 +263,9 @@ def _table(population: Population, plan: Comparison, column: Attribute) -> _Tabl
     ]
     cell, rates = np.array(places)[inverse.ravel()], metric.rates(Tally(counted.sums))
     kept = (cell >= 0) & (rates.n > 0)
-    n, k = rates.n[kept], (rates.share * rates.n)[kept]
+    mass = Tally(counted.sums).moments(metric.among)[kept, 0 if population.weight is None else 1]
+    n = _as_people(cell[kept], mass, rates.n[kept])
+    k = rates.share[kept] * n
     table = _Table(column.name, cell[kept], counted.codes[kept, -1] + 1, np.array([n, k, k]))
     people, total, _ = table.by_stratum(table.cell >= 0)
     overall = k.sum() / max(n.sum(), 1)
@@ -231,12 +274,26 @@ def _table(population: Population, plan: Comparison, column: Attribute) -> _Tabl
 
 
 def _table_of_rows(population: Population, plan: Comparison, column: Attribute) -> _Table | None:
-    if (per_row := plan.metric.per_row(population)) is None or per_row.weights is not None:
+    metric = _measured(plan.metric)
+    if (per_row := metric.per_row(population)) is None:
         return None
     cell = cell_of_each_row(population, tuple(plan.cells.slices[0]))
-    kept = (cell >= 0) & plan.metric.eligible(population)
+    if not (kept := (cell >= 0) & metric.eligible(population)).any():
+        return None
     strata = len(column.values) + 1
     pairs, pair = np.unique(cell[kept] * strata + column.slots[kept], return_inverse=True)
     values, people = per_row.values[kept].astype(float), population.people_by_row[kept]
-    sums = np.array([np.bincount(pair, people * values**power) for power in range(3)], float)
-    return _Table(column.name, pairs // strata, pairs % strata, sums) if len(pairs) else None
+    if not metric.unit.is_share:
+        values = np.clip(values, *np.quantile(values, [_CAPPED, 1 - _CAPPED]))
+    mass = people
+    for weights in (population.weight, per_row.weights):
+        mass = mass if weights is None else mass * weights[kept]
+    mass = _as_people(cell[kept], mass, people)
+    sums = np.array([np.bincount(pair, mass * values**power) for power in range(3)], float)
+    return _Table(column.name, pairs // strata, pairs % strata, sums)
+
+
+def _as_people(cell: Ints, mass: Floats, people: Floats) -> Floats:
+    """Weights, scaled so that each cell's add up to its people."""
+    scaled: Floats = mass * np.bincount(cell, people)[cell] / np.bincount(cell, mass)[cell]
+    return scaled

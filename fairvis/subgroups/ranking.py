@@ -26,6 +26,7 @@ from fairvis.subgroups.repeats import echoes_among, shifted_ranges, without_twin
 from fairvis.subgroups.search.details import HiddenGroup, SearchDetails
 from fairvis.subgroups.search.hidden import (
     Search,
+    doubts_on_missing,
     narrowly_confirmed,
     search_hidden,
     search_widely,
@@ -134,7 +135,7 @@ def against_rest(
 ) -> dict[Slice, GroupFinding]:
     """Each cell against everyone else, corrected for the whole family, with the doubts applied."""
     compared = compare_family(family, metric, replace(settings, reference=REST))
-    doubts = population.doubts
+    doubts = (*population.doubts, *doubts_on_missing(population, metric, settings.min_cell))
     return {f.slice: _doubted(f, metric, doubts) for findings in compared for f in findings}
 
 

@@ -193,7 +193,7 @@ def plan_family(
         comparisons = count_comparisons(plans, settings)
         for at, (plan, rule) in enumerate(zip(plans, rules, strict=True)):
             if named_cells(plan.cells, settings) is None:
-                plans[at] = taken_over(plan, notable(metric, rule, settings), comparisons)
+                plans[at] = _taken_over(plan, notable(metric, rule, settings), comparisons)
     return plans, count_comparisons(plans, settings)
 
 
@@ -250,31 +250,37 @@ def named_cells(cells: Cells, settings: Settings) -> Flags | None:
 
 def favoured_doubts(plan: Comparison, rule: Rule, comparisons: int) -> Iterator[Doubt]:
     """A cell may not pass against its reference while it is surely far behind some other cell."""
-    metric, values = plan.metric, plan.rates.value
-    others = np.setdiff1d(np.flatnonzero(plan.is_sizeable), plan.candidates)
-    if metric.two_sided or not len(others):
-        return
-    least = plan.rates[others].interval(comparisons)
-    surest = np.argsort(least.high if metric.higher_is_worse else -least.low)[:_MOST_FAVOURED]
-    cells, favoured = np.flatnonzero(plan.is_enough), others[surest]
-    is_behind = _is_far_behind(
-        plan, rule, comparisons, np.repeat(cells, len(favoured)), np.tile(favoured, len(cells))
-    ).reshape(len(cells), len(favoured))
-    if not is_behind.any():
+    metric, values, tops = plan.metric, plan.rates.value, far_ahead_of(plan, rule, comparisons)
+    if (tops < 0).all():
         return
     verdicts, _ = plan.standing(rule, comparisons)
-    for cell, row in zip(cells.tolist(), is_behind, strict=True):
-        if row.any() and verdicts[cell] == PASS:
-            top = plan.best_of(favoured[row])
-            group, best = plan.cells.slices[cell], plan.cells.slices[top]
-            yield Doubt(
-                code=FAVOURED_GROUP,
-                reason=f"{quoted(group.label)} is surely behind {quoted(best.label)}, and seems to "
-                f"be so by more than the limit: its {metric.phrase} is "
-                f"{metric.unit.value(values[cell])}, against {metric.unit.value(values[top])}.",
-                slice=group,
-                metrics=(metric.name,),
-            )
+    for cell in np.flatnonzero((tops >= 0) & (verdicts == PASS)).tolist():
+        top = int(tops[cell])
+        group, best = plan.cells.slices[cell], plan.cells.slices[top]
+        yield Doubt(
+            code=FAVOURED_GROUP,
+            reason=f"{quoted(group.label)} is surely behind {quoted(best.label)}, "
+            f"and seems to be so by more than the limit: its {metric.phrase} is "
+            f"{metric.unit.value(values[cell])}, against {metric.unit.value(values[top])}.",
+            slice=group,
+            metrics=(metric.name,),
+        )
+
+
+def far_ahead_of(plan: Comparison, rule: Rule, comparisons: int) -> Ints:
+    """For each cell, one that is no candidate and that it is surely far behind, or else -1."""
+    metric, tops = plan.metric, np.full(len(plan.cells), -1)
+    others = np.setdiff1d(np.flatnonzero(plan.is_sizeable), plan.candidates)
+    if metric.two_sided or not len(others):
+        return tops
+    least = plan.rates[others].interval(comparisons)
+    surest = np.argsort(least.high if metric.higher_is_worse else -least.low)[:_MOST_FAVOURED]
+    cells = np.flatnonzero(plan.is_enough)
+    for other in others[surest[::-1]]:
+        tops[cells[_is_far_behind(plan, rule, comparisons, cells, np.full(len(cells), other))]] = (
+            other
+        )
+    return tops
 
 
 def _with_small_cells(plan: Comparison, comparisons: int) -> Comparison:
@@ -298,7 +304,7 @@ def _with_small_cells(plan: Comparison, comparisons: int) -> Comparison:
     return replace(plan, is_tested=is_tested)
 
 
-def taken_over(plan: Comparison, rule: Rule, comparisons: int) -> Comparison:
+def _taken_over(plan: Comparison, rule: Rule, comparisons: int) -> Comparison:
     """With the cells as candidates too that the reference is surely far behind."""
     if (reference := plan.reference) is None:
         return plan

@@ -1,59 +1,55 @@
 """People whose group is unknown form no cell, but a harm to them should not go unsaid."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from fairvis.core.errors import InputError
-from fairvis.core.settings import Settings
-from fairvis.core.slices import Slice
+from fairvis.core.findings import Verdict
 from fairvis.core.text import quoted
-from fairvis.counts.cells import Cells, count_groupings
+from fairvis.counts.cells import count_groupings
 from fairvis.metrics.catalogue import Metric
-from fairvis.metrics.contrast import contrast
-from fairvis.metrics.rules import FAIL, Rule, notable
 from fairvis.subgroups import sentences
-from fairvis.subgroups.compare import compare_family
-from fairvis.subgroups.details import GroupFinding, reference_of
+from fairvis.subgroups.details import GroupFinding
+from fairvis.subgroups.pooling import HIDDEN_BY_POOLING
+from fairvis.subgroups.references import FAVOURED_GROUP
 from fairvis.tables.attributes import UNKNOWN_NAME
 from fairvis.tables.population import Population
 
+# Unknown people are tested on top of the listed groups, with this share of as much risk again.
+UNKNOWN_SHARE = 0.2
 
-def unknown_finding(
-    population: Population,
-    metric: Metric,
-    rule: Rule | None,
-    settings: Settings,
-    known: Sequence[GroupFinding],
-) -> GroupFinding | None:
-    """The unknown people of the column with these `known` groups, if surely beyond the limit."""
-    (name,) = known[0].slice
-    if not population.attribute(name).unknown:
-        return None
-    try:
-        population, tallied = metric.tallied(population, "A comparison")
-    except InputError:
-        return None
-    everyone, cells = count_groupings(population, [(), (name,)])
-    reference, others = reference_of(known), cells.tally.total()
-    own = everyone.tally - others
-    if isinstance(reference, Slice):
-        others = cells.tally[[cells.slices.index(reference)]]
-    # It is one more comparison, for each column that may have such people.
-    comparisons = max(each.details.comparisons or 1 for each in known) + len(population.protected)
-    sides = tallied.rates(own), tallied.rates(others)[:, np.newaxis]
-    found = contrast(*sides, tallied, comparisons=comparisons, exact=True)
-    if notable(metric, rule, settings).judge(found)[0] != FAIL:
-        return None
-    alone = Settings(reference="rest", min_cell=settings.min_cell, looks=comparisons)
-    unknown = Cells((Slice({name: UNKNOWN_NAME}),), own, others)
-    ((finding,),) = compare_family([unknown], replace(tallied, siblings=1), alone, [rule])
-    details = replace(finding.details, is_no_cell=True)
-    finding = replace(finding, reference=reference or finding.reference, details=details)
-    finding = finding.doubted(population.doubts)
-    summary = sentences.summary(finding, metric, details.reference_value)
-    return replace(finding, summary=summary) if finding.flagged else None
+
+def harmed_unknowns(
+    findings: Iterable[GroupFinding], metric: Metric, *, is_ruled: bool
+) -> Iterator[GroupFinding]:
+    """Of an audit in which unknown people are groups, the findings that must not go unsaid.
+
+    Without a rule, the audit was held to a notable gap instead, whose verdicts are dropped.
+    """
+    for finding in findings:
+        if UNKNOWN_NAME not in finding.slice.values() or not _is_harmed(finding, metric, is_ruled):
+            continue
+        details = replace(finding.details, is_reference=False, is_no_cell=True, four_fifths=None)
+        own = replace(finding, details=details)
+        if not is_ruled:
+            verdict = finding.verdict if finding.too_few else None
+            own = replace(own, verdict=verdict, details=replace(details, rule=None))
+        yield replace(own, summary=sentences.summary(own, metric, details.reference_value))
+
+
+def _is_harmed(finding: GroupFinding, metric: Metric, is_ruled: bool) -> bool:
+    rule, other = finding.details.rule, finding.details.reference_value
+    if finding.verdict is Verdict.FAIL:
+        return True
+    if len(finding.slice) > 1 or rule is None:
+        return False
+    if finding.too_few and finding.confirmed:
+        own, theirs = np.array([[finding.value], [other]], dtype=float)
+        return bool(rule.is_beyond(metric, own, theirs)[0])
+    codes = {doubt.code for doubt in finding.doubts if doubt.bars_pass}
+    return is_ruled and not codes.isdisjoint((HIDDEN_BY_POOLING, FAVOURED_GROUP))
 
 
 def unknown_notes(

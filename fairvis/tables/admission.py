@@ -58,8 +58,7 @@ def admit(readings: Readings, roles: Roles, wording: Wording) -> Admitted:
     decision, truth, count = readings.decision, readings.truth, readings.count
     size = len(readings.row_numbers)
     reasons = {**readings.filters, **decision.left_out}
-    extra = readings.extra_rows(exclusions.remaining(reasons, size))
-    reasons |= extra
+    reasons |= readings.extra_rows(exclusions.remaining(reasons, size))
     changes = [*decision.changes]
     if readings.has_weight is not None:
         reasons["no weight"] = ~readings.has_weight
@@ -88,7 +87,8 @@ def admit(readings: Readings, roles: Roles, wording: Wording) -> Admitted:
     if truth is not None and roles.decision is not None:
         people = np.bincount(outcome[kept], None if count is None else count[kept], len(Outcome))
         changes += labels.constant_labels(roles, people.astype(float), wording)
-    absent = exclusions.absent_rows(kept, {**readings.filters, **extra}, count)
+    unwanted = exclusions.unwanted_among(reasons, readings.filters)
+    absent = exclusions.absent_rows(kept, unwanted, readings.extra_rows, count)
     return Admitted(kept, absent, outcome, rows, wording, (*changes, *left))
 
 

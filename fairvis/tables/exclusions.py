@@ -1,6 +1,6 @@
 """Who is left out of an audit, and the account of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -65,9 +65,20 @@ def extra_rows(frame: pd.DataFrame, roles: Roles, kept: Flags) -> Reasons:
     return {f"not the person's {roles.one_row_each} row": is_extra}
 
 
-def absent_rows(kept: Flags, unwanted: Reasons, count: Floats | None) -> Flags:
-    """The rows that the user wanted audited, and that were left out for want of an answer."""
-    absent = ~kept & remaining(unwanted, len(kept))
+def unwanted_among(reasons: Reasons, filters: Reasons) -> Reasons:
+    """The reasons that would leave a row out even if it had an answer."""
+    return {why: rows for why, rows in reasons.items() if why in filters or why == "no weight"}
+
+
+def absent_rows(
+    kept: Flags, unwanted: Reasons, extra: Callable[[Flags], Reasons], count: Floats | None
+) -> Flags:
+    """The rows that the user wanted audited, and that were left out for want of an answer.
+
+    `extra` leaves out all but one of each person's, if that was asked for.
+    """
+    wanted = remaining(unwanted, len(kept))
+    absent = ~kept & wanted & remaining(extra(wanted), len(kept))
     return absent if count is None else absent & (count > 0)
 
 

@@ -85,8 +85,8 @@ class Population:
 
     With a `census`, the rows here are a seeded sample, and counts come from all of them.
 
-    `left_out` are the people with no answer to analyse, if there are any. Their outcome is yes
-    where the decision is blank.
+    `left_out` are the people with no answer to analyse, if there are any. Their outcome has the
+    truth as usual, and a yes where the decision is blank.
     """
 
     frame: pd.DataFrame
@@ -182,7 +182,12 @@ class Population:
         return replace(self, measures=measures, rows=rows).noting([persons_note(column, rows)])
 
     def beside(
-        self, frame: pd.DataFrame, absent: Flags, is_blank: Flags, count: Floats | None
+        self,
+        frame: pd.DataFrame,
+        absent: Flags,
+        outcome: Ints,
+        count: Floats | None,
+        weight: Floats | None,
     ) -> "Population":
         """The same people, with the `absent` rows of their table as those who were left out."""
         if not absent.any():
@@ -192,13 +197,28 @@ class Population:
             frame=frame.iloc[absent],
             roles=self.roles,
             wording=self.wording,
-            outcome=is_blank[absent].astype(np.uint8),
+            outcome=outcome[absent],
             count=None if count is None else count[absent],
-            weight=None,
+            weight=None if weight is None else weight[absent],
             rows=RowCounts(size, size, {}),
             row_changes=(),
         )
         return replace(self, left_out=left_out)
+
+    def with_unknown_groups(self) -> "Population":
+        """The same people, with those of each protected attribute who are unknown as a group."""
+
+        def widen() -> Population:
+            wider = replace(self)
+            kept = ("distinct", "attribute", "strata")
+            wider._derived.update(
+                {k: v for k, v in self._derived.items() if isinstance(k, tuple) and k[0] in kept}
+            )
+            for each in (a for a in self.protected if a.name not in self.roles.estimated):
+                wider._derived["attribute", each.name, None] = each.condensed(len(each.values))
+            return wider
+
+        return self.derive("with unknown groups", widen)
 
     def people_in(self, rows: Flags) -> int:
         return people_in(rows, self.count)

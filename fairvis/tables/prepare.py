@@ -171,7 +171,7 @@ def _with_outcomes(table: Table, roles: Roles, wording: Wording) -> Population:
         weight=None if weight is None else weight[kept],
         rows=admitted.rows,
         row_changes=(*table.changes, *admitted.changes),
-    ).beside(frame, admitted.absent, is_blank, count)
+    ).beside(frame, admitted.absent, admitted.outcome // 2 * 2 + is_blank, count, weight)
     return population if persons is None else population.by_person(persons[0], persons[1][kept])
 
 

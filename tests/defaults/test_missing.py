@@ -184,3 +184,92 @@ def test_an_estimated_group_can_fail():
 def test_nor_does_one_that_a_policy_says_was_inferred(tmp_path):
     text = USUAL.replace("[[rules]]", '[estimated]\ngroup = "from first names"\n[[rules]]')
     assert not gate(tmp_path, EVEN, text).passed
+
+
+def test_blanks_are_counted_among_the_people_whom_an_error_rate_is_about(tmp_path):
+    rows = [
+        *(("a", "yes", "yes", 900), ("a", "no", "yes", 100), ("b", "yes", "yes", 450)),
+        *(("b", "no", "yes", 50), ("b", None, "yes", 500)),
+        *((g, said, "no", n) for g in "ab" for said, n in (("yes", 3600), ("no", 5400))),
+    ]
+    table = pd.DataFrame(rows, columns=["group", "decision", "repaid", "people"])
+    table.to_csv(path := tmp_path / "loans.csv", index=False)
+    for engine in ("memory", "duckdb"):
+        result = gate(tmp_path, path, ON_MISSES, engine=engine)
+        assert blocked(result) == {"b"}
+        assert "blank for 50% of “group b” (500 of 1,000)" in result.gate["summary"]
+    harmless = table.assign(repaid=table["repaid"].mask(table["decision"].isna(), "no"))
+    assert gate(tmp_path, harmless, ON_MISSES).passed
+
+
+@pytest.mark.parametrize("engine", ["memory", "duckdb"])
+@pytest.mark.parametrize(("weight", "passes"), [(1, True), (10, False)])
+def test_blanks_count_by_their_survey_weight(tmp_path, weight, passes, engine):
+    table = plus(EVEN, ("women", None, 300))
+    table["w"] = np.where(table["decision"].isna(), weight, 1)
+    table.to_csv(path := tmp_path / "survey.csv", index=False)
+    text = USUAL.replace("[sources]", 'weight = "w"\n[sources]')
+    assert gate(tmp_path, path, text, engine=engine).passed == passes
+
+
+@pytest.mark.parametrize("reference", ["best", "rest"])
+def test_large_groups_with_the_same_blanks_are_held_to_one_without(reference):
+    table = counts(a=(4200, 7000), b=(4200, 7000), c=(1200, 2000))
+    result = audit(plus(table, ("a", None, 2500), ("b", None, 2500)), reference=reference)
+    assert {f.slice["group"] for f in result.findings if f.is_withheld} == {"a", "b"}
+
+
+def test_a_blank_row_that_a_later_decision_replaces_is_no_blank():
+    decided = pd.DataFrame({"id": range(4000), "sex": ["F", "M"] * 2000})
+    decided["decision"] = np.where(decided["id"] % 10 < 6, "yes", "no")
+    earlier = decided[decided["sex"] == "F"].assign(decision=None)
+    roles = {"protected": "sex", "prediction": "decision", "positive": "yes", "id": "id"}
+    result = fairvis.audit(pd.concat([earlier, decided]), one_row_each="last", **roles)
+    assert {f.verdict for f in result.findings} == {None, "pass"}
+
+
+def test_unknown_people_are_not_accused_through_the_blanks_of_others():
+    table = counts(men=(1200, 1300), women=(1200, 1300), **{"Prefer not to say": (1200, 2000)})
+    assert not audit(plus(table, ("men", None, 700), ("women", None, 700))).flagged
+    assert audit(table).flagged
+
+
+def test_unknown_people_are_held_to_a_favoured_group_beside_a_named_reference():
+    table = counts(a=(5000, 10000), b=(6000, 10000), **{"Prefer not to say": (4200, 10000)})
+    assert find(audit(table, reference="group=a"), group="(unknown)").is_withheld
+
+
+def test_women_of_unknown_race_are_not_passed_over():
+    cells = [(s, r, 3000, 5000) for s in ("Female", "Male") for r in ("Black", "White", None)]
+    cells[2] = ("Female", None, 150, 500)
+    rows = [(s, r, d, p) for s, r, k, n in cells for d, p in (("yes", k), ("no", n - k))]
+    table = pd.DataFrame(rows, columns=["sex", "race", "decision", "people"])
+    flagged = [f.slice for f in audit(table, protected=["sex", "race"]).flagged]
+    assert flagged == [{"sex": "Female", "race": "(unknown)"}]
+
+
+def test_one_large_amount_does_not_hide_that_unknown_people_are_paid_less():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"sex": ["Female", "Male"] * 2000 + [None] * 100})
+    table["pay"] = np.where(table["sex"].isna(), 35_000, 50_000) * rng.lognormal(0, 0.1, 4100)
+    table.loc[4099, "pay"] = 2_000_000
+    result = fairvis.audit(table, protected="sex", task="regression", prediction="pay")
+    assert find(result, "median_outcome", sex="(unknown)").flagged
+
+
+@pytest.mark.parametrize(
+    "rows", [[("x", "yes", 2), ("x", "no", 3), ("x", None, 40)], [(None, "no", 9)]]
+)
+def test_the_public_report_is_no_all_clear_where_the_gate_blocks(tmp_path, rows):
+    table = plus(EVEN, *rows)
+    assert not gate(tmp_path, table).passed
+    fairvis.report(table, out=(out := tmp_path / "report.md"), public=True, **COUNTED)
+    assert "The system is not cleared" in out.read_text()
+
+
+def test_no_suggestion_accuses_where_the_audit_withholds():
+    table = plus(counts(men=(600, 600), women=(600, 1000)), ("men", None, 400))
+    people = table.loc[table.index.repeat(table["people"]), ["group", "decision"]]
+    people["x"] = np.resize(["p", "q", "r"], len(people))
+    roles = {"protected": "group", "prediction": "decision", "positive": "yes"}
+    assert not fairvis.suggest(people, metric="selection_rate", **roles).flagged

@@ -5,7 +5,7 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 
 import fairvis
 from fairvis.stats.mantel_haenszel import standardise
-from tests.defaults.verdicts import USUAL, audit, blocked, codes, gate, headline
+from tests.defaults.verdicts import USUAL, audit, blocked, codes, gate, headline, plus
 from tests.making import COUNTED, find
 
 JOBS = {
@@ -33,7 +33,10 @@ def table_of(strata, column="job"):
     return pd.DataFrame(rows, columns=[column, "group", "decision", "people"])
 
 
-@pytest.mark.parametrize("column", ["job", "Job Title", "department", "product_type", "site_id"])
+@pytest.mark.parametrize(
+    "column",
+    ["job", "Job Title", "department", "product_type", "site_id", "Departments", "loan_type"],
+)
 def test_a_group_that_is_behind_in_every_job_gets_no_pass(tmp_path, column):
     table = table_of(JOBS, column)
     result = gate(tmp_path, table)
@@ -41,6 +44,40 @@ def test_a_group_that_is_behind_in_every_job_gets_no_pass(tmp_path, column):
     for said in (result.gate["summary"], headline(audit(table))):
         assert f"within each “{column}”, “women” is surely behind “men”" in said
         assert "puts it ahead" in said
+
+
+def test_a_small_group_that_is_favoured_within_jobs_shows_up_the_others(tmp_path):
+    jobs = {
+        "clerk": {"a": (2400, 4000), "b": (2400, 4000), "c": (180, 200)},
+        "engineer": {"a": (150, 1000), "b": (150, 1000), "c": (320, 800)},
+    }
+    assert blocked(gate(tmp_path, table_of(jobs))) == {"a", "b"}
+
+
+def test_so_do_known_groups_the_unknown(tmp_path):
+    jobs = {
+        job: {"men": groups["men"], "women": groups["men"], "Prefer not to say": groups["women"]}
+        for job, groups in JOBS.items()
+    }
+    assert blocked(gate(tmp_path, table_of(jobs))) == {"(unknown)"}
+
+
+def test_a_pass_must_survive_blanks_and_pooling_together(tmp_path):
+    jobs = {
+        "clerk": {"women": (4590, 6000), "men": (3600, 4000)},
+        "engineer": {"women": (1360, 4000), "men": (2400, 6000)},
+    }
+    table = table_of(jobs)
+    assert gate(tmp_path, table).passed
+    table = plus(table, ("clerk", "women", None, 900), ("engineer", "women", None, 600))
+    assert blocked(gate(tmp_path, table)) == {"women"}
+
+
+def test_a_job_counts_by_its_survey_weight():
+    table = table_of(JOBS | {"temp": {"women": (4500, 9000), "men": (4500, 9000)}})
+    table["w"] = np.where(table["job"] == "temp", 0.01, 1)
+    assert find(audit(table, weight="w"), group="women").is_withheld
+    assert not find(audit(table), group="women").is_withheld
 
 
 def test_an_engine_agrees(tmp_path):
@@ -80,8 +117,9 @@ def test_berkeley_is_told_with_its_departments():
     assert "reverses" in headline(result)
 
 
-def test_jobs_that_tell_the_same_story_are_not_mentioned():
-    same = {job: {"women": (300, 1000), "men": (600, 1000)} for job in ("clerk", "engineer")}
+@pytest.mark.parametrize("selected", [100, 150], ids=["fails", "is open"])
+def test_jobs_that_tell_the_same_story_are_not_mentioned(selected):
+    same = {job: {"women": (selected, 400), "men": (200, 400)} for job in ("clerk", "engineer")}
     assert not any(finding.doubts for finding in audit(table_of(same)).findings)
 
 
@@ -94,8 +132,8 @@ def test_a_job_that_is_filled_in_only_for_the_hired_is_no_stratum():
 def test_pay_that_is_lower_in_every_job_gets_no_pass(tmp_path):
     rng = np.random.default_rng(0)
     is_woman = rng.random(6000) < 0.5
-    is_senior = rng.random(6000) < np.where(is_woman, 0.7, 0.3)
-    pay = np.where(is_senior, 80, 40) * np.where(is_woman, 0.78, 1) * rng.lognormal(0, 0.1, 6000)
+    is_senior = rng.random(6000) < np.where(is_woman, 0.85, 0.2)
+    pay = np.where(is_senior, 60, 40) * np.where(is_woman, 0.78, 1) * rng.lognormal(0, 0.3, 6000)
     table = pd.DataFrame(
         {
             "group": np.where(is_woman, "women", "men"),
@@ -108,6 +146,7 @@ def test_pay_that_is_lower_in_every_job_gets_no_pass(tmp_path):
     text = text.replace("selection_rate", "mean_outcome").replace("0.8 ", "0.9 ")
     assert blocked(gate(tmp_path, table, text)) == {"women"}
     assert gate(tmp_path, table.drop(columns="role"), text).passed
+    table.loc[is_woman.argmax(), "pay"] = 50_000
     unruled = fairvis.audit(table, protected="group", task="regression", prediction="pay")
     assert "“women” is surely behind" in headline(unruled)
 
@@ -120,3 +159,8 @@ def test_the_test_and_the_ratio_are_those_of_statsmodels():
     assert z[0] ** 2 == pytest.approx(known.test_null_odds(correction=True).statistic)
     assert z[0] ** 2 == pytest.approx(1.4269, abs=1e-4)
     assert (found.own / found.other)[0] == pytest.approx(known.riskratio_pooled)
+
+
+def test_the_adverse_impact_report_does_not_lead_with_an_all_clear():
+    result = fairvis.report(table_of(JOBS), kind="adverse-impact", **COUNTED)
+    assert headline(result).startswith("The decisions are not cleared")

@@ -9,8 +9,9 @@ import fairvis
 from fairvis.governance import waivers
 from fairvis.governance.accounts import account_of
 from fairvis.governance.keys import new_key
+from tests.defaults.verdicts import gate, plus
 from tests.making import counts
-from tests.policies import FAILING, OPEN, PINNED, gate_counts
+from tests.policies import FAILING, OPEN, PASSING, PINNED, gate_counts
 
 SECRET, LINE = new_key()
 TEXT = PINNED + f'[keys]\n"Head of Compliance" = "{LINE}"\n'
@@ -52,6 +53,24 @@ def test_anyone_can_check_a_signature_as_the_docs_describe(tmp_path):
     message = json.dumps(document | fields, sort_keys=True, separators=(",", ":")).encode()
     key = Ed25519PublicKey.from_public_bytes(base64.b64decode(LINE.removeprefix("ed25519:")))
     assert key.verify(signature, message) is None
+
+
+def test_a_signature_for_blank_decisions_does_not_release_a_small_group_that_is_harmed(tmp_path):
+    blank, harmed = plus(counts(**PASSING), ("few", None, 300)), counts(**PASSING, few=(0, 29))
+    for table, other in ((blank, harmed), (harmed, blank)):
+        account = account_of(gate(tmp_path, table, TEXT).to_dict())
+        cells = [(each.cell, each.verdict) for each in account.obstacles]
+        made = waivers.sign_waivers(
+            account.policy,
+            "m@1",
+            cells,
+            justification="Known.",
+            expires=waivers.today(),
+            key=SECRET,
+        )
+        (path := tmp_path / "signed.json").write_bytes(waivers.dump_waivers(made))
+        assert gate(tmp_path, table, TEXT, justification=path).passed
+        assert not gate(tmp_path, other, TEXT, justification=path).passed
 
 
 def test_only_the_signed_cell_is_released(tmp_path):

@@ -127,11 +127,14 @@ def read_outcomes(columns: Columns, asked: Roles, wording: Wording) -> Outcomes:
     kept = all_of([joint.where(admitted.kept), has_people])
     left_out = None
     if size := round(float(joint.people[admitted.absent].sum())):
-        wanted = joint.where(exclusions.remaining(readings.filters, len(joint.people)))
+        is_wanted = exclusions.remaining(readings.filters, len(joint.people))
+        wanted = joint.where(
+            is_wanted & (True if readings.has_weight is None else readings.has_weight)
+        )
         absent = replace(scope, kept=all_of([wanted, has_people, f"NOT ({kept})"]))
         is_blank = deciding.sql(exclusions.blank_rows(decision.left_out, len(decision.is_yes)))
         counted = replace(admitted, rows=RowCounts(size, size, {}))
-        left_out = Outcomes(absent, roles, is_blank, None, counted, None)
+        left_out = Outcomes(absent, roles, f"{is_blank} + {label}", weight, counted, None)
     outcome = f"{is_yes} + {label}"
     return Outcomes(replace(scope, kept=kept), roles, outcome, weight, admitted, ids, left_out)
 

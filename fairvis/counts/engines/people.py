@@ -109,7 +109,7 @@ def _left_out(
     if outcomes is None:
         return None
     rows, roles = outcomes.admitted.rows, outcomes.roles
-    sample = draw(outcomes.scope, rows.analysed, (outcomes.outcome,))
+    sample = draw(outcomes.scope, rows.analysed, (outcomes.outcome, outcomes.weight or "1"))
     frame = table_of(columns.engine, sample.rows).frame
     return Population(
         frame=frame,
@@ -117,7 +117,7 @@ def _left_out(
         wording=outcomes.admitted.wording,
         outcome=sample.extras[0].astype(np.uint8),
         count=None if roles.count is None else sample.drawn,
-        weight=None,
+        weight=None if outcomes.weight is None else sample.extras[1],
         rows=rows,
         row_changes=(),
         ages=frozenset(ages),

@@ -19,7 +19,7 @@ def _groups(trial: Trial, rule: PolicyRule) -> Evidence:
     cells = [finding for finding in audit.judged if len(finding.slice) <= depth]
     ruled = [finding for finding in cells if finding.reference or not finding.details.is_reference]
     if audit.metric.name == MEAN_OUTCOME and (median := median_beyond_limits(population, settings)):
-        medians = [finding for finding in median.cells if len(finding.slice) <= depth]
+        medians = [finding for finding in median.judged if len(finding.slice) <= depth]
         ruled += [finding for finding in medians if is_beyond(finding, median.metric)]
         cells += [median.overall, *medians]
     return Evidence(

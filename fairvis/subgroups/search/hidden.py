@@ -234,7 +234,7 @@ def _search(
     possible: float,
 ) -> Search:
     """Groups are picked among the `scanned` people, and measured on the whole population."""
-    doubts = (*population.doubts, *_doubts_on_missing(population, metric, min_cell))
+    doubts = (*population.doubts, *doubts_on_missing(population, metric, min_cell))
     is_whole = scanned is population
     population, tallied = metric.tallied(population, "A search")
     scanned, metric = (population, tallied) if is_whole else metric.tallied(scanned, "A search")
@@ -288,7 +288,7 @@ def _search(
     )
 
 
-def _doubts_on_missing(population: Population, metric: Metric, min_cell: int) -> list[Doubt]:
+def doubts_on_missing(population: Population, metric: Metric, min_cell: int) -> list[Doubt]:
     """The audit's doubts about blank decisions and labels hold for any part of its groups."""
     audit = audit_metric(population, metric, Settings(min_cell=min_cell, depth=1, settles=False))
     doubts = dict.fromkeys(doubt for finding in audit.judged for doubt in finding.doubts)

@@ -1,5 +1,9 @@
 """The people of a task's audit: those who pass the filters, and have something to measure."""
 
+from functools import partial
+
+import numpy as np
+
 from fairvis.core.arrays import Floats
 from fairvis.core.roles import Roles
 from fairvis.core.wording import Wording
@@ -24,8 +28,8 @@ def admit_measured(
     reading = task.read(frame, roles, count)
     reasons = {**filters, **reading.left_out}
     staying = exclusions.remaining(reasons, len(frame))
-    extra = exclusions.extra_rows(frame, roles, staying)
-    reasons |= extra
+    extra = partial(exclusions.extra_rows, frame, roles)
+    reasons |= extra(staying)
     persons, changes = find_persons(frame, roles), []
     if weight is not None:
         reasons["no weight"] = ~(weight > 0)
@@ -36,7 +40,8 @@ def admit_measured(
     if "speaker" in task.takes:
         rows = TranscriptCounts(rows.read, rows.analysed, rows.excluded)
     measured = reading.measure(kept)
-    absent = exclusions.absent_rows(kept, {**filters, **extra}, count)
+    absent = exclusions.absent_rows(kept, exclusions.unwanted_among(reasons, filters), extra, count)
+    is_blank = exclusions.blank_rows(reading.left_out, len(frame)).astype(np.uint8)
     population = Population(
         frame=frame if kept.all() else frame.iloc[kept],
         roles=roles,
@@ -47,5 +52,5 @@ def admit_measured(
         weight=None if weight is None else weight[kept],
         rows=rows,
         row_changes=(*table.changes, *reading.changes, *changes, *measured.changes, *left),
-    ).beside(frame, absent, exclusions.blank_rows(reading.left_out, len(frame)), count)
+    ).beside(frame, absent, is_blank, count, weight)
     return population if persons is None else population.by_person(persons[0], persons[1][kept])

@@ -39,7 +39,7 @@ def show(workspace: Workspace, population: Population, audit: MetricAudit) -> No
     singles: Groupings = {
         grouping: audit.rows_of(grouping) for grouping in audit.groupings if len(grouping) == 1
     }
-    crossed = {grouping: found for grouping, found in audit.groupings.items() if len(grouping) > 1}
+    crossed = {each: audit.rows_of(each) for each in audit.groupings if len(each) > 1}
     _forest(workspace, audit, singles, "groups")
     _footer(singles, "groups")
     if crossed:

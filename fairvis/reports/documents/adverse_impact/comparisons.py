@@ -34,7 +34,10 @@ def answer(impact: Impact) -> str:
     if not below:
         tested = [p.group.label for p in impact.pairs if is_significant(p)]
         but = f", but for {listed(tested, most=3)} the gap is statistically significant"
-        return f"No group is under four fifths of the comparison group's rate{but * bool(tested)}."
+        clear = f"No group is under four fifths of the comparison group's rate{but * bool(tested)}."
+        if not any(f.is_withheld or f.details.is_no_cell for f in impact.audit.judged):
+            return clear
+        return f"The decisions are not cleared, though on the bare figures n{clear[1:]}"
     verb = "is" if len(below) == 1 else "are"
     sure = [pair.group.label for pair in below if is_significant(pair)]
     lead = f"{counted(len(below), 'group')} {verb} under four fifths of the comparison group's rate"

@@ -6,6 +6,7 @@ from fairvis.core.slices import Slice
 from fairvis.core.text import joined, listed, people, quoted
 from fairvis.reports.documents.adverse_impact.cells import numbers, ratio_text
 from fairvis.reports.documents.blocks import Block, Cell, Column, Heading, Paragraph, Table
+from fairvis.subgroups.absences import absences_in
 from fairvis.subgroups.impact.bounds import Bounds, Range
 from fairvis.subgroups.impact.pairs import Pair
 from fairvis.subgroups.impact.reading import undecided_people
@@ -19,6 +20,7 @@ def sentence(population: Population, pairs: Sequence[Pair], bounds: Mapping[Slic
     if not missing:
         return "Everyone has a known group and a decision, so no unknowns could move the answer."
     moved = [pair.group.label for pair in pairs if bounds[pair.group].with_left_out.could_change]
+    moved += [each.group.label for each in absences_in(population) if each.is_total]
     if not moved:
         return f"Whoever they are, {joined(missing)} could move no ratio listed across four fifths."
     return (

@@ -53,7 +53,7 @@ def _summary(subject: Subject, rows: Sequence[Shown]) -> Iterator[Block]:
     failing = sorted((r for r in rows if r.verdict is Verdict.FAIL), key=lambda r: len(r.slice))
     withheld = {row.slice for row in rows if row.is_withheld} - {row.slice for row in failing}
     counts = headline.verdict_counts([row for row in rows if row.slice not in withheld])
-    yield Paragraph(_headline(rows, failing, counts, _has_more(subject, rows)), "lead")
+    yield Paragraph(_headline(rows, failing, counts, _has_more(subject)), "lead")
     policy = subject.study.policy
     if policy is not None and any(rule.check != GROUP for rule in policy.rules):
         yield Paragraph(
@@ -109,11 +109,9 @@ def _not_covered(subject: Subject) -> list[str]:
     return [what for what, was_examined in examined.items() if was_examined]
 
 
-def _has_more(subject: Subject, rows: Sequence[Shown]) -> bool:
-    """Whether the full report holds a result against a group that has no row here."""
-    shown = {(row.metric, row.slice) for row in rows}
-    unshown = (f for f in subject.judged if (f.metric, f.slice) not in shown)
-    return any(f.details.is_no_cell and (f.n or THRESHOLD) >= THRESHOLD for f in unshown)
+def _has_more(subject: Subject) -> bool:
+    """Whether the full report holds a result against people that no row here can show."""
+    return any(f.details.is_no_cell or (f.too_few and f.is_withheld) for f in subject.judged)
 
 
 def _headline(
