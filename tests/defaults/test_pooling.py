@@ -6,6 +6,7 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 import fairvis
 from fairvis.stats.mantel_haenszel import standardise
 from tests.defaults.verdicts import USUAL, audit, blocked, codes, gate, headline, plus
+from tests.governance.monitoring.worlds import monitor, write_policy
 from tests.making import COUNTED, find
 
 JOBS = {
@@ -164,3 +165,28 @@ def test_the_test_and_the_ratio_are_those_of_statsmodels():
 def test_the_adverse_impact_report_does_not_lead_with_an_all_clear():
     result = fairvis.report(table_of(JOBS), kind="adverse-impact", **COUNTED)
     assert headline(result).startswith("The decisions are not cleared")
+
+
+def dated(table, days):
+    """The table's people, spread evenly over so many days."""
+    people = table.loc[table.index.repeat(table["people"])].assign(people=1)
+    offsets = pd.to_timedelta(np.arange(len(people)) * 31 % days, unit="D")
+    return people.assign(when=(pd.Timestamp("2025-01-06") + offsets).strftime("%Y-%m-%d"))
+
+
+def test_the_monitor_alerts_on_a_group_that_is_behind_in_every_job(tmp_path):
+    result = monitor(dated(table_of(JOBS), 7), write_policy(tmp_path))
+    assert (result.passed, result.monitor["status"]) == (False, "behind")
+    assert "“women” is surely behind “men”" in result.monitor["summary"]
+
+
+def test_the_monitor_gives_no_pass_where_only_all_the_days_show_it(tmp_path):
+    jobs = {
+        "clerk": {"women": (1890, 2700), "men": (270, 300)},
+        "engineer": {"women": (120, 300), "men": (1755, 2700)},
+    }
+    people, policy = dated(table_of(jobs), 300), write_policy(tmp_path)
+    result = monitor(people, policy, window="30d")
+    assert result.monitor["status"] == "inconclusive"
+    assert "Over all the days" in result.monitor["summary"]
+    assert monitor(people.drop(columns="job"), policy, window="30d").monitor["status"] == "pass"

@@ -11,6 +11,7 @@ from fairvis.governance.rulings import Ruling
 
 STATUS_WORDS: dict[Status, str] = {
     "fail": f"{Verdict.FAIL.symbol} {Verdict.FAIL.words}",
+    "behind": "▲ Behind within jobs or sites",
     "drift": "▲ Drifted",
     "vanished": "○ A group has vanished",
     "nothing_judged": f"{Verdict.INSUFFICIENT_DATA.symbol} Nothing to judge",
@@ -32,7 +33,9 @@ def headline(watch: Watch) -> str:
             f"{counted(silence.days, 'day')} {'ago' if today is None else f'before {today}'}."
         )
     parts = parts or [_no_alert(watch)]
-    doubts = (doubt for ruling in latest.judgement.rulings for doubt in ruling.finding.doubts)
+    doubts = [doubt for ruling in latest.judgement.rulings for doubt in ruling.finding.doubts]
+    told = {(doubt.code, doubt.slice) for doubt in doubts}
+    doubts += (doubt for doubt in latest.lasting if (doubt.code, doubt.slice) not in told)
     parts += list(dict.fromkeys(doubt.reason for doubt in doubts))[:_MOST_DOUBTS]
     if today is not None and not silence.is_overdue:
         parts.append(f"Judged as of {today}.")
@@ -52,7 +55,8 @@ def reasons(watch: Watch) -> list[str]:
     )
     drifted = (f"Drift. {finding.summary}" for finding in window.drifts)
     parts = (harm.summary for harm in window.harms)
-    found = list(dict.fromkeys((*failed, *accumulated, *vanished, *drifted, *parts)))
+    behind = (doubt.reason for ruling in window.behind for doubt in ruling.finding.doubts)
+    found = list(dict.fromkeys((*failed, *behind, *accumulated, *vanished, *drifted, *parts)))
     if watch.silence.is_overdue:
         found.append(
             f"A pause of over {counted(watch.silence.usual, 'day')} is too long for this feed. "
@@ -95,6 +99,9 @@ def _alert(watch: Watch) -> str:
             who = "also" if drifted == failed else drifted
             parts.append(f"{who} further behind than in the baseline ({watch.baseline})")
         sentences.append(f"{_when(watch)}, {', and '.join(parts)}.")
+    if behind := _groups(ruling.finding.slice.label for ruling in latest.behind):
+        where = "" if sentences else f"{_when(watch)}, "
+        sentences.append(f"{where}{behind} far behind when like is compared with like.")
     if harms := _outermost(latest):
         sentences.append(
             f"{_groups(harm.slice.label for harm in harms)} outside the limit when the decisions "
@@ -125,6 +132,8 @@ def _no_alert(watch: Watch) -> str:
     if latest.judgement.has_judged and (idle := len(latest.judgement.idle_rules)):
         tally.append(f"{counted(idle, 'rule')} could judge nothing")
     lead = "No alert" if within >= max(unsure, 1) else "No alert, but little can be told"
+    if latest.lasting:
+        lead = "No alert, but no pass either"
     parts = [f"{lead}: {_when(watch)}, {joined(tally)}."]
     if within and (cleared := latest.judgement.cleared) is not None and cleared < 1:
         parts.append(f"The groups that were cleared hold {percent(cleared)} of its people.")

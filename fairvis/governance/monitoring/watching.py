@@ -11,9 +11,11 @@ from typing import Literal
 
 import numpy as np
 
+from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.slices import Slice
+from fairvis.governance.enforcing import recipe_of
 from fairvis.governance.history.changes import Movement, Snapshot
 from fairvis.governance.judging import Judgement, judge
 from fairvis.governance.monitoring.baselines import Baseline
@@ -26,6 +28,9 @@ from fairvis.governance.monitoring.silences import Silence, Vanishing, silence_o
 from fairvis.governance.monitoring.windows import YEAR, Schedule, Span, blocks_in, spans_in
 from fairvis.governance.policy import GROUP, Monitoring, Policy
 from fairvis.governance.rulings import Ruling
+from fairvis.subgroups.groups import leading_audits
+from fairvis.subgroups.missing import BLANK_DECISIONS
+from fairvis.subgroups.pooling import HIDDEN_BY_POOLING, named_strata
 from fairvis.tables.population import Population
 from fairvis.tables.table import Change
 
@@ -33,7 +38,9 @@ MOST_WINDOWS = 200
 # Ten years of weeks.
 MOST_BLOCKS = 520
 
-Status = Literal["fail", "drift", "vanished", "stopped", "nothing_judged", "inconclusive", "pass"]
+Status = Literal[
+    "fail", "behind", "drift", "vanished", "stopped", "nothing_judged", "inconclusive", "pass"
+]
 
 # With so many people of each of two groups in a usual window, the windows add up to something.
 _FEWEST_USUAL = 15
@@ -44,6 +51,7 @@ class Window:
     """`harms` and `vanished` rest on all the days up to its end.
 
     One that `adds_up` is too small to judge alone, as is usual for this feed, and loses nothing.
+    `lasting` are the doubts that bar a pass when all the days are taken together.
     """
 
     span: Span
@@ -53,6 +61,16 @@ class Window:
     harms: tuple[Harm, ...] = ()
     vanished: tuple[Vanishing, ...] = ()
     adds_up: bool = False
+    lasting: tuple[Doubt, ...] = ()
+
+    @property
+    def behind(self) -> list[Ruling]:
+        """Those that are surely behind within jobs or sites, seemingly by more than the limit."""
+        return [
+            ruling
+            for ruling in self.judgement.rulings
+            if any(d.code == HIDDEN_BY_POOLING and d.bars_pass for d in ruling.finding.doubts)
+        ]
 
     def with_verdict(self, verdict: Verdict) -> list[Ruling]:
         """The furthest outside its limit first."""
@@ -74,6 +92,8 @@ class Window:
     def status(self) -> Status:
         if self.failures or self.harms:
             return "fail"
+        if self.behind:
+            return "behind"
         if not self.judgement.has_judged and not self.adds_up:
             return "nothing_judged"
         if self.vanished:
@@ -82,7 +102,7 @@ class Window:
             return "drift"
         rulings = self.judgement.rulings
         is_open = any(each.verdict is Verdict.INCONCLUSIVE or each.is_withheld for each in rulings)
-        return "inconclusive" if is_open or self.judgement.idle_rules else "pass"
+        return "inconclusive" if is_open or self.lasting or self.judgement.idle_rules else "pass"
 
     @property
     def alerts(self) -> bool:
@@ -179,7 +199,7 @@ def watch(
     timeline = Timeline(population, days, [*earlier, *shown, *blocks, whole])
     absent = None
     if population.left_out is not None and blank_days is not None:
-        absent = Timeline(population.left_out, blank_days, [*earlier, *shown])
+        absent = Timeline(population.left_out, blank_days, [*earlier, *shown, whole])
     # Even a policy that corrects nothing in one run cannot keep a year of alarms to 5% so.
     strict, shares = replace(policy, correction="bonferroni"), shares_of_risk(policy)
 
@@ -203,10 +223,35 @@ def watch(
             baseline = Baseline(Snapshot(window.judgement.findings), span)
         if baseline is not None or span >= shown[0]:
             windows.append(window)
+    if windows[-1].people and len(spans) > 1:
+        so_far = timeline.period(whole)
+        if absent is not None:
+            so_far = replace(so_far, left_out=absent.period(whole))
+        lasting = _lasting_doubts(so_far, strict, looks * shares)
+        windows[-1] = replace(windows[-1], lasting=lasting)
     dates = np.union1d(days.dates, (blank_days or days).dates)
     silence = silence_on(schedule.today or date.today(), dates, schedule.window)
     seen = Watch(policy, schedule, looks, timeline, tuple(spans), tuple(windows), baseline, silence)
     return replace(seen, windows=tuple(_remembering(seen, whole, blocks)))
+
+
+def _lasting_doubts(so_far: Population, policy: Policy, looks: int) -> tuple[Doubt, ...]:
+    """Blanks, or a gap within jobs, that each window is too small to show."""
+    if so_far.left_out is None and not named_strata(so_far):
+        return ()
+    settings = replace(recipe_of(policy).settings, looks=looks, settles=False)
+    doubts = (
+        doubt
+        for audit in leading_audits(so_far, settings)
+        for finding in audit.judged
+        for doubt in finding.doubts
+        if finding.is_withheld and doubt.bars_pass
+    )
+    own = (doubt for doubt in doubts if doubt.code in (HIDDEN_BY_POOLING, BLANK_DECISIONS))
+    return tuple(
+        replace(d, reason=f"Over all the days, {d.reason[0].lower()}{d.reason[1:]}")
+        for d in dict.fromkeys(own)
+    )
 
 
 def looks_under(policy: Policy, schedule: Schedule) -> int:
