@@ -72,7 +72,9 @@ class System:
 
     @property
     def roles(self) -> dict[str, str | list[str]]:
-        labels = {"label": "truth", "label_positive": ["yes"]} if self.has_labels else {}
+        labels: dict[str, str | list[str]] = (
+            {"label": "truth", "label_positive": ["yes"]} if self.has_labels else {}
+        )
         protected = ["group", "sex"] if self.has_sex else ["group"]
         return {"protected": protected, "prediction": "decision", "positive": ["yes"], **labels}
 

@@ -49,8 +49,9 @@ def test_compas_goes_from_upload_to_an_explanation(page, server, shared_file):
     dot = page.locator(".strip[data-metric=false_positive_rate] .dot.confirmed").first
     answer = hover_pin_and_explain(page, dot, "African-American")
     expect(answer).to_contain_text("priors_count")
+    # The score has no bar, though the race's is said to be a difference in it.
     expect(page.locator(".st-key-explain-waterfall")).not_to_contain_text(
-        re.compile("decile_score|score_text|_recid")
+        re.compile("(?<!“)decile_score|score_text|_recid")
     )
 
 

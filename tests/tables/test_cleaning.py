@@ -110,8 +110,10 @@ def test_blurred_membership_does_not_turn_a_failure_into_a_pass():
     assert all(run.ratio.value > 0.8 and run.verdict != "pass" and run.confirmed for run in runs)
 
 
-def test_estimated_groups_treated_alike_can_pass():
-    assert "pass" in {finding.verdict for finding in estimated(0, (0.5, 0.5))[1].findings}
+def test_estimated_groups_treated_alike_are_neither_flagged_nor_cleared():
+    result = estimated(0, (0.5, 0.5))[1]
+    assert {finding.verdict for finding in result.findings} == {None, "inconclusive"}
+    assert not result.flagged
 
 
 def test_certain_probabilities_equal_known_membership():

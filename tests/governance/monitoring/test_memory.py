@@ -16,15 +16,16 @@ def accumulated(result):
     return [finding for finding in result.findings if finding.check == "accumulated"]
 
 
-def test_windows_that_cannot_tell_alone_alert_together_and_the_run_keeps_why(policy):
+def test_windows_that_cannot_tell_alone_alert_together_and_the_run_keeps_why(policy, tmp_path):
+    history = str(tmp_path / "runs.sqlite")
     assert monitor(weeks(BEHIND, BEHIND), policy).passed
-    result = monitor(weeks(*[BEHIND] * 12), policy, history=None)
+    result = monitor(weeks(*[BEHIND] * 12), policy, history=history)
     (harm,) = accumulated(result)
     assert (harm.slice, harm.reference) == ({"group": "B"}, {"group": "A"})
     assert (harm.k, harm.n, harm.ratio.value) == (168, 720, pytest.approx(14 / 24))
     assert (result.passed, result.monitor["status"]) == (False, "fail")
     assert "“group B” is outside the limit when the decisions since 2025-01-06" in repr(result)
-    assert harm.summary in run_digest(open_history().load(1)).answer
+    assert harm.summary in run_digest(open_history(history).load(1)).answer
 
 
 @pytest.mark.parametrize(("selected", "passed"), [(24, True), (20, True), (19, True), (15, False)])

@@ -45,7 +45,7 @@ def check_audits_the_same(rows, content):
     assert found == figures(pd.DataFrame(rows, columns=NAMES))
     scored = [row for row in rows if row[2] is not None]
     assert (found["rows"]["read"], found["rows"]["analysed"]) == (len(rows), len(scored))
-    sizes = {f["slice"]["race"]: f["n"] for f in found["findings"] if f["slice"]}
+    sizes = {f["slice"]["race"]: f["n"] for f in found["findings"] if f["slice"] and f["n"]}
     assert sizes == Counter(row[1] for row in scored if row[1])
 
 
