@@ -13,6 +13,15 @@ COMPAS = {
     "label_positive": 1,
     "adverse": True,
 }
+# Bickel, Hammel and O'Connell, 1975: admitted and rejected men, then women.
+BERKELEY = {
+    "A": (512, 313, 89, 19),
+    "B": (353, 207, 17, 8),
+    "C": (120, 205, 202, 391),
+    "D": (138, 279, 131, 244),
+    "E": (53, 138, 94, 299),
+    "F": (22, 351, 24, 317),
+}
 RANDOM = {
     "protected": ["race", "sex"],
     "prediction": "decision",

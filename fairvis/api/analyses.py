@@ -20,7 +20,7 @@ from fairvis.reports.results import audit_result, result_of
 from fairvis.subgroups.lookup import reference_for
 from fairvis.subgroups.ranking import suggest_subgroups
 from fairvis.subgroups.search.dimensions import DEFAULT_DEPTH
-from fairvis.subgroups.search.hidden import search_hidden
+from fairvis.subgroups.search.hidden import fewest_searched, search_hidden
 from fairvis.tables.choices import Inputs, Value, as_slice
 from fairvis.tables.features import features_of
 from fairvis.tables.loading import recipe_from
@@ -100,7 +100,7 @@ def search(
     found = search_hidden(
         population,
         find_metric(population, metric),
-        recipe.settings.min_cell,
+        fewest_searched(recipe.settings),
         depth=choices.get("depth") or DEFAULT_DEPTH,
         with_features=with_features or bool(recipe.roles.feature),
     )

@@ -27,6 +27,7 @@ from fairvis.subgroups.search.details import HiddenGroup, SearchDetails
 from fairvis.subgroups.search.hidden import (
     Search,
     doubts_on_missing,
+    fewest_searched,
     narrowly_confirmed,
     search_hidden,
     search_widely,
@@ -236,7 +237,9 @@ def _searches(
     searches, refusals = [], []
     for search in (search_hidden, search_widely):
         try:
-            searches.append(search(population, metric, settings.min_cell, looks=settings.looks))
+            searches.append(
+                search(population, metric, fewest_searched(settings), looks=settings.looks)
+            )
         except InputError as refusal:
             refusals.append(f"A search for other groups did not run. {refusal}")
     return searches, list(dict.fromkeys(refusals))

@@ -17,7 +17,7 @@ from fairvis.reports.meeting import results as slides
 from fairvis.subgroups.groups import MetricAudit, worth_showing
 from fairvis.subgroups.search.details import HiddenGroup
 from fairvis.subgroups.search.dimensions import MOST_DEPTH
-from fairvis.subgroups.search.hidden import Search, beyond_the_audit, search_hidden
+from fairvis.subgroups.search.hidden import Search, beyond_the_audit, fewest_searched, search_hidden
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.features import features_of
 from fairvis.tables.population import Population
@@ -123,7 +123,7 @@ def _search(workspace: Workspace, population: Population, metric: Metric) -> Sea
         return search_hidden(
             population,
             metric.mean if isinstance(metric, Median) else metric,
-            workspace.settings.min_cell,
+            fewest_searched(workspace.settings),
             depth=focus.search_depth,
             with_features=focus.searches_features,
         )

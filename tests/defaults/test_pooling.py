@@ -7,20 +7,11 @@ import fairvis
 from fairvis.stats.mantel_haenszel import standardise
 from tests.defaults.verdicts import USUAL, audit, blocked, codes, gate, headline, plus
 from tests.governance.monitoring.worlds import monitor, write_policy
-from tests.making import COUNTED, find
+from tests.making import BERKELEY, COUNTED, find
 
 JOBS = {
     "clerk": {"women": (2400, 4000), "men": (900, 1000)},
     "engineer": {"women": (150, 1000), "men": (1600, 4000)},
-}
-# Bickel, Hammel and O'Connell, 1975: admitted and rejected men, then women.
-BERKELEY = {
-    "A": (512, 313, 89, 19),
-    "B": (353, 207, 17, 8),
-    "C": (120, 205, 202, 391),
-    "D": (138, 279, 131, 244),
-    "E": (53, 138, 94, 299),
-    "F": (22, 351, 24, 317),
 }
 
 

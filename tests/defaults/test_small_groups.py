@@ -8,6 +8,7 @@ from scipy.stats import fisher_exact
 import fairvis
 from tests.defaults.verdicts import USUAL, audit, blocked, gate, headline
 from tests.making import COUNTED, audit_counts, counts, find
+from tests.policies import policy_file
 
 LARGE = {"a": (600, 1000), "b": (590, 1000)}
 
@@ -108,3 +109,9 @@ def test_no_report_reads_as_all_clear(tmp_path, public, few):
     fairvis.report(table, out=out, public=public, min_cell=700, **COUNTED)
     assert "Every group that could be judged" not in out.read_text()
     assert "surely treated worse" in out.read_text() or public
+
+
+def test_a_policys_minimum_cell_hides_no_group_from_a_search(tmp_path):
+    policy = policy_file(tmp_path, with_min_cell(700))
+    found = fairvis.search(counts(**LARGE, few=(20, 200)), metric="selection_rate", policy=policy)
+    assert [finding.slice for finding in found.flagged] == [{"group": "few"}]

@@ -98,26 +98,15 @@ def test_a_gap_that_the_features_cannot_see_is_left_unexplained():
 
 
 def test_department_explains_the_berkeley_gap():
-    # Bickel, Hammel and O'Connell: men admitted and rejected, then women.
-    published = {
-        "A": (512, 313, 89, 19),
-        "B": (353, 207, 17, 8),
-        "C": (120, 205, 202, 391),
-        "D": (138, 279, 131, 244),
-        "E": (53, 138, 94, 299),
-        "F": (22, 351, 24, 317),
-    }
     cells = [(sex, hired) for sex in ("Male", "Female") for hired in ("yes", "no")]
     rows = [
-        (name, *cell, n)
-        for name, ns in published.items()
-        for cell, n in zip(cells, ns, strict=True)
+        (name, *cell, n) for name, ns in BERKELEY.items() for cell, n in zip(cells, ns, strict=True)
     ]
     frame = pd.DataFrame(rows, columns=["department", "sex", "hired", "n"])
     explanation = explain(population_of(frame, count="n"))
 
     # With two features, Shapley's value swaps the mix of departments at each sex's rates in turn.
-    counts = np.array(list(published.values()))
+    counts = np.array(list(BERKELEY.values()))
     men, women = counts[:, :2].sum(axis=1), counts[:, 2:].sum(axis=1)
     rates = (counts[:, 0] / men + counts[:, 2] / women) / 2
     by_hand = (women / women.sum() - men / men.sum()) @ rates

@@ -9,8 +9,7 @@ from fairvis.metrics.catalogue import Metric, find_metric
 from fairvis.metrics.tasks.regression import MEAN_OUTCOME
 from fairvis.subgroups.groups import audit_metric, median_beyond_limits
 from fairvis.subgroups.medians import is_beyond
-from fairvis.subgroups.references import SIZEABLE
-from fairvis.subgroups.search.hidden import search_hidden
+from fairvis.subgroups.search.hidden import fewest_searched, search_hidden
 
 
 def _groups(trial: Trial, rule: PolicyRule) -> Evidence:
@@ -37,8 +36,7 @@ def _hidden(trial: Trial, rule: PolicyRule) -> Evidence:
     found = search_hidden(
         population,
         metric,
-        # A large minimum guards against passes, and must hide no group from the search.
-        min(settings.min_cell, SIZEABLE),
+        fewest_searched(settings),
         depth=depth,
         with_features=rule.with_features,
         looks=settings.looks,

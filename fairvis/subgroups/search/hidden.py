@@ -21,6 +21,7 @@ from fairvis.metrics.rates import Rates
 from fairvis.metrics.tasks.transcription import WORD_ERROR_RATE
 from fairvis.subgroups.groups import audit_metric
 from fairvis.subgroups.missing import BLANK_DECISIONS, UNEVEN_LABELS
+from fairvis.subgroups.references import SIZEABLE
 from fairvis.subgroups.search.details import HiddenGroup, Scope, SearchDetails, Step
 from fairvis.subgroups.search.dimensions import (
     DEFAULT_DEPTH,
@@ -108,6 +109,11 @@ class Search:
         among = f" people who {self.metric.condition}" if self.metric.condition else " people"
         among = " words" if self.metric.name == WORD_ERROR_RATE else among
         return f"A gap could have been missed: {joined(parts, 'or')}{among}." if parts else ""
+
+
+def fewest_searched(settings: Settings) -> int:
+    """A policy's minimum cell guards against passes, and must hide no group from the search."""
+    return settings.min_cell if settings.limits is None else min(settings.min_cell, SIZEABLE)
 
 
 def search_hidden(

@@ -18,7 +18,7 @@ from fairvis.reports.alternatives import cut_offs
 from fairvis.reports.alternatives import models as words
 from fairvis.reports.frames import findings_frame
 from fairvis.reports.meeting import results as slides
-from fairvis.subgroups.search.hidden import beyond_the_audit, search_hidden
+from fairvis.subgroups.search.hidden import beyond_the_audit, fewest_searched, search_hidden
 from fairvis.tables.population import Population
 from fairvis.views import pinning, shell, text, widgets
 from fairvis.views.alternatives import models, tables
@@ -121,7 +121,7 @@ def _slices(
     if target and isinstance(target.subgroup, Slice) and len(target.subgroup) > 1:
         found.append(target.subgroup)
     with suppress(InputError):
-        search = search_hidden(population, metric, workspace.settings.min_cell)
+        search = search_hidden(population, metric, fewest_searched(workspace.settings))
         found += [each.slice for each in beyond_the_audit(search, population, depth=1)]
     with suppress(InputError):
         found += [population.find_slice(kept, "slice")] if kept else []

@@ -31,7 +31,7 @@ from fairvis.reports.documents.sections.groups import how_to_read, metric_blocks
 from fairvis.reports.documents.sections.subject import Subject
 from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.search.details import HiddenGroup
-from fairvis.subgroups.search.hidden import Search, beyond_the_audit, search_hidden
+from fairvis.subgroups.search.hidden import Search, beyond_the_audit, fewest_searched, search_hidden
 from fairvis.subgroups.sentences import rate_sentence, sureness_sentence
 from fairvis.tables.features import features_of
 
@@ -65,7 +65,9 @@ def searches(subject: Subject) -> tuple[list[Search], list[str]]:
     # The search on the mean stands for the median, which cannot be searched.
     for audit in (each for each in subject.ruled if not isinstance(each.metric, Median)):
         try:
-            found.append(search_hidden(subject.population, audit.metric, subject.settings.min_cell))
+            found.append(
+                search_hidden(subject.population, audit.metric, fewest_searched(subject.settings))
+            )
         except InputError as refusal:
             refusals.append(f"The search did not run. {refusal}")
     return found, list(dict.fromkeys(refusals))
