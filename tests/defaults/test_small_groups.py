@@ -6,6 +6,10 @@ import pytest
 from scipy.stats import fisher_exact
 
 import fairvis
+from fairvis.api.studies import open_study
+from fairvis.reports.documents.audit.findings import searches
+from fairvis.reports.documents.particulars import Particulars
+from fairvis.reports.documents.sections.subject import Subject
 from tests.defaults.verdicts import USUAL, audit, blocked, gate, headline
 from tests.making import COUNTED, audit_counts, counts, find
 from tests.policies import policy_file
@@ -113,5 +117,7 @@ def test_no_report_reads_as_all_clear(tmp_path, public, few):
 
 def test_a_policys_minimum_cell_hides_no_group_from_a_search(tmp_path):
     policy = policy_file(tmp_path, with_min_cell(700))
-    found = fairvis.search(counts(**LARGE, few=(20, 200)), metric="selection_rate", policy=policy)
-    assert [finding.slice for finding in found.flagged] == [{"group": "few"}]
+    people = counts(a=(3000, 5000), b=(2950, 5000), few=(20, 200))
+    study = open_study(people, {}, policy)
+    (search,), _ = searches(Subject(study, Particulars()))
+    assert [finding.slice for finding in search.findings] == [{"group": "few"}]

@@ -19,6 +19,7 @@ from tests.explanations.worlds import (
     population_of,
     share_of_gap,
 )
+from tests.making import BERKELEY
 
 SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))]
 GROUPS = pytest.mark.parametrize("group", [WOMEN, BLACK_WOMEN], ids=["group", "intersection"])
