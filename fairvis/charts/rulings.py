@@ -70,7 +70,7 @@ def effect_of(ruling: Ruling) -> str:
     if ruling.waiver is not None:
         return f"Released until {ruling.waiver.expires}"
     if ruling.blocks:
-        return "Blocks"
+        return "Blocks: the gap is confirmed" if ruling.is_small_but_beyond else "Blocks"
     return "Warns" if ruling.verdict is Verdict.INCONCLUSIVE else ""
 
 

@@ -135,7 +135,7 @@ def judge(
         tuple(dict.fromkeys(notes)),
         frozenset(unrun),
         absences,
-        cleared_share(population, findings.values()),
+        cleared_share(population, list(findings.values())),
     )
 
 

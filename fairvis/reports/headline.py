@@ -13,6 +13,7 @@ from fairvis.metrics.metric import metric_phrase
 from fairvis.subgroups.absences import absences_in
 from fairvis.subgroups.cleared import cleared_share
 from fairvis.subgroups.details import GroupFinding
+from fairvis.subgroups.pooling import HIDDEN_BY_POOLING, MADE_BY_POOLING
 from fairvis.subgroups.sentences import rare_harm_phrase
 from fairvis.tables.estimated import ESTIMATED_GROUPS
 from fairvis.tables.population import Population
@@ -21,7 +22,9 @@ F = TypeVar("F", bound=Finding[Any])
 
 NO_LIMIT = "No limit is set, so no group passes or fails. A policy can set one."
 
+_ALL_WITHIN = "Every group that could be judged is within the limits"
 _MOST_REASONS = 3
+_WIDE_GAP = 0.05
 
 
 class Judged(Protocol):
@@ -112,23 +115,31 @@ def headline_parts(
     cleared = None if population is None else cleared_share(population, judged)
     if is_unruled(judged):
         return [_without_limits(judged, named), *qualifiers(judged, None)]
-    return [*_verdict_sentences(judged, named), *qualifiers(judged, cleared)]
+    lead, *rest = *_verdict_sentences(judged, named), *qualifiers(judged, cleared)
+    # Where all pass, a wide sure gap is the news.
+    if lead.startswith(_ALL_WITHIN) and (widest := _widest_within(judged)) and _is_wide(widest):
+        gap = _sure_gap(widest)
+        return [f"{lead} {gap}", *(sentence for sentence in rest if sentence != gap)]
+    return [lead, *rest]
 
 
 def qualifiers(judged: Sequence[Finding[Any]], cleared: float | None) -> Iterator[str]:
     """The reasons for doubt, a sure gap that is within the limit, and the share who are cleared."""
     doubts: dict[str, Doubt] = {}
+    has_failed = any(finding.verdict is Verdict.FAIL for finding in judged)
     for finding in sorted(judged, key=lambda f: (len(f.slice), not f.is_withheld, not f.flagged)):
         for doubt in finding.doubts:
-            if _bears_on(doubt, finding):
+            # Beside a failure, what concerns only a crossing is left to its own row.
+            is_aside = has_failed and len(doubt.slice) > 1 and finding.verdict is not Verdict.FAIL
+            if _bears_on(doubt, finding) and not is_aside:
                 doubts.setdefault(doubt.code, doubt)
     barring = sorted(doubts.values(), key=lambda doubt: doubt.withholds is Withholds.NOTHING)
     yield from (doubt.reason for doubt in barring[:_MOST_REASONS])
-    within = [f for f in judged if f.confirmed and f.verdict is Verdict.PASS and f.reference]
-    if within and not any(finding.verdict is Verdict.FAIL for finding in judged):
-        yield _sure_gap(min(within, key=lambda f: (len(f.slice), -abs(_gap_of(f)))))
+    if not has_failed and (widest := _widest_within(judged)):
+        yield _sure_gap(widest)
     if cleared is not None and cleared < 1:
-        yield f"The groups that were cleared hold {percent(cleared)} of the people."
+        share = percent(cleared)
+        yield f"The groups that were cleared, with the reference, hold {share} of the people."
 
 
 def told_in(answer: str, population: Population) -> set[str]:
@@ -148,12 +159,23 @@ def _gap_of(finding: Finding[Any]) -> float:
     return (finding.gap and finding.gap.value) or 0.0
 
 
+def _widest_within(judged: Sequence[Finding[Any]]) -> Finding[Any] | None:
+    """The widest confirmed gap that is within the limit, among the simplest groups with one."""
+    within = [f for f in judged if f.confirmed and f.verdict is Verdict.PASS and f.reference]
+    return min(within, key=lambda f: (len(f.slice), -abs(_gap_of(f))), default=None)
+
+
+def _is_wide(finding: Finding[Any]) -> bool:
+    is_slight = unit_of(finding.metric).is_share and abs(_gap_of(finding)) < _WIDE_GAP
+    return not is_slight or bool(rare_harm_phrase(finding))
+
+
 def _sure_gap(finding: Finding[Any]) -> str:
     assert finding.reference is not None
     gap, whom = _gap_of(finding), reference_label(finding.reference)
     often = rare_harm_phrase(finding)
     return (
-        f"A gap within the limit is confirmed: the {metric_phrase(finding.metric)} of "
+        f"There is a sure gap, though within the limit: the {metric_phrase(finding.metric)} of "
         f"{quoted(finding.slice.label)} is {unit_of(finding.metric).size(gap)} "
         f"{'above' if gap > 0 else 'below'} that of "
         f"{quoted(whom) if isinstance(finding.reference, Slice) else whom}"
@@ -173,14 +195,16 @@ def _verdict_sentences(judged: Sequence[Finding[Any]], named: bool) -> Iterator[
 
     if failing:
         who = _groups(len(failing), "is", "are")
-        yield f"{who} treated worse than the limits allow{names(failing)}."
+        explained = {f.slice for f in flagged if _has(f, MADE_BY_POOLING)}
+        how = " overall, though not like for like" if explained >= set(failing) else ""
+        yield f"{who} treated worse than the limits allow{how}{names(failing)}."
     elif unsure and all(f.is_withheld for f in flagged if f.verdict is Verdict.INCONCLUSIVE):
         who = _groups(len(unsure), "is", "are")
         yield f"{who} surely treated worse, and cannot be cleared{names(unsure)}."
     elif unsure:
         yield (
             f"{_groups(len(unsure), 'is', 'are')} surely treated worse, but it is too early to "
-            "tell whether by more than the limits allow."
+            f"tell whether by more than the limits allow{names(unsure)}."
         )
     if small:
         verb = "is" if len(small) == 1 else "are"
@@ -189,7 +213,11 @@ def _verdict_sentences(judged: Sequence[Finding[Any]], named: bool) -> Iterator[
             f"{counted(len(small), f'{more} group'.strip())} {verb} surely treated worse, though "
             f"too small for a verdict{names(small)}."
         )
-    if not (failing or unsure or small):
+    behind = _slices(f for f in judged if f.is_withheld and _has(f, HIDDEN_BY_POOLING))
+    if behind and not (failing or unsure or small):
+        who = _groups(len(behind), "is", "are")
+        yield f"{who} treated worse like for like, and cannot be cleared{names(behind)}."
+    elif not (failing or unsure or small):
         yield _nothing_found(judged, names(_slices(f for f in judged if f.is_withheld)))
     if not failing and (gaps := _gaps_sentence([f for f in judged if f.verdict is None], named)):
         yield f"{gaps} No limit is set for that."
@@ -210,8 +238,12 @@ def _nothing_found(judged: Sequence[Finding[Any]], withheld_names: str) -> str:
         )
     if any(finding.verdict is Verdict.PASS for finding in judged):
         unjudged = f", but {_groups(few, 'has', 'have')} too few people to judge" if few else ""
-        return f"Every group that could be judged is within the limits{unjudged}."
+        return f"{_ALL_WITHIN}{unjudged}."
     return "Nothing could be judged: there are too few people to compare any two groups."
+
+
+def _has(finding: Finding[Any], code: str) -> bool:
+    return any(doubt.code == code for doubt in finding.doubts)
 
 
 def _slices(findings: Iterable[Finding[Any]]) -> list[Slice]:

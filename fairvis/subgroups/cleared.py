@@ -1,7 +1,7 @@
 """How many people an answer clears, which a count of groups does not tell."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,17 @@ from fairvis.core.findings import Finding, Verdict
 from fairvis.core.slices import Slice
 from fairvis.counts.counting import count
 from fairvis.counts.memory import combine
+from fairvis.subgroups.absences import attendance
 from fairvis.subgroups.details import is_no_cell
 from fairvis.tables.population import Population
 
 
-def cleared_share(population: Population, judged: Iterable[Finding[Any]]) -> float | None:
-    """The share of the analysed people whose every group is within every limit.
+def cleared_share(population: Population, judged: Sequence[Finding[Any]]) -> float | None:
+    """The share of the people whose every group is within every limit.
 
     A reference with no verdict is cleared if some group got one against it. Someone whose group is
-    unknown is not. None if no limit was applied to any group.
+    unknown is not, and nor are the people whose blank decisions keep their group from a pass.
+    None if no limit was applied to any group.
     """
     tables: dict[tuple[str, tuple[str, ...]], list[Finding[Any]]] = defaultdict(list)
     for finding in judged:
@@ -49,7 +51,18 @@ def cleared_share(population: Population, judged: Iterable[Finding[Any]]) -> flo
             both.append((np.append(own, counted.codes[:, columns.index(name)] + 1), len(slot) + 1))
         keys, _, _ = combine(both, len(cleared) + len(people))
         is_cleared &= np.isin(keys[len(cleared) :], keys[: len(cleared)])
-    return 1.0 if is_cleared.all() else float(people[is_cleared].sum() / people.sum())
+    share = 1.0 if is_cleared.all() else float(people[is_cleared].sum() / people.sum())
+    return share if share == 1 else share / (1 + _uncleared_blanks(population, judged))
+
+
+def _uncleared_blanks(population: Population, judged: Sequence[Finding[Any]]) -> float:
+    """The blank decisions of the groups that they keep from a pass, for each analysed row."""
+    blanks = []
+    for name in population.roles.protected:
+        if (seen := attendance(population, (name,))) is not None:
+            withheld = {finding.slice for finding in judged if finding.is_withheld}
+            blanks.append(seen.blank[[group in withheld for group in seen.slices]].sum())
+    return float(max(blanks, default=0)) / population.rows.analysed
 
 
 def _cleared(findings: list[Finding[Any]]) -> list[Slice] | None:

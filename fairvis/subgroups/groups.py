@@ -228,7 +228,7 @@ def _unknown(
     except InputError:
         # Their crossings make too many subgroups.
         groupings = _compared(wider, own, replace(sparing, depth=1, limits=None), limit)
-    yield from harmed_unknowns(chain(*groupings.values()), metric, is_ruled=is_ruled)
+    yield from harmed_unknowns(population, chain(*groupings.values()), metric, is_ruled=is_ruled)
 
 
 def _widest(findings: Iterable[GroupFinding]) -> Iterator[GroupFinding]:

@@ -26,7 +26,7 @@ from fairvis.tables.population import Population
 BLANK_DECISIONS, UNEVEN_LABELS = "blank_decisions", "uneven_labels"
 BLANK_LABELS = "blank_labels"
 
-_FILL_IN = "Fill them in, or mark those that were withdrawn or are pending."
+_FILL_IN = "In the file, fill them in, or write “withdrawn” or “pending” where that is so."
 
 
 def blank_doubts(

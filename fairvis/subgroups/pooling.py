@@ -166,21 +166,20 @@ class _Within:
             is_stressed &= rule.is_beyond(plan.metric, own, other)
         is_said = is_behind & (pooled <= harm / 2) & self.is_usual
         for cell in np.flatnonzero(is_barred | is_stressed | is_said).tolist():
-            why = (
-                f"Adding them all together {'puts it ahead' if pooled[cell] < 0 else 'hides that'}."
-            )
+            why = f"The overall figures {'reverse' if pooled[cell] < 0 else 'hide'} that."
             how = "is surely behind"
             if is_stressed[cell]:
-                how = "may be far behind"
-                why = "It is, if its excess of blank decisions were bad outcomes."
+                how = "may be behind"
+                why = "It is far behind if its excess of blank decisions were bad outcomes."
             is_withheld = is_barred[cell] or is_stressed[cell]
             withholds = Withholds.PASS if is_withheld else Withholds.NOTHING
             yield cell, self._doubt(cell, HIDDEN_BY_POOLING, how, why, withholds)
         is_made = self.cells & confirmed & (harm < pooled / 2) & (harm + z * error < pooled)
+        is_made &= rule is None or ~rule.is_beyond(plan.metric, found.own, found.other)
         for cell in np.flatnonzero(is_made & (self.other in (None, plan.reference))).tolist():
             how = "is not behind" if harm[cell] <= 0 else "is much less behind"
             what = "reverses" if harm[cell] < 0 else "shrinks"
-            why = f"The gap {what} because the groups are spread differently over them."
+            why = f"So the overall gap {what}: it comes from that mix, which may itself be unfair."
             yield cell, self._doubt(cell, MADE_BY_POOLING, how, why, Withholds.NOTHING)
 
     def _doubt(self, cell: int, code: str, how: str, why: str, withholds: Withholds) -> Doubt:
@@ -190,8 +189,9 @@ class _Within:
         ours, theirs = (metric.unit.value(side[cell]) for side in self.found[:2])
         return Doubt(
             code=code,
-            reason=f"Compared within each {quoted(self.column)}, {quoted(slices[cell].label)} "
-            f"{how} {whom}: its {_measured(metric).phrase} is {ours}, against {theirs}. {why}",
+            reason=f"Compared within {quoted(self.column)}, {quoted(slices[cell].label)} {how} "
+            f"{whom}: given the same mix of {quoted(self.column)}, its {_measured(metric).phrase} "
+            f"would be {ours}, against {theirs}. {why}",
             withholds=withholds,
             slice=slices[cell],
             metrics=(metric.name,),

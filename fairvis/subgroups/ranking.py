@@ -69,20 +69,22 @@ class Suggestions:
 
     @property
     def headline(self) -> str:
-        first = next((finding for finding in self.findings if finding.confirmed), None)
-        if first is not None:
-            answer = first.summary
-        elif self.metric.undefined is not None:
+        answer = self.answer
+        reasons = () if self.metric.undefined else reasons_of(self.doubts)
+        return " ".join((answer, *(reason for reason in reasons if reason not in answer)))
+
+    @property
+    def answer(self) -> str:
+        """The headline without its reasons, for where the audit's has given them."""
+        if (first := next((each for each in self.findings if each.confirmed), None)) is not None:
+            return first.summary
+        if self.metric.undefined is not None:
             return f"Nothing could be ranked, because {self.metric.undefined}."
-        elif all(finding.too_few for finding in self.findings):
-            answer = "No subgroup has enough people to be judged."
-        elif any(doubt.bars_pass or doubt.bars_accusation for doubt in self.doubts):
-            answer = "Can't tell whether any subgroup is treated worse."
-        else:
-            answer = "No subgroup has a confirmed gap."
-        return " ".join(
-            (answer, *(reason for reason in reasons_of(self.doubts) if reason not in answer))
-        )
+        if all(finding.too_few for finding in self.findings):
+            return "No subgroup has enough people to be judged."
+        if any(doubt.bars_pass or doubt.bars_accusation for doubt in self.doubts):
+            return "Can't tell whether any subgroup is treated worse."
+        return "No subgroup has a confirmed gap."
 
 
 def suggest_subgroups(

@@ -4,17 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Verdict
-from fairvis.core.text import quoted
+from fairvis.core.slices import Slice
+from fairvis.core.text import joined, quoted
 from fairvis.counts.cells import count_groupings
 from fairvis.metrics.catalogue import Metric
 from fairvis.subgroups import sentences
 from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.pooling import HIDDEN_BY_POOLING
 from fairvis.subgroups.references import FAVOURED_GROUP
-from fairvis.tables.attributes import UNKNOWN_NAME
+from fairvis.tables.attributes import UNKNOWN, UNKNOWN_NAME
 from fairvis.tables.population import Population
 
 # Unknown people are tested on top of the listed groups, with this share of as much risk again.
@@ -22,7 +25,7 @@ UNKNOWN_SHARE = 0.2
 
 
 def harmed_unknowns(
-    findings: Iterable[GroupFinding], metric: Metric, *, is_ruled: bool
+    population: Population, findings: Iterable[GroupFinding], metric: Metric, *, is_ruled: bool
 ) -> Iterator[GroupFinding]:
     """Of an audit in which unknown people are groups, the findings that must not go unsaid.
 
@@ -32,11 +35,26 @@ def harmed_unknowns(
         if UNKNOWN_NAME not in finding.slice.values() or not _is_harmed(finding, metric, is_ruled):
             continue
         details = replace(finding.details, is_reference=False, is_no_cell=True, four_fifths=None)
-        own = replace(finding, details=details)
+        names = (name for name, value in finding.slice.items() if value == UNKNOWN_NAME)
+        own = replace(finding, details=details).doubted(_who(population, name) for name in names)
         if not is_ruled:
             verdict = finding.verdict if finding.too_few else None
             own = replace(own, verdict=verdict, details=replace(details, rule=None))
         yield replace(own, summary=sentences.summary(own, metric, details.reference_value))
+
+
+def _who(population: Population, name: str) -> Doubt:
+    """The file's own words for the unknown people, so that they are not taken for lost data."""
+    attribute = population.attribute(name)
+    people = np.where(attribute.recode == UNKNOWN, attribute.distinct.people, 0)
+    values = attribute.distinct.values.iloc[[at for at in np.argsort(-people)[:3] if people[at]]]
+    said = dict.fromkeys("blank" if pd.isna(value) else quoted(value) for value in values)
+    return Doubt(
+        code="unknown_people",
+        reason=f"“{UNKNOWN_NAME}” means the people whose {quoted(name)} is {joined(said, 'or')}.",
+        withholds=Withholds.NOTHING,
+        slice=Slice({name: UNKNOWN_NAME}),
+    )
 
 
 def _is_harmed(finding: GroupFinding, metric: Metric, is_ruled: bool) -> bool:

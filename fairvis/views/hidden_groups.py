@@ -104,7 +104,7 @@ def point_out(
 def _mention(workspace: Workspace, population: Population, search: Search) -> None:
     metric = search.metric
     if not search.scope.tried or (search.doubts and not search.confirmed):
-        text.say(search.headline, "muted")
+        text.say(search.answer, "muted")
     elif unlisted := beyond_the_audit(search, population, workspace.settings.depth):
         figure = Figure("hidden")
         actions = _actions(workspace, figure)

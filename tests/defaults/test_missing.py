@@ -21,6 +21,8 @@ def test_a_group_whose_decisions_are_mostly_blank_gets_no_pass(tmp_path, selecte
     assert not [each for each in result.findings if each.verdict == "pass"]
     for said in (result.gate["summary"], headline(audit(path, engine=engine))):
         assert "blank for 60% of “women” (600 of 1,000)" in said
+    # Men are half of the people, and have no pass if they are compared with the women.
+    assert f"hold {50 if selected == 120 else 0}% of the people" in said
     assert "Take care" not in str(audit(path, engine=engine))
 
 
@@ -91,6 +93,7 @@ def test_unknown_people_who_are_surely_beyond_the_limit_are_flagged_and_block(tm
     unknown = find(result, group="(unknown)")
     assert (unknown.verdict, unknown.k, unknown.n) == ("fail", 300, 3000)
     assert "(unknown)" in headline(result)
+    assert "“Prefer not to say”" in headline(result)
     assert blocked(gate(tmp_path, table)) == {"(unknown)"}
 
 

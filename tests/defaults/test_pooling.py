@@ -33,9 +33,10 @@ def test_a_group_that_is_behind_in_every_job_gets_no_pass(tmp_path, column):
     table = table_of(JOBS, column)
     result = gate(tmp_path, table)
     assert blocked(result) == {"women"}
+    assert headline(audit(table)).startswith("1 group is treated worse like for like")
     for said in (result.gate["summary"], headline(audit(table))):
-        assert f"within each “{column}”, “women” is surely behind “men”" in said
-        assert "puts it ahead" in said
+        assert f"within “{column}”, “women” is surely behind “men”" in said
+        assert "The overall figures reverse that" in said
 
 
 def test_a_small_group_that_is_favoured_within_jobs_shows_up_the_others(tmp_path):
@@ -105,8 +106,8 @@ def test_berkeley_is_told_with_its_departments():
     result = audit(table_of(strata, "dept"))
     women = find(result, group="women")
     assert (women.verdict, codes(women)) == ("fail", {"made_by_pooling"})
-    assert "within each “dept”, “women” is not behind “men”" in headline(result)
-    assert "reverses" in headline(result)
+    assert "within “dept”, “women” is not behind “men”" in headline(result)
+    assert "overall, though not like for like" in headline(result)
 
 
 @pytest.mark.parametrize("selected", [100, 150], ids=["fails", "is open"])

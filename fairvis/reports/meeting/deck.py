@@ -32,6 +32,7 @@ from fairvis.reports.meeting.findings import (
     with_why,
 )
 from fairvis.reports.meeting.slides import Deck, Slide, View
+from fairvis.subgroups.details import is_no_cell
 from fairvis.subgroups.groups import audit_metric
 from fairvis.subgroups.search.details import HiddenGroup, SearchDetails
 from fairvis.tables.samples import SAMPLES, Sample
@@ -119,6 +120,11 @@ def _gaps(subject: Subject) -> Iterator[Slide]:
                 yield from islice(further_slides(audit, finding), MOST_FURTHER)
 
 
+def _outside_told(subject: Subject) -> set[Slice]:
+    """The people with a slide who form no cell, and so are not in its link to the dashboard."""
+    return {f.slice for f in worth_a_slide(subject.answered)[:MOST_GAPS] if is_no_cell(f)}
+
+
 def _hidden(subject: Subject, gaps: list[Slide]) -> list[Slide]:
     """Each search's first find, unless it is told already."""
     told, slides = [set(slide.view.group) for slide in gaps], []
@@ -133,6 +139,7 @@ def _hidden(subject: Subject, gaps: list[Slide]) -> list[Slide]:
 def _other_attributes(subject: Subject, gaps: list[Slide]) -> Iterator[Slide]:
     """A meeting will ask about every attribute, even one with nothing to show."""
     told = {slide.view.group[0][0] for slide in gaps if len(slide.view.group) == 1}
+    told |= {name for group in _outside_told(subject) if len(group) == 1 for name in group}
     uneven = {found.attribute: found for found in subject.miscalibrated}
     for name in subject.population.roles.protected:
         audits = [audit for audit in subject.ruled if audit.groupings.get((name,))]
@@ -145,7 +152,7 @@ def _other_attributes(subject: Subject, gaps: list[Slide]) -> Iterator[Slide]:
 
 def _what_is_left(subject: Subject, shown: list[Slide]) -> Iterator[Slide]:
     """Every group with no slide and no pass is counted here, so that none is passed over."""
-    told = {Slice(dict(slide.view.group)) for slide in shown}
+    told = {Slice(dict(slide.view.group)) for slide in shown} | _outside_told(subject)
     judged = sorted(headline.ruled_among(subject.answered), key=lambda f: len(f.slice))
     kinds = {
         Verdict.FAIL.words: [f for f in judged if f.verdict is Verdict.FAIL],
@@ -166,7 +173,10 @@ def _what_is_left(subject: Subject, shown: list[Slide]) -> Iterator[Slide]:
         *[counted(unsettled, "group has", "groups have") + " no clear result"] * bool(unsettled),
     ]
     sure = [_CONFIRMED] * bool(counts[1] and judged and not headline.is_unruled(subject.answered))
-    sure += ["No clear result is not a pass: it takes more data."] * bool(unsettled)
+    if unsettled:
+        is_withheld = any(finding.is_withheld for finding in judged)
+        remedy = "the first slide says what is in doubt" if is_withheld else "it takes more data"
+        sure.append(f"No clear result is not a pass: {remedy}.")
     if clauses:
         yield Slide(
             topic="Groups with no slide of their own",

@@ -141,6 +141,10 @@ def _result(finding: Finding[Any]) -> Cell:
     harm, detail = getattr(finding.details, "harm_ratio", None), ""
     if harm is not None and harm.value is not None and finding.verdict is not Verdict.PASS:
         detail = f"harm {harm.value:.1f} times as often"
+    if finding.too_few and finding.confirmed:
+        detail = "but the gap is confirmed"
+    elif labels.is_reference(finding) and finding.reference is not None:
+        detail = "against everyone else"
     if finding.verdict is None:
         return Cell(f"{symbol} {words}".strip())
     return Cell(words, detail, verdict=finding.verdict)

@@ -78,6 +78,11 @@ class Search:
 
     @property
     def headline(self) -> str:
+        return " ".join((self.answer, *reasons_of(self.doubts)))
+
+    @property
+    def answer(self) -> str:
+        """The headline without its reasons, for where the audit's has given them."""
         tried = counted(self.scope.tried, "slice")
         if self.metric.undefined is not None:
             return f"Nothing could be searched, because {self.metric.undefined}."
@@ -95,7 +100,7 @@ class Search:
             answer = f"Can't tell whether any of the {tried} tried is treated worse."
         else:
             answer = f"No hidden group is confirmed among the {tried} tried."
-        return " ".join((answer, *reasons_of(self.doubts)))
+        return answer
 
     @property
     def reach_sentence(self) -> str:

@@ -28,8 +28,8 @@ def show(workspace: Workspace, population: Population, metric: Metric) -> None:
         )
     ranked = found.findings
     pinning.offer(partial(slides.of_suggestions, found))
-    if found.doubts or not any(finding.confirmed for finding in ranked):
-        text.say(found.headline)
+    if not any(finding.confirmed for finding in ranked):
+        text.say(found.answer)
     text.say(
         "Protected groups, groups found by searching the columns, and clusters of similar people, "
         f"by their gap in {metric.phrase}. Large, sure gaps come first. Only a protected group "

@@ -113,7 +113,12 @@ def explanations(subject: Subject) -> Iterator[Block]:
     population, worst = subject.population, _to_explain(subject)
     yield Heading("What goes with the gaps")
     if not worst:
-        yield Paragraph("No listed group is flagged, so there is no gap to explain.")
+        is_open = any(finding.flagged or finding.is_withheld for finding in subject.judged)
+        yield Paragraph(
+            "What page one reports is no listed group's overall gap, so it is not explained here."
+            if is_open
+            else "No group in the findings is flagged, so there is no gap to explain."
+        )
         return
     features = features_of(population)
     if set(features.explaining_names) <= set(population.roles.protected):

@@ -1,14 +1,16 @@
 """The rest of page one. Each part is bounded, so that the whole fits on a page."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from fairvis.core.findings import Verdict
+from fairvis.core.findings import Finding, Verdict
 from fairvis.core.text import counted
 from fairvis.reports import headline, method_notes
 from fairvis.reports.documents.audit.findings import beyond, hidden_statement, searches
 from fairvis.reports.documents.blocks import Block, Bullets, Facts, Heading, Statement
 from fairvis.reports.documents.sections import answer, model_tests
 from fairvis.reports.documents.sections.subject import Subject
+from fairvis.subgroups.pooling import HIDDEN_BY_POOLING
 
 MOST_STATEMENTS = 3
 MOST_STEPS = 3
@@ -35,6 +37,10 @@ def statements(subject: Subject) -> Iterator[Block]:
     yield from model_tests.leading(subject)
 
 
+def _is_behind(finding: Finding[Any]) -> bool:
+    return any(each.code == HIDDEN_BY_POOLING for each in finding.doubts)
+
+
 def next_steps(subject: Subject) -> Iterator[Block]:
     counts = headline.verdict_counts(subject.answered)
     withheld = len({finding.slice for finding in subject.answered if finding.is_withheld})
@@ -43,12 +49,12 @@ def next_steps(subject: Subject) -> Iterator[Block]:
     if subject.judgement is not None and subject.judgement.blocking:
         steps.append("Resolve each result that blocks, or have the approver sign a justification.")
     if (
-        any(finding.flagged for finding in subject.judged)
+        any(finding.flagged or _is_behind(finding) for finding in subject.judged)
         or any(beyond(subject, search) for search in searches(subject)[0])
         or subject.miscalibrated
     ):
         steps.append("Find the cause of each gap, and justify it or change it, with legal advice.")
-    if withheld:
+    if withheld and not any(map(_is_behind, subject.judged)):
         steps.append(f"Clear up what keeps {counted(withheld, 'group')} from a verdict.")
     if unsettled:
         steps.append(

@@ -52,7 +52,7 @@ def tiles(subject: Subject) -> Iterator[Block]:
     yield Tiles(tuple(headline.verdict_counts(headline.ruled_among(subject.answered)).items()))
     notes = (
         method_notes.counting_note(subject.ruled),
-        "“Too few to judge” is not a pass.",
+        "Only “within the limit” is a pass.",
         NO_PROOF,
     )
     yield Paragraph(" ".join(filter(None, notes)), "muted")
