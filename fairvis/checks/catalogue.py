@@ -1,7 +1,7 @@
 """Every data check, each with a stable code. A new one is one more `Check`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -26,9 +26,9 @@ class Check:
     title: str
     question: str
     run: Callable[[Case], Answer]
-    can_find: Callable[[Case], object]
     if_found: str
     otherwise: str
+    can_find: Callable[[Case], object] = field(default=lambda _: True)
     effort: float = 0.1
     rows: Callable[[Case], pd.DataFrame] | None = None
 
