@@ -58,7 +58,7 @@ def _row(place: int, finding: RankedFinding, axis: Axis, explore: Action, explai
             scope="row",
         ),
         tag("td", two_lines((labels.rate(finding), labels.counts(finding))), class_="number"),
-        tag("td", two_lines((other, against_label(finding))), class_="number"),
+        tag("td", two_lines((other, against_label(finding))), class_="number against"),
         tag("td", axis.plot(score, labels.tone(finding)), class_="figure", title=finding.summary),
         tag("td", two_lines(labels.gap(score, unit)), class_="number"),
         tag("td", badge(finding)),

@@ -229,20 +229,20 @@ def test_mortgage_codes_are_labelled_on_request(page, server, shared_file):
 
 
 def test_a_column_that_gives_the_decision_away_can_be_used_anyway(page, opened):
-    years = [number % 20 for number in range(400)]
+    is_long = [number % 20 > 9 for number in range(400)]
     opened(
         pd.DataFrame(
             {
                 "sex": ["F", "M", "M"] * 133 + ["F"],
-                "years": years,
-                "hired": [int(y > 9) for y in years],
+                "stage": ["long" if each else "short" for each in is_long],
+                "hired": [int(each) for each in is_long],
             }
         )
     )
     page.get_by_role("tab", name="Left out of clusters").click()
     wait_until_idle(page)
-    choose(page, "use-anyway", "years")
-    expect(page.get_by_text("The columns in use are “sex” and “years”.")).to_be_visible()
+    choose(page, "use-anyway", "stage")
+    expect(page.get_by_text("The columns in use are “sex” and “stage”.")).to_be_visible()
 
 
 def by_sex(**columns):

@@ -82,9 +82,10 @@ def test_too_few_people_is_never_a_pass(page, server):
     open_sample(page, server, "berkeley")
     press(page, "Limits and method")
     enter(page, "setting-min_cell", "5000")
-    expect(page.locator(".fv-lead")).to_contain_text("Nothing could be judged")
-    expect(row(page, "Women")).to_contain_text("Too few to judge")
-    expect(page.get_by_role("button", name="Explain")).to_have_count(0)
+    expect(page.locator(".fv-lead")).to_contain_text("too small for a verdict: “Women”")
+    expect(row(page, "Women")).to_contain_text("A gap is confirmed")
+    expect(row(page, "Men")).to_contain_text("Too few to judge")
+    expect(row(page, "Men").get_by_role("button", name="Explain")).to_have_count(0)
 
 
 @pytest.mark.slow

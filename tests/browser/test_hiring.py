@@ -12,7 +12,8 @@ pytestmark = pytest.mark.slow
 
 def test_berkeley_shows_its_reversal_at_once_and_the_report_follows(page, server):
     open_sample(page, server, "berkeley")
-    expect(page.locator(".fv-warning")).to_contain_text("Pooling reverses the result")
+    expect(page.locator(".fv-lead")).to_contain_text("overall, though not like for like")
+    expect(page.get_by_text("Pooling reverses the result")).to_be_visible()
     expect(page.locator(".st-key-strata tr", has_text="like with like")).to_contain_text("1.058")
     go_to(page, "Reports")
     page.get_by_text("Adverse-impact analysis").click()
