@@ -126,16 +126,16 @@ def headline_parts(
 def qualifiers(judged: Sequence[Finding[Any]], cleared: float | None) -> Iterator[str]:
     """The reasons for doubt, a sure gap that is within the limit, and the share who are cleared."""
     doubts: dict[str, Doubt] = {}
-    has_failed = any(finding.verdict is Verdict.FAIL for finding in judged)
+    failed = {finding.slice for finding in judged if finding.verdict is Verdict.FAIL}
     for finding in sorted(judged, key=lambda f: (len(f.slice), not f.is_withheld, not f.flagged)):
         for doubt in finding.doubts:
-            # Beside a failure, what concerns only a crossing is left to its own row.
-            is_aside = has_failed and len(doubt.slice) > 1 and finding.verdict is not Verdict.FAIL
-            if _bears_on(doubt, finding) and not is_aside:
+            # Beside a failure, a doubt about a crossing or a failed group is left to its own row.
+            is_aside = (failed and len(doubt.slice) > 1) or doubt.slice in failed
+            if _bears_on(doubt, finding) and (finding.verdict is Verdict.FAIL or not is_aside):
                 doubts.setdefault(doubt.code, doubt)
     barring = sorted(doubts.values(), key=lambda doubt: doubt.withholds is Withholds.NOTHING)
     yield from (doubt.reason for doubt in barring[:_MOST_REASONS])
-    if not has_failed and (widest := _widest_within(judged)):
+    if not failed and (widest := _widest_within(judged)):
         yield _sure_gap(widest)
     if cleared is not None and cleared < 1:
         share = percent(cleared)

@@ -9,6 +9,7 @@ import numpy as np
 
 from fairvis.core.doubts import Doubt, reasons_of
 from fairvis.core.findings import UNDEFINED, Finding
+from fairvis.core.outcomes import Outcome
 from fairvis.core.settings import Settings
 from fairvis.core.slices import REST, Slice
 from fairvis.core.text import counted, joined, listed, people
@@ -301,6 +302,9 @@ def _search(
 
 def doubts_on_missing(population: Population, metric: Metric, min_cell: int) -> list[Doubt]:
     """The audit's doubts about blank decisions and labels hold for any part of its groups."""
+    lacks_labels = population.has_truth and population.outcome.min() < Outcome.TRUE_NEGATIVE
+    if population.left_out is None and not lacks_labels:
+        return []
     audit = audit_metric(population, metric, Settings(min_cell=min_cell, depth=1, settles=False))
     doubts = dict.fromkeys(doubt for finding in audit.judged for doubt in finding.doubts)
     return [doubt for doubt in doubts if doubt.code in (BLANK_DECISIONS, UNEVEN_LABELS)]
