@@ -93,7 +93,7 @@ def test_a_reversal_is_said_and_the_story_is_still_told():
     sample = SAMPLES["berkeley"]
     population = prepare(read_table(sample.path), sample.recipe.roles)
     explanation = explain(population, Slice({"sex": "Women"}))
-    assert "within each “department”" in explanation.warnings[0]
+    assert "within “department”" in explanation.warnings[0]
     assert top_parts(explanation)[0].startswith("“department” accounts for")
 
 
