@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 from typing import Any
 
 import numpy as np
@@ -10,19 +9,19 @@ import pandas as pd
 
 from fairvis.core.arrays import Floats
 from fairvis.core.roles import Roles
-from fairvis.core.text import counted, quoted
 from fairvis.core.wording import Wording
-from fairvis.tables import dates, direction, exclusions, labels
+from fairvis.tables import direction, exclusions, labels
 from fairvis.tables.admission import Readings, admit
+from fairvis.tables.ages import with_ages
 from fairvis.tables.aggregates import read_counts, read_weights, split_selected
 from fairvis.tables.answers import Answers, answers_from_score, answers_from_values
-from fairvis.tables.columns import find_column, people_in
+from fairvis.tables.columns import find_column
 from fairvis.tables.estimated import share_out
 from fairvis.tables.group_checks import with_groups_checked
 from fairvis.tables.person_ids import find_persons
 from fairvis.tables.phrases import Phrases
 from fairvis.tables.population import Population
-from fairvis.tables.table import Change, Table
+from fairvis.tables.table import Table
 from fairvis.tables.tasks import check_task, task_of
 from fairvis.tables.tasks.admission import admit_measured
 from fairvis.tables.tasks.regression import read_amounts
@@ -40,10 +39,7 @@ def prepare(table: Table, roles: Roles, wording: Wording | None = None) -> Popul
     population = replace(population, originals=table.originals)
     for name, columns in roles.estimated.items():
         population = share_out(population, name, columns)
-    for name in roles.protected:
-        if dates.is_date(population.distinct(name).values):
-            population = _with_ages(population, name)
-    return with_groups_checked(population)
+    return with_groups_checked(with_ages(population))
 
 
 def with_direction(
@@ -173,32 +169,3 @@ def _with_outcomes(table: Table, roles: Roles, wording: Wording) -> Population:
         row_changes=(*table.changes, *admitted.changes),
     ).beside(frame, admitted.absent, admitted.outcome // 2 * 2 + is_blank, count, weight)
     return population if persons is None else population.by_person(persons[0], persons[1][kept])
-
-
-def _with_ages(population: Population, name: str) -> Population:
-    frame = population.frame.copy(deep=False)
-    frame[name], changes = read_ages(frame[name], population.roles)
-    originals = {name: population.frame[name], **population.originals}
-    aged = replace(population, frame=frame, ages=population.ages | {name}, originals=originals)
-    if (absent := population.left_out) is not None:
-        # Read with the others, which tell whether the day or the month comes first.
-        ages, _ = read_ages(pd.concat([population.frame[name], absent.frame[name]]), absent.roles)
-        theirs = absent.frame.copy(deep=False)
-        theirs[name] = ages[len(frame) :]
-        aged = replace(aged, left_out=replace(absent, frame=theirs, ages=aged.ages))
-    return aged.noting(changes)
-
-
-def read_ages(
-    column: pd.Series, roles: Roles, times: Floats | None = None
-) -> tuple[Floats, list[Change]]:
-    """`times` is how many rows of the file each cell stands for, if not one."""
-    name = quoted(column.name)
-    on = date.today() if roles.as_of is None else dates.parse_day(roles.as_of, "as_of")
-    ages = dates.ages(column, on, roles.date_order)
-    text = f"{name} was read as birth dates, and turned into ages on {on.isoformat()}."
-    changes = [Change(text)]
-    if unread := people_in(is_unread := np.isnan(ages) & column.notna().to_numpy(), times):
-        text = f"{name} holds no possible birth date in {counted(unread, 'row')}."
-        changes.append(Change.at(text, unread, column.index[is_unread], is_warning=True))
-    return ages, changes

@@ -17,12 +17,12 @@ from fairvis.counts.engines.scanning import Scanner
 from fairvis.counts.engines.sql import EVERY_ROW, all_of, floats, when
 from fairvis.counts.memory import attributes_of, count_slots
 from fairvis.tables import dates, kinds
+from fairvis.tables.ages import read_ages
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.census import Block, Counted, Mark
 from fairvis.tables.conditions import Condition
 from fairvis.tables.distinct import Distinct, distinct_of
 from fairvis.tables.persons import Persons
-from fairvis.tables.prepare import read_ages
 from fairvis.tables.table import Change
 
 

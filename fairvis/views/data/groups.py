@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date
 from functools import partial
 
 import pandas as pd
@@ -11,20 +10,15 @@ import streamlit as st
 from fairvis.core.errors import InputError
 from fairvis.core.text import number, quoted
 from fairvis.reports import live_counts
-from fairvis.tables import dates, kinds, synonyms
+from fairvis.tables import kinds, synonyms
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.bands import parse_edges
 from fairvis.tables.columns import as_categories, is_numeric
 from fairvis.views import text
-from fairvis.views.data import forms, second_file, values
+from fairvis.views.data import ages, forms, second_file, values
 from fairvis.views.data.offers import offer
 from fairvis.views.widgets import bound
 from fairvis.views.workspace import Workspace
-
-_ORDERS = {
-    dates.DAY_FIRST: "Day first: 03/04 is 3 April",
-    dates.MONTH_FIRST: "Month first: 03/04 is March 4",
-}
 
 
 def choose(workspace: Workspace, frame: pd.DataFrame) -> None:
@@ -40,22 +34,18 @@ def choose(workspace: Workspace, frame: pd.DataFrame) -> None:
     )
     second_file.panel(workspace)
     attributes: Mapping[str, Attribute] = {}
-    persons, is_order_open = None, False
-    try:
+    persons = None
+    with suppress(InputError):
         population = workspace.bare_population()
         attributes = {attribute.name: attribute for attribute in population.protected}
         persons = population.measures.persons
-    except InputError as error:
-        is_order_open = error.option == "date_order"
     for name, attribute in attributes.items():
         text.say(live_counts.group_counts(attribute), "muted")
         if name in frame:
             _offers(workspace, attribute, frame[name])
 
     present = [name for name in roles.protected if name in frame]
-    births = [name for name in present if dates.is_date(frame[name])]
-    if births:
-        _birth_dates(workspace, asks_order=is_order_open or roles.date_order is not None)
+    births = ages.ask(workspace, frame)
     for name in present:
         edges = attributes[name].edges if name in attributes else ()
         is_amount = is_numeric(frame[name]) and not kinds.is_code(name)
@@ -89,32 +79,6 @@ def _offer(
     workspace: Workspace, column: str, sentence: str, action: str, names: dict[str, str]
 ) -> None:
     offer(column, sentence, {action: partial(values.rename, workspace, column, names)})
-
-
-def _birth_dates(workspace: Workspace, *, asks_order: bool) -> None:
-    roles = workspace.recipe.roles
-    on = date.today()
-    with suppress(InputError):
-        on = dates.parse_day(roles.as_of or "", "as_of")
-    day, order = st.columns(2)
-    day.date_input(
-        "Date of the decisions, for ages",
-        min_value=date(1900, 1, 1),
-        max_value=date(2100, 1, 1),
-        format="YYYY-MM-DD",
-        **bound("as-of", on, lambda on: workspace.change("roles", as_of=on and on.isoformat())),
-    )
-    if not asks_order:
-        return
-    with order:
-        forms.pick_one(
-            "Does the day or the month come first?",
-            "date-order",
-            _ORDERS,
-            roles.date_order,
-            lambda order: workspace.change("roles", date_order=order),
-            names=_ORDERS,
-        )
 
 
 def _bands(workspace: Workspace, name: str, edges: tuple[float, ...], title: str | None) -> None:
