@@ -13,11 +13,11 @@ from fairvis.tables.attributes import overruled
 from fairvis.tables.columns import BLANK, Categories, as_categories, as_numbers, people_in
 from fairvis.tables.distinct import factorized
 from fairvis.tables.file_doubts import FileDoubt, doubting
+from fairvis.tables.hmda import hmda_actions
 from fairvis.tables.numbers import parse_number
 from fairvis.tables.phrases import Phrases, cut_off_phrases, value_phrases
 from fairvis.tables.spelling import closest, did_you_mean, key, means_missing
 from fairvis.tables.statuses import Meaning, is_undecided, lookalike, meanings
-from fairvis.tables.synonyms import hmda_actions
 from fairvis.tables.table import Change
 
 MOST_ANSWERS = 200

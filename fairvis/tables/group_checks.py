@@ -15,6 +15,7 @@ from fairvis.tables import dates, kinds, synonyms
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.columns import as_categories, is_numeric
 from fairvis.tables.file_doubts import FileDoubt, check_codes, doubting, settled
+from fairvis.tables.hmda import hmda_unknowns, is_register
 from fairvis.tables.limits import MAX_GROUPS
 from fairvis.tables.population import Population
 from fairvis.tables.reading.totals import is_word_for_total
@@ -74,10 +75,9 @@ def _check_groups(attribute: Attribute) -> None:
 
 def _without_hmda_unknowns(population: Population, name: str) -> Population:
     roles = population.roles
-    labels = synonyms.hmda_labels(name, population.attribute(name).values)
     known = roles.known.get(name, ())
-    codes = [c for c, label in labels.items() if label.startswith("Not ") and c not in known]
-    if not codes:
+    codes = [c for c in hmda_unknowns(name, population.attribute(name).values) if c not in known]
+    if not codes or not is_register(population.frame.columns):
         return population
     unknown = {**roles.unknown, name: (*roles.unknown.get(name, ()), *codes)}
     note = Change(

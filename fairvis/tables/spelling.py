@@ -31,6 +31,7 @@ _WITHHELD = re.compile(
       (\ to)?\ (state|say|answer|disclose|respond|specify|provide|share|indicate
                  |(self[- ]?)?identify).*
     | declined? | refused | withheld | opt(ed)?[- ]out | no\ response | not\ given
+    | no\ co-?\ ?applicant | free\ form\ text\ only
     """,
     re.VERBOSE,
 )

@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 from enum import Enum, auto
 
+from fairvis.tables.hmda import HMDA_APPROVALS, HMDA_DENIALS, hmda_actions
 from fairvis.tables.phrases import AFFIRMATIVE, BAD_THINGS_DONE, GOOD_THINGS_DONE, NEGATIVE
 from fairvis.tables.spelling import key, means_missing, words_in
-from fairvis.tables.synonyms import HMDA_APPROVALS, HMDA_DENIALS, are_alike, hmda_actions
+from fairvis.tables.synonyms import are_alike
 
 _UNDECIDED = re.compile(
     r"\b(withdr[ae]wn?|withdrawal|pending|awaiting|undecided|tbd|cancell?ed|incomplete(ness)?"

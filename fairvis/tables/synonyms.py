@@ -1,4 +1,4 @@
-"""Values that may be one group, and codes that may have known labels."""
+"""Values that may be one group."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from itertools import combinations
 from operator import ne
 
 from fairvis.core.text import joined, quoted
-from fairvis.tables.spelling import key, means_missing, words_in
+from fairvis.tables.spelling import key, words_in
 
 KEPT_APART = "They are compared as separate groups until you merge them."
 _MOST_VALUES = 60
@@ -27,33 +27,6 @@ _SAME_MEANING = [
         "n|no|false",
     )
 ]
-
-# The filing codes of the US Home Mortgage Disclosure Act, with subgroups under their race.
-_HMDA = {
-    "race": {
-        "1": "American Indian or Alaska Native",
-        **dict.fromkeys(["2", *map(str, range(21, 28))], "Asian"),
-        "3": "Black or African American",
-        **dict.fromkeys(
-            ["4", *map(str, range(41, 45))], "Native Hawaiian or Other Pacific Islander"
-        ),
-        "5": "White",
-        "6": "Not provided",
-        "7": "Not applicable",
-    },
-    "sex": {"1": "Male", "2": "Female", "3": "Not provided", "4": "Not applicable", "6": "Both"},
-}
-_HMDA_ACTIONS = {
-    "1": "Loan originated",
-    "2": "Approved but not accepted",
-    "3": "Denied",
-    "4": "Withdrawn by applicant",
-    "5": "Closed for incompleteness",
-    "6": "Purchased loan",
-    "7": "Preapproval denied",
-    "8": "Preapproval approved but not accepted",
-}
-HMDA_APPROVALS, HMDA_DENIALS = frozenset("128"), frozenset("37")
 
 
 def are_alike(one: str, other: str) -> bool:
@@ -100,25 +73,6 @@ def likely_merges(values: Sequence[str], sizes: Sequence[float]) -> dict[str, st
 def merges_sentence(column: str, merges: dict[str, str]) -> str:
     pairs = joined(f"{quoted(old)} may be {quoted(new)}" for old, new in merges.items())
     return f"In {quoted(column)}, {pairs}."
-
-
-def hmda_labels(column: str, values: Sequence[str]) -> dict[str, str]:
-    """Labels for a column that is named and coded as in a US mortgage disclosure file."""
-    words = words_in(column)
-    book = _HMDA.get(words[1], {}) if words[:1] == ["applicant"] and len(words) > 1 else {}
-    is_match = "observed" not in words and all(value in book for value in values)
-    return {value: book[value] for value in values} if is_match else {}
-
-
-def is_hmda_action(column: str) -> bool:
-    return words_in(column) in (["action", "taken"], ["action", "type"])
-
-
-def hmda_actions(column: str, values: Sequence[str]) -> dict[str, str]:
-    """Labels for the decision of a US mortgage disclosure file, which has loans and denials."""
-    codes = {value for value in values if not means_missing(value)}
-    is_match = is_hmda_action(column) and {"1", "3"} <= codes <= _HMDA_ACTIONS.keys()
-    return {code: _HMDA_ACTIONS[code] for code in codes} if is_match else {}
 
 
 def _letters(value: str) -> str:

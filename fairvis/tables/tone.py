@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from enum import Enum
 
+from fairvis.tables.hmda import HMDA_DENIALS, is_hmda_action
 from fairvis.tables.phrases import AFFIRMATIVE, BAD_THINGS_DONE, GOOD_THINGS_DONE, NEGATIVE
 from fairvis.tables.spelling import key, tidy, words_in
-from fairvis.tables.synonyms import HMDA_DENIALS, is_hmda_action
 
 
 class Tone(Enum):

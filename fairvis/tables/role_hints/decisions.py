@@ -9,11 +9,11 @@ import pandas as pd
 from fairvis.core.roles import Roles
 from fairvis.tables.columns import as_numbers
 from fairvis.tables.direction import label_opposes
+from fairvis.tables.hmda import HMDA_APPROVALS, hmda_actions
 from fairvis.tables.phrases import AFFIRMATIVE
 from fairvis.tables.role_hints.glances import FEW, Glance
 from fairvis.tables.role_hints.vocabulary import PLACE_WORDS, SCORE_WORDS, tone_of
 from fairvis.tables.spelling import key, words_in
-from fairvis.tables.synonyms import HMDA_APPROVALS, hmda_actions
 from fairvis.tables.tasks import OPTIONAL_ROLES, TASKS
 from fairvis.tables.tasks.hints import suggest_task, suggest_tiers
 from fairvis.tables.tasks.multiclass import MULTICLASS

@@ -66,10 +66,10 @@ def _offers(workspace: Workspace, attribute: Attribute, cells: pd.Series) -> Non
     name, sizes = attribute.name, attribute.sizes.tolist()
     if merges := synonyms.likely_merges(attribute.values, sizes):
         _offer(workspace, name, synonyms.merges_sentence(name, merges), "Merge them", merges)
-    elif synonyms.hmda_labels(name, attribute.values):
+    elif hmda.hmda_labels(name, attribute.values):
         # The codes for no answer form no group, and need their labels too.
-        labels = synonyms.hmda_labels(name, [v for v in as_categories(cells).values if v.isdigit()])
-        labels = labels or synonyms.hmda_labels(name, attribute.values)
+        labels = hmda.hmda_labels(name, [v for v in as_categories(cells).values if v.isdigit()])
+        labels = labels or hmda.hmda_labels(name, attribute.values)
         meanings = ", ".join(f"{code} is {label}" for code, label in list(labels.items())[:3])
         sentence = f"{quoted(name)} looks like US mortgage (HMDA) codes: {meanings}, and so on."
         _offer(workspace, name, sentence, "Label them", labels)
