@@ -1,0 +1,148 @@
+"""Which columns of a table count people, which give rates, and which say whom a row is about."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairvis.core.arrays import Flags, Floats
+from fairvis.tables.columns import as_numbers, is_numeric
+from fairvis.tables.spelling import key, words_in
+from fairvis.tables.tone import Tone, tone_of
+
+# A longer table was not made for people to read.
+MOST_ROWS = 5_000
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+PEOPLE_WORDS = word_set(
+    """applicants applied candidates people persons individuals employees staff headcount workforce
+    population pool borrowers customers students pupils patients defendants drivers claimants
+    respondents participants takers assessed tested considered bewerber candidats"""
+)
+SIZE_WORDS = word_set("count counts n freq frequency total number num size all")
+_CASE_WORDS = word_set("applications apps cases claims requests stops bewerbungen")
+_RATE_WORDS = word_set("rate rates pct percent percentage share proportion ratio fraction")
+# Numbers that are about a group, and neither count its people nor tell it from another.
+_SUMMARY_WORDS = word_set("mean average avg median amount score")
+_HARMS = word_set("searches arrests frisks citations cited ticketed")
+_UNDECIDED = word_set("withdrawn withdrew withdrawals pending incomplete")
+_NOT = word_set("no not non")
+_ROW_NUMBER = re.compile(r"rownames?|row|row (no|number)|index|column 1|unnamed 0|x|no|")
+_DASH = re.compile(r"-+|nil")
+_SUPPRESSED = re.compile(
+    r"[<≤]=? ?\d+|(fewer|less) than \d+|\*+|\.{2,3}|\[?[cxs]\]?|suppressed|redacted|n/?a"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """A column of numbers whose name says that it counts people, or gives their rate."""
+
+    name: str
+    numbers: Floats
+
+    @property
+    def words(self) -> list[str]:
+        """Without the "No." that stands for "number"."""
+        return words_in(re.sub(r"(?i)^\s*no(\.|[ _]of\b|[ _]of_)", "number ", self.name))
+
+    @property
+    def tone(self) -> Tone:
+        return Tone.BAD if _HARMS.intersection(self.words) else tone_of(" ".join(self.words))
+
+    @property
+    def is_rate(self) -> bool:
+        return is_named_as_rate(self.name)
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.numbers % 1 > 0).any()
+
+    @property
+    def is_undecided(self) -> bool:
+        return not _UNDECIDED.isdisjoint(self.words)
+
+    @property
+    def is_pool(self) -> bool:
+        """Whether it is everyone who was decided on."""
+        if self.tone is not Tone.SILENT or self.is_rate or self.is_undecided:
+            return False
+        words = set(self.words)
+        is_size = words <= SIZE_WORDS | {"of", "no", "grand", "group", "sample"}
+        return is_size or bool(words & (PEOPLE_WORDS | _CASE_WORDS))
+
+    @property
+    def total(self) -> float:
+        return float(np.nansum(self.numbers))
+
+    def fits_in(self, other: "Tally") -> bool:
+        return not (self.numbers > other.numbers).any()
+
+    def negates(self, other: "Tally") -> bool:
+        own, theirs = (set(each.words) - SIZE_WORDS - {"of"} for each in (self, other))
+        return bool(own & _NOT) and own - _NOT == theirs
+
+
+def is_named_as_rate(name: str) -> bool:
+    return "%" in name or not _RATE_WORDS.isdisjoint(words_in(name))
+
+
+def dashes_in(column: pd.Series) -> Flags:
+    return _matching(column, _DASH)
+
+
+def suppressed_in(column: pd.Series) -> Flags:
+    """The cells whose number was kept from the reader, usually for being small."""
+    return _matching(column, _SUPPRESSED)
+
+
+def tallies_in(frame: pd.DataFrame) -> list[Tally]:
+    found = []
+    for name in frame.columns:
+        named = Tally(name, np.zeros(0))
+        is_named = named.is_pool or named.is_rate or named.is_undecided
+        if (is_named or named.tone is not Tone.SILENT) and holds_figures(frame[name]):
+            found.append(Tally(name, as_numbers(frame[name])))
+    return found
+
+
+def holds_figures(column: pd.Series) -> bool:
+    """Whether it has numbers of zero or more, and hardly anything else but marks in their place."""
+    numbers = as_numbers(column)
+    is_number = ~np.isnan(numbers)
+    is_word = column.notna().to_numpy() & ~(is_number | dashes_in(column) | suppressed_in(column))
+    return bool(is_number.sum() > 2 * is_word.sum() and not (numbers < 0).any())
+
+
+def labels_in(frame: pd.DataFrame, counted: set[str]) -> list[str]:
+    """The columns that say whom a row is about, beside those that are `counted`."""
+    figures = counted | {each.name for each in tallies_in(frame) if _is_figure(each)}
+    return [
+        name
+        for name in frame.columns
+        if name not in figures
+        and frame[name].notna().any()
+        and not _numbers_the_rows(frame[name])
+        and not (is_numeric(frame[name]) and _SUMMARY_WORDS.intersection(words_in(name)))
+    ]
+
+
+def _is_figure(tally: Tally) -> bool:
+    """Ones and zeros under "hired" are a decision."""
+    return tally.is_rate or tally.is_undecided or bool((tally.numbers > 1).any())
+
+
+def _numbers_the_rows(column: pd.Series) -> bool:
+    if not is_numeric(column) or not _ROW_NUMBER.fullmatch(" ".join(words_in(str(column.name)))):
+        return False
+    return column.is_monotonic_increasing and column.iloc[0] <= 1
+
+
+def _matching(column: pd.Series, pattern: re.Pattern[str]) -> Flags:
+    values = [] if is_numeric(column) else column.dropna().unique()
+    return column.isin([value for value in values if pattern.fullmatch(key(value))]).to_numpy()
