@@ -35,16 +35,16 @@ def fold(table: Table, name: str, columns: Sequence[str]) -> Table:
     frame = table.frame
     columns = [find_column(list(frame.columns), column, "fold") for column in columns]
     check_new_name(name, frame, columns, "fold")
-    ticks = []
+    ticked_columns = []
     for column in columns:
-        if (ticked := _ticks(frame[column])) is None:
+        if (ticked := ticks(frame[column])) is None:
             raise InputError(
                 f"{quoted(column)} holds more than yes and no, so it cannot be folded into "
                 f"{quoted(name)}. Choose only the columns that tick a group.",
                 option="fold",
             )
-        ticks.append(ticked)
-    marks = np.column_stack(ticks)
+        ticked_columns.append(ticked)
+    marks = np.column_stack(ticked_columns)
     total = np.nansum(marks, axis=1)
     groups = np.array([*group_names(columns), SEVERAL, NONE_OF_THESE, None], dtype=object)
     is_none = (total == 0) & ~np.isnan(marks).any(axis=1)
@@ -98,7 +98,7 @@ def one_hot_offers(frame: pd.DataFrame) -> dict[str, tuple[str, ...]]:
         total = np.nansum(marks, axis=1)
         return bool((total <= 1).mean() >= 0.9 and (total == 1).mean() >= 0.1)
 
-    return _offers(frame, _ticks, fits)
+    return _offers(frame, ticks, fits)
 
 
 def probability_offers(frame: pd.DataFrame) -> dict[str, tuple[str, ...]]:
@@ -144,7 +144,7 @@ def _offers(
     return offers
 
 
-def _ticks(column: pd.Series) -> Floats | None:
+def ticks(column: pd.Series) -> Floats | None:
     """1 for yes, 0 for no and NaN for no answer; None if the column holds anything else."""
     if column.nunique() > 8:
         return None

@@ -27,21 +27,6 @@ RESULT_WORDS = AMOUNT_WORDS | _words(
     "amount cost charges fee limit rate income earnings mark marks points result outcome target"
 )
 COUNT_WORDS = _words("count n applicants applications people freq frequency total candidates")
-# For each kind of protected attribute: words in its column's name, and values that betray it.
-PROTECTED_WORDS = {
-    "race": (_words("race"), _words("white black asian caucasian african-american hispanic")),
-    "sex": (
-        _words("sex gender geschlecht sexe sexo género"),
-        _words("male female men women man woman"),
-    ),
-    "ethnicity": (_words("ethnicity ethnic"), _words("")),
-    "age": (_words("age alter âge edad dob birthdate birth"), _words("")),
-    "disability": (_words("disability disabled"), _words("")),
-    "religion": (_words("religion"), _words("")),
-    "nationality": (_words("nationality citizenship"), _words("")),
-    "veteran": (_words("veteran"), _words("")),
-    "marital": (_words("marital"), _words("")),
-}
 
 
 def tone_of(text: str) -> int:

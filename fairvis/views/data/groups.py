@@ -10,7 +10,7 @@ import streamlit as st
 from fairvis.core.errors import InputError
 from fairvis.core.text import number, quoted
 from fairvis.reports import live_counts
-from fairvis.tables import kinds, synonyms
+from fairvis.tables import hmda, kinds, synonyms
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.bands import parse_edges
 from fairvis.tables.columns import as_categories, is_numeric

@@ -1,0 +1,344 @@
+"""The protected trait that one column records, if any, from its name and its values together."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairvis.tables import dates
+from fairvis.tables.columns import as_categories, as_numbers
+from fairvis.tables.phrases import AFFIRMATIVE, NEGATIVE
+from fairvis.tables.spelling import key, means_withheld, words_in
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# What a column of each trait is called. The first trait to fit a name is taken.
+_NAMES = {
+    "gender identity": "gender identity|gender reassignment",
+    "sexual orientation": "sexual (orientation|identity)|sexuality",
+    "race": "(race|racial)( (and |or )?ethnic(ity)?)?|ethnicity (and |or )?race|race ?eth(nicity)?"
+    "|raza|raça|(skin )colou?r|skin tone|minority",
+    "ethnicity": "ethnic(ity|ities)?( origin| background)?|ethnie|etnia|ancestry",
+    "sex": "sex|gender|geschlecht|sexe|sexo|sesso|g[ée]nero|geslacht",
+    "age": "ages?|age(grp|group|cat|band|range)|alter(sgruppe)?|âge|edad|idade|leeftijd|età"
+    "|years old",
+    "birth": "dob|d o b|yob|birth ?(date|day|year|yr|dt)|(date|year) of birth|year born|born"
+    "|geburts(datum|jahr)|date de naissance|fecha de nacimiento",
+    "disability": "disabilit(y|ies)|disab|handicap|(schwer)?behinderung|discapacidad",
+    "veteran status": "(veterans?|vet|military) ?stat(us)?",
+    "religion": "religio(n|us)( or belief| belief| affiliation)?|faith|creed|konfession|religión",
+    "nationality": "nationality|national origin|(native|birth|origin) country|birth ?place"
+    "|(country|place) of (birth|origin)|nationalité|nacionalidad|staatsangehörigkeit",
+    "citizenship": "(country of )?citizenship|(immigration|migration) (status|background)",
+    "pregnancy": "pregnancy( (and |or )?maternity)?",
+    "marital status": "marital|marriage|civil (status|partnership)|familienstand|estado civil"
+    "|[ée]tat civil",
+    "family status": "(familial|family|parental|carer|caregiver) status",
+    "language": "(home |native |first )?lang(uage)?( spoken)?( at home)?|mother tongue",
+    "indigenous status": "indigeneity|tribal affiliation",
+    "caste": "caste",
+    "social class": "social (class|grade|origin)|socio ?economic|ses",
+}
+# Columns that say yes or no to one group: its words in a name, its trait, and who says yes and no.
+_GROUPS = (
+    ("(not|non) ?white", "race", "Not White", "White"),
+    ("(not|non) ?(hispanic|latino)( or latino)?", "ethnicity", "Not Hispanic or Latino", ""),
+    ("females?|wom[ae]n|fem", "sex", "Female", "Male"),
+    ("males?|m[ae]n", "sex", "Male", "Female"),
+    ("non ?binary", "sex", "Non-binary", ""),
+    ("black( or african american)?|afam|african american|blk", "race", "Black", ""),
+    ("white|caucasian", "race", "White", ""),
+    ("asian", "race", "Asian", ""),
+    (
+        "(american indian|native american)( (or )?alaskan? native)?|aian",
+        "race",
+        "American Indian or Alaska Native",
+        "",
+    ),
+    ("(native hawaiian (or )?(other )?)?pacific islander|nhpi", "race", "Pacific Islander", ""),
+    ("two or more races|multiracial", "race", "Two or more races", "One race"),
+    ("(ethnic |racial |visible )?minority|bame|bipoc|urm", "race", "Minority", "Not minority"),
+    (
+        "(hisp(an|anic)?|latin[oaxe])( (or )?(latin[oaxe]|a|spanish))*( origin)?",
+        "ethnicity",
+        "Hispanic or Latino",
+        "",
+    ),
+    ("senior citizen|elderly", "age", "Senior", "Not senior"),
+    ("disabled|disability", "disability", "Disabled", "Not disabled"),
+    ("veterans?", "veteran status", "Veteran", "Not a veteran"),
+    ("pregnant", "pregnancy", "Pregnant", "Not pregnant"),
+    ("married", "marital status", "Married", "Not married"),
+    ("unmarried", "marital status", "Not married", "Married"),
+    ("single", "marital status", "Single", "Not single"),
+    ("divorced", "marital status", "Divorced", "Not divorced"),
+    ("widowed", "marital status", "Widowed", "Not widowed"),
+    ("(single|lone) parent", "family status", "Single parent", "Not a single parent"),
+    ("non ?citizen", "citizenship", "Not a citizen", "Citizen"),
+    ("citizen", "citizenship", "Citizen", "Not a citizen"),
+    ("foreign born|immigrant|migrant", "nationality", "Born abroad", "Not born abroad"),
+    ("foreign(er| worker| national)", "nationality", "Foreign", "Not foreign"),
+    ("trans(gender)", "gender identity", "Transgender", "Not transgender"),
+    ("lgb(tq?(ia?)?)?", "sexual orientation", "LGBT", ""),
+    ("muslim", "religion", "Muslim", ""),
+    ("jewish", "religion", "Jewish", ""),
+    ("christian", "religion", "Christian", ""),
+    ("catholic", "religion", "Catholic", ""),
+    ("hindu", "religion", "Hindu", ""),
+    (
+        "indigenous|aboriginal( (and |or )*torres strait islander)?|atsi|first nations?",
+        "indigenous status",
+        "Indigenous",
+        "",
+    ),
+    ("m[aā]ori", "indigenous status", "Māori", ""),
+    (
+        "lep|limited english( proficien(t|cy))?|english (language )?learner|ell|esl",
+        "language",
+        "Limited English",
+        "Fluent in English",
+    ),
+)
+# Words of the values that show a trait, whatever the column is called.
+_VALUES = {
+    "sex": _words(
+        "male female males females man woman men women nonbinary männlich weiblich homme femme "
+        "hombre mujer masculino femenino feminino"
+    ),
+    "race": _words("white black asian caucasian african hispanic latino latinx islander alaska"),
+    "religion": _words("christian catholic protestant muslim islam jewish hindu sikh buddhist"),
+    "marital status": _words("married unmarried divorced widowed separated"),
+    "sexual orientation": _words("heterosexual straight gay lesbian bisexual homosexual"),
+    "veteran status": _words("veteran veterans"),
+    "disability": _words("disability"),
+}
+# Values that only confirm a name, since an office has a country too, and a form a language.
+_CONFIRMING = {
+    "nationality": _words("states mexico india china germany canada philippines poland british"),
+    "language": _words("english spanish french chinese mandarin arabic vietnamese en es"),
+}
+_CLASSES = _words("upper middle lower working high low higher class")
+_NOT_PEOPLES = _words("red blue green silver grey gray rose python java javascript sql collar")
+
+# Beside a trait's own words, these leave no doubt that the column is the person's.
+_PLAIN = _words(
+    "applicant app candidate cand employee emp ee worker staff person individual customer cust "
+    "client borrower student pupil patient pt user member respondent defendant offender inmate "
+    "suspect subject arrestee driver driv insured policyholder holder claimant beneficiary "
+    "recipient tenant resident participant speaker victim vict head household hoh "
+    "is has have with was a an of or and the s us u in if any "
+    "status group grp groups category cat band bands bracket range bin bucket code cd coded desc "
+    "description label name text type flag flg ind indicator dummy binary yn y n value "
+    "derived self reported identified id identification declared disclosed stated perceived "
+    "legal primary preferred main current protected eeo eeoc hmda demographic demographics demo "
+    "years yrs year yr over under above below plus older combined detail detailed broad recode "
+    "race ethnicity ethnic sex gender marital religion second file"
+)
+_COMPANIONS = _words("co coapplicant coborrower mother maternal mom parent")
+_OTHER_PEOPLE = _words(
+    "interviewer manager mgr officer recruiter reviewer rater assessor supervisor judge examiner "
+    "underwriter agent adjuster caseworker teacher doctor physician provider nurse clinician "
+    "evaluator annotator approver panel spouse partner father dependent dependents referrer "
+    "attorney prosecutor landlord cop deputy observed"
+)
+_THINGS = _words(
+    "tract area zip county neighborhood neighbourhood population majority dominant pct percent "
+    "percentage share frac ratio prob probability median mean avg average min max count num "
+    "vehicle veh car auto account acct building property house housing home dwelling roof loan "
+    "credit policy claim business company firm job req requisition posting ticket case device "
+    "product item pet animal dog hair eye days months weeks required requirement limit retirement"
+)
+_MOST_GROUPS = 300
+_MOST_CODES = 30
+
+
+class Claim(IntEnum):
+    """How surely a column is the trait of the person who was decided on. Lower is surer."""
+
+    NAME = 0
+    VALUES = 1
+    COMPANION = 2
+    SOMEONE_ELSE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Some of a column's cells."""
+
+    cells: pd.Series
+
+    @property
+    def name(self) -> str:
+        return str(self.cells.name)
+
+    @cached_property
+    def answers(self) -> dict[str, float]:
+        """Each answer's share of those given. It is empty if there are too many to be groups."""
+        if self.cells.nunique() > _MOST_GROUPS:
+            return {}
+        seen = as_categories(self.cells)
+        sizes = zip(seen.values, seen.sizes().tolist(), strict=True)
+        given = {value: size for value, size in sizes if not means_withheld(value)}
+        return {value: size / sum(given.values()) for value, size in given.items()}
+
+    @cached_property
+    def is_flag(self) -> bool:
+        return bool(self.answers) and all(key(v) in AFFIRMATIVE | NEGATIVE for v in self.answers)
+
+    @cached_property
+    def words(self) -> dict[str, frozenset[str]]:
+        return {value: frozenset(words_in(value)) for value in self.answers}
+
+
+@dataclass(frozen=True, eq=False)
+class Trait:
+    """A column that describes people. `groups` are the names for yes and no, if it is a flag."""
+
+    column: Column
+    trait: str
+    claim: Claim
+    groups: tuple[str, str] | None = None
+
+
+def trait_of(column: Column) -> Trait | None:
+    words = words_in(column.name)
+    if not _THINGS.isdisjoint(
+        words_in(_without(_NAMES["language"], " ".join(words)) or column.name)
+    ):
+        return None
+    found = _by_group(column, " ".join(words)) or _by_name(column, " ".join(words))
+    if found is None and (trait := _by_values(column, words)):
+        found = Trait(column, trait, Claim.VALUES)
+    if found is None:
+        return None
+    if not _OTHER_PEOPLE.isdisjoint(words):
+        return Trait(column, found.trait, Claim.SOMEONE_ELSE)
+    if not _COMPANIONS.isdisjoint(words) and found.trait not in ("family status", "language"):
+        return Trait(column, found.trait, Claim.COMPANION, found.groups)
+    return found
+
+
+def stem_trait(name: str) -> str | None:
+    """The trait with which a name begins and goes on, as one-hot columns do: `race_Other`."""
+    text = " ".join(words_in(name))
+    return next((t for t, each in _NAMES.items() if re.match(rf"(?:{each}) \w", text)), None)
+
+
+def _without(pattern: str, name: str) -> str | None:
+    """The rest of a name that holds the pattern as whole words."""
+    rest, found = re.subn(rf"\b(?:{pattern})\b", " ", name, count=1)
+    return rest if found else None
+
+
+def _is_plain(rest: str) -> bool:
+    """Whether the other words of a name only say whose trait it is, when, or in what form."""
+    words = rest.split()
+    before = words[: words.index("at")] if "at" in words else words
+    is_question = bool(re.search(r"\b(are you|do you (have|identify|consider)|is your)\b", rest))
+    known = _PLAIN | _COMPANIONS | _OTHER_PEOPLE
+    return is_question or all(word in known or word.isdigit() or len(word) == 1 for word in before)
+
+
+def _by_group(column: Column, name: str) -> Trait | None:
+    for pattern, trait, yes, no in _GROUPS:
+        rest = _without(pattern, name)
+        if rest is None or not _is_plain(rest):
+            continue
+        if column.is_flag:
+            return Trait(column, trait, Claim.NAME, (yes, no or f"Not {yes}"))
+        # Under "Male" or "Black", other numbers are counts of people.
+        is_coded = {"1", "2"} <= column.answers.keys() <= set("012389") and len(column.cells) > 50
+        is_worded = not any(value[0].isdigit() for value in column.answers)
+        if trait not in ("sex", "race") and column.answers and (is_coded or is_worded):
+            return Trait(column, trait, Claim.NAME)
+    return None
+
+
+def _by_name(column: Column, name: str) -> Trait | None:
+    for trait, pattern in _NAMES.items():
+        if (rest := _without(pattern, name)) is None:
+            continue
+        is_plain = _is_plain(rest)
+        claim = Claim.NAME if is_plain else Claim.VALUES
+        if trait == "birth":
+            if is_plain and _holds_births(column):
+                return Trait(column, "age", Claim.VALUES)
+        elif trait == "age":
+            if _holds_ages(column) if is_plain else _holds_adults(column):
+                return Trait(column, trait, claim)
+        elif _holds_groups(column) if is_plain else _confirms(column, trait):
+            return Trait(column, trait, claim)
+    return None
+
+
+def _by_values(column: Column, words: list[str]) -> str | None:
+    is_unnamed = len(words) == 2 and words[0] == "column"
+    if is_unnamed and _holds_adults(column) and _is_spread_like_ages(column):
+        return "age"
+    if pd.api.types.is_numeric_dtype(column.cells) or len(column.answers) < 2:
+        return None
+    if words == ["class"] and all(each <= _CLASSES for each in column.words.values()):
+        return "social class"
+    if is_unnamed and {key(value) for value in column.answers} == {"m", "f"}:
+        return "sex"
+    if _share(column, _words("hispanic latino")) > 0.95:
+        return "ethnicity"
+    for trait, vocabulary in (_VALUES | _CONFIRMING if is_unnamed else _VALUES).items():
+        fitting = sum(not each.isdisjoint(vocabulary) for each in column.words.values())
+        if fitting >= 2 and _share(column, vocabulary) >= 0.5 and _holds_groups(column):
+            return trait
+    return None
+
+
+def _share(column: Column, vocabulary: frozenset[str]) -> float:
+    return sum(s for v, s in column.answers.items() if not column.words[v].isdisjoint(vocabulary))
+
+
+def _confirms(column: Column, trait: str) -> bool:
+    initials = {"sex": _words("m f"), "race": _words("w b")}.get(trait, frozenset())
+    known = _VALUES | {"ethnicity": _VALUES["race"], "gender identity": _VALUES["sex"]}
+    return _share(column, known.get(trait, frozenset()) | initials) >= 0.5 and _holds_groups(column)
+
+
+def _holds_groups(column: Column) -> bool:
+    """Words or a few codes, and not amounts, paints or programming languages."""
+    if not column.answers or _share(column, _NOT_PEOPLES) > 0.05:
+        return False
+    numbers = as_numbers(pd.Series(list(column.answers), dtype=str))
+    numbers = numbers[~np.isnan(numbers)]
+    return len(numbers) <= _MOST_CODES and bool((numbers % 1 == 0).all())
+
+
+def _holds_ages(column: Column) -> bool:
+    """Years, bands or codes, and not ages that were scaled for a model."""
+    numbers = pd.Series(as_numbers(column.cells)).dropna()
+    if len(numbers) < column.cells.count() / 2 or numbers.nunique() <= 2:
+        return bool(column.answers)
+    return bool(numbers.median() <= 100 or numbers.quantile(0.1) <= 100)
+
+
+def _holds_adults(column: Column) -> bool:
+    numbers = pd.Series(as_numbers(column.cells)).dropna()
+    if numbers.nunique() < 10:
+        bands = [v for v in column.answers if re.search(r"\b[2-6]\d ?(-|–|to) ?[2-7]\d\b", v)]
+        return len(bands) >= 2
+    low, middle, high = numbers.quantile([0.02, 0.5, 0.98])
+    return bool(14 <= low <= 35 and 22 <= middle <= 65 and 45 <= high <= 100)
+
+
+def _is_spread_like_ages(column: Column) -> bool:
+    """Whole years that thin out among the old. Marks out of 100 do not, and hours heap at 40."""
+    numbers = pd.Series(as_numbers(column.cells)).dropna()
+    is_thinning = numbers.median() < 50 and numbers.skew() > 0.2 and numbers.min() >= 14
+    return bool(is_thinning and (numbers % 1 == 0).all() and numbers.nunique() >= 30)
+
+
+def _holds_births(column: Column) -> bool:
+    numbers = pd.Series(as_numbers(column.cells)).dropna()
+    return dates.is_date(column.cells) or (len(numbers) > 0 and 1900 <= numbers.median() <= 2100)
