@@ -48,6 +48,7 @@ class Table:
     A column of numbers has a numeric type, and one of dates from a typed file a datetime type.
     Anything else is text as it was typed: only an empty cell is missing, and `NA` is two letters.
     `unreadable` counts the rows that are not in the frame because their cells fit no columns.
+    `hidden` counts the rows of data that the sheet hides, whether or not they were left out.
     `originals` holds the columns whose values were renamed, as they were: a model expects those.
     """
 
@@ -57,4 +58,5 @@ class Table:
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
     unreadable: int = 0
+    hidden: int = 0
     originals: Mapping[str, pd.Series] = field(default_factory=dict)

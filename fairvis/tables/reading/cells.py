@@ -130,7 +130,7 @@ class Grid:
 
     `widths` is how many cells each line of a text file has, and `usual_decimal` the decimal mark
     that the format implies, if it implies one. `part_percent` are the columns in which only some
-    numbers were shown as percentages.
+    numbers were shown as percentages, and `hidden` the rows that a sheet does not show.
     """
 
     columns: Sequence[Cells]
@@ -138,6 +138,7 @@ class Grid:
     merged: Sequence[Area] = ()
     usual_decimal: str | None = None
     part_percent: Sequence[int] = ()
+    hidden: Sequence[int] = ()
     changes: tuple[Change, ...] = ()
 
     @cached_property

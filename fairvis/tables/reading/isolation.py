@@ -53,8 +53,6 @@ def _date(tagged: dict[str, str]) -> datetime:
 
 
 def _failure(complaint: str) -> InputError:
-    if "Password" in complaint:
-        return InputError("The file has a password. Save a copy without one, and open that.")
     if any(sign in complaint for sign in ("MemoryError", "memory allocation", "Cell limit")):
         return InputError(
             f"The table is over the limit of {limits.MAX_SHEET_CELLS:,} cells for this format, or "

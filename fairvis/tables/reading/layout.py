@@ -11,7 +11,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.text import counted, listed
 from fairvis.tables.file_doubts import FileDoubt, doubting
 from fairvis.tables.reading.body import find_body
-from fairvis.tables.reading.cells import Cells, Grid, Mask
+from fairvis.tables.reading.cells import Cells, Grid, Mask, Positions
 from fairvis.tables.reading.columns import typed_columns
 from fairvis.tables.reading.header import Header, find_header
 from fairvis.tables.reading.names import unique_names
@@ -26,6 +26,15 @@ def table_from_grid(grid: Grid, options: ReadOptions) -> Table:
     is_data, left_out, unreadable = find_body(grid, header)
     if not is_data.any():
         raise no_rows()
+    hidden = np.array([row for row in grid.hidden if row < len(is_data) and is_data[row]], np.intp)
+    if len(hidden):
+        left_out += (_hidden_note(hidden, options.visible_only),)
+        is_data[hidden] = not options.visible_only
+        if not is_data.any():
+            raise InputError(
+                "The sheet hides every row of data. Read the hidden rows too.",
+                option="visible_only",
+            )
     cells, unmerged = _unmerged(grid, header, is_data)
     rows = np.flatnonzero(is_data)
     is_unbroken = rows[-1] - rows[0] == len(rows) - 1
@@ -45,8 +54,17 @@ def table_from_grid(grid: Grid, options: ReadOptions) -> Table:
         changes += (doubting(change, FileDoubt.MIXED_NUMBERS, Withholds.BOTH, columns=mixed),)
     columns, typed = typed_columns(named, index, options.decimal, usual_decimal)
     return Table(
-        pd.DataFrame(columns, copy=False), changes=changes + renamed + typed, unreadable=unreadable
+        pd.DataFrame(columns, copy=False),
+        changes=changes + renamed + typed,
+        unreadable=unreadable,
+        hidden=len(hidden),
     )
+
+
+def _hidden_note(rows: Positions, is_left_out: bool) -> Change:
+    what = f"{counted(len(rows), 'row')} that the sheet hides, with a filter or by hand"
+    text = f"Left out {what}." if is_left_out else f"Kept {what}. --visible-only leaves them out."
+    return Change.at(text, len(rows), rows + 1, is_warning=True)
 
 
 def no_rows() -> InputError:

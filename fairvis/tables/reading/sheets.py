@@ -105,12 +105,6 @@ def _as_shown(grid: Grid, shown: Appearance) -> Grid:
             part_percent.append(position)
         columns[position] = old.with_cells(rows, Cells.of(new.values()))
     changes = []
-    if not shown.is_known:
-        text = (
-            "In this format cells are read as they are stored: one that shows 45% is 0.45, and "
-            "one that shows an error is empty. Give any cut-off on that scale."
-        )
-        changes.append(Change(text))
     if percent_rows:
         text = (
             "Read cells shown as percentages as they are shown: 45% is 45, not 0.45. "
@@ -132,5 +126,10 @@ def _as_shown(grid: Grid, shown: Appearance) -> Grid:
     merged = [*grid.merged, *shown.merged]
     changes[:0] = grid.changes
     return replace(
-        grid, columns=columns, merged=merged, part_percent=part_percent, changes=tuple(changes)
+        grid,
+        columns=columns,
+        merged=merged,
+        part_percent=part_percent,
+        hidden=[*grid.hidden, *shown.hidden],
+        changes=tuple(changes),
     )

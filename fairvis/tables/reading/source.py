@@ -16,7 +16,8 @@ class ReadOptions:
     """How to read a file. None leaves a choice to be worked out from the file's content.
 
     `header_row` counts from 1, as a spreadsheet does, and 0 says that there is no header. `sheet`
-    also picks among the files of a zip archive and the lists of a JSON document.
+    also picks among the files of a zip archive and the lists of a JSON document. `visible_only`
+    leaves out the rows that a sheet hides.
     """
 
     sheet: str | None = None
@@ -24,6 +25,7 @@ class ReadOptions:
     separator: str | None = None
     encoding: str | None = None
     decimal: str | None = None
+    visible_only: bool = False
 
 
 @dataclass(frozen=True)

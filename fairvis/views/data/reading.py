@@ -6,8 +6,10 @@ from functools import partial
 import streamlit as st
 
 from fairvis.core.errors import InputError
+from fairvis.core.text import counted
 from fairvis.tables.reading import Upload
 from fairvis.tables.reading.formats import workbook
+from fairvis.tables.table import Table
 from fairvis.views import text
 from fairvis.views.data import forms, opening
 from fairvis.views.widgets import bound
@@ -42,6 +44,8 @@ def ask(workspace: Workspace, error: InputError) -> None:
     """Turn a refusal into the question that would settle it."""
     if error.option not in _OPTIONS or not error.choices:
         text.problem(error)
+        if error.option == "visible_only":
+            _hidden_button(workspace)
         return
     text.say(str(error), "info")
     question, names = _OPTIONS[error.option]
@@ -82,6 +86,29 @@ def options(workspace: Workspace) -> None:
                 none=_AUTOMATIC,
                 names=names,
             )
+
+
+def offer_hidden(workspace: Workspace, table: Table) -> None:
+    """Say that the sheet hides rows, if it does, with a button to leave them out or count them."""
+    if not table.hidden:
+        return
+    fate = "left out of" if workspace.recipe.reading.visible_only else "counted in"
+    rows = counted(table.hidden, "row")
+    text.say(
+        f"The sheet hides {rows}, with a filter or by hand. Hidden rows are {fate} this audit.",
+        "warning",
+    )
+    _hidden_button(workspace)
+
+
+def _hidden_button(workspace: Workspace) -> None:
+    is_left_out = workspace.recipe.reading.visible_only
+    st.button(
+        "Count the hidden rows too" if is_left_out else "Leave out the hidden rows",
+        key="reading-hidden",
+        on_click=_store,
+        args=(workspace, "visible_only", not is_left_out),
+    )
 
 
 def _is_workbook(workspace: Workspace) -> bool:

@@ -195,5 +195,7 @@ def test_binary_workbooks_and_sas_tables_are_read(cells, name):
     }
 
 
-def test_a_binary_workbook_says_that_percentages_are_fractions():
-    assert "45% is 0.45" in read_table(FILES / "people.xlsb").changes[0].text
+def test_the_unused_fourth_byte_of_an_old_stata_file_may_hold_anything(read, cells):
+    FRAME.to_stata(content := io.BytesIO(), write_index=False)
+    content.getbuffer()[3] = 0xBF
+    assert cells(read(content.getvalue())) == CELLS

@@ -1,6 +1,8 @@
 import io
+import struct
 import zipfile
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -77,6 +79,7 @@ def xlsx_with_looks():
     book.active["B2"].number_format, book.active["B3"].number_format = "0%", "0.0%"
     book.active["C2"].number_format = '0"%"'
     book.active.merge_cells("A2:A3")
+    book.active.row_dimensions[2].hidden = True
     return saved(book)
 
 
@@ -89,6 +92,7 @@ def xls_with_looks():
     sheet.write(1, 1, 0.07, percent)
     sheet.write(2, 1, 0.575, percent)
     sheet.write(1, 2, 1)
+    sheet.row(1).hidden = True
     sheet.row(2).set_cell_error(2, "#DIV/0!")
     return saved(book)
 
@@ -109,11 +113,92 @@ def ods_with_looks():
         sheet.addElement(row := table.TableRow())
         for cell in row_cells:
             row.addElement(cell)
+    sheet.childNodes[1].setAttribute("visibility", "filter")
     book.spreadsheet.addElement(sheet)
     return saved(book)
 
 
-@pytest.mark.parametrize("write", [xlsx_with_looks, xls_with_looks, ods_with_looks])
+def with_members(content, members):
+    archive, result = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
+    with zipfile.ZipFile(result, "w") as copy:
+        for name in archive.namelist():
+            copy.writestr(name, members.get(name) or archive.read(name))
+    return result.getvalue()
+
+
+def xlsb_with_looks():
+    """Written record by record after [MS-XLSB], since no library writes such cells."""
+
+    def record(kind, form="", *values):
+        body = struct.pack(f"<{form}", *values)
+        start = [kind] if kind < 128 else [kind % 128 + 128, kind // 128]
+        return bytes([*start, len(body)]) + body
+
+    def with_text(kind, form, *values, text):
+        wide = text.encode("utf-16-le")
+        return record(kind, f"{form}I{len(wide)}s", *values, len(text), wide)
+
+    def row(number, flags=0):
+        return record(0, "IIHBBBI", number, 0, 300, 0, flags, 0, 0)
+
+    styles = [
+        *(record(615, "I", 1), with_text(44, "H", 164, text="0.0%"), record(616)),
+        *(record(626, "I", 1), record(47, "HH12x", 0xFFFF, 9), record(627)),
+        *(record(617, "I", 3), *(record(47, "HH12x", 0, at) for at in (0, 9, 164)), record(618)),
+    ]
+    sheet = [
+        *(record(129), record(148, "4I", 0, 2, 0, 2), record(145), row(0)),
+        *(with_text(6, "II", at, 0, text=name) for at, name in enumerate(["team", "rate", "n"])),
+        *(row(1, flags=0x10), with_text(6, "II", 0, 0, text="A")),
+        *(record(5, "IId", 1, 1, 0.07), record(5, "IId", 2, 0, 1)),
+        *(row(2), record(5, "IId", 1, 2, 0.575), record(3, "IIB", 2, 0, 7), record(146)),
+        *(record(177, "I", 1), record(176, "4I", 1, 2, 0, 0), record(178), record(130)),
+    ]
+    return with_members(
+        (Path(__file__).with_name("files") / "people.xlsb").read_bytes(),
+        {"xl/styles.bin": b"".join(styles), "xl/worksheets/sheet1.bin": b"".join(sheet)},
+    )
+
+
+WITH_LOOKS = [xlsx_with_looks, xls_with_looks, ods_with_looks, xlsb_with_looks]
+
+
+@pytest.mark.parametrize("write", WITH_LOOKS)
+def test_hidden_rows_are_counted_and_can_be_left_out(read, cells, write):
+    every, visible = read(write()), read(write(), visible_only=True)
+    assert (every.hidden, visible.hidden, list(every.frame.index)) == (1, 1, [2, 3])
+    assert cells(visible) == {"team": ["A"], "rate": [57.5], "n": ["#DIV/0!"]}
+    assert any("Kept 1 row that the sheet hides" in change.text for change in every.changes)
+
+
+def test_only_hidden_rows_of_data_count(read, refusal):
+    book = workbook(Data=[["Report"], *ROWS])
+    book.active.row_dimensions[1].hidden = book.active.row_dimensions[9].hidden = True
+    assert read(saved(book)).hidden == 0
+    book.active.row_dimensions.group(3, 5, hidden=True)
+    assert refusal(saved(book), visible_only=True).option == "visible_only"
+
+
+def test_a_workbook_with_a_password_is_said_to_have_one(refusal, shared_file):
+    xls = xls_with_looks()
+    after_start = xls.index(b"\x09\x08\x10\x00") + 20
+    manifest = b"<manifest:file-entry><manifest:encryption-data/></manifest:file-entry>"
+    for content in (
+        xls[:after_start] + b"\x2f\x00" + xls[after_start + 2 :],
+        with_members(ods_with_looks(), {"META-INF/manifest.xml": manifest}),
+        shared_file("real/password.xlsx").read_bytes(),
+    ):
+        assert "has a password" in str(refusal(content))
+
+
+def test_a_wrong_count_of_texts_does_not_stop_an_old_workbook(read, cells):
+    xls = xls_with_looks()
+    counts = struct.pack("<II", 4, 4)
+    assert xls.count(counts) == 1
+    assert cells(read(xls.replace(counts, struct.pack("<II", 4, 9))))["rate"] == [7, 57.5]
+
+
+@pytest.mark.parametrize("write", WITH_LOOKS)
 def test_percentages_errors_and_merged_cells_read_as_they_are_shown(read, cells, write):
     assert cells(read(write())) == {"team": ["A", "A"], "rate": [7, 57.5], "n": ["1", "#DIV/0!"]}
 
@@ -139,3 +224,8 @@ def test_a_workbook_with_macros_is_read(read, cells):
     content = saved(book)
     assert b"macroEnabled" in zipfile.ZipFile(io.BytesIO(content)).read("[Content_Types].xml")
     assert cells(read(content)) == CELLS
+
+
+def test_an_old_workbook_from_a_real_exporter_opens(read, shared_file):
+    content = shared_file("real/string-count.xls").read_bytes()
+    assert len(read(content, sheet="System Mapping").frame) == 262  # under one row of names

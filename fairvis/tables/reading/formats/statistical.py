@@ -15,7 +15,7 @@ from fairvis.tables.table import Change, Table
 SUFFIXES = (".dta", ".sav", ".zsav", ".sas7bdat", ".xpt")
 
 _STARTS = {
-    "dta": rb"<stata_dta>|[\x68\x69\x6c\x6e-\x73][\x01\x02]\x01\x00",
+    "dta": rb"<stata_dta>|[\x68\x69\x6c\x6e-\x73][\x01\x02]\x01",
     "sav": rb"\$FL[23]",
     "sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
     "xport": rb"HEADER RECORD\*{7}LIB",

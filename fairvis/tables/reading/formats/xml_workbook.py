@@ -95,6 +95,8 @@ def _add_column(sheet: _Sheet, column: Element) -> None:
 def _add_row(sheet: _Sheet, row: Element, percent_styles: set[str]) -> None:
     top, right = _position(row, sheet.next_row), -1
     sheet.next_row = top + 1 + _count(row, "Span")
+    if _get(row, "Hidden") == "1":
+        sheet.shown.hidden.append(top)
     for cell in row.iterfind("{*}Cell"):
         left = _position(cell, right + 1)
         right = left + _count(cell, "MergeAcross")
