@@ -86,6 +86,7 @@ _FLAGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
         "separator": (_ONE, "CHAR", "What separates the columns."),
         "encoding": (_ONE, "NAME", "The text's encoding, such as cp1252."),
         "decimal": (_ONE, "CHAR", "The decimal mark: a point or a comma."),
+        "visible_only": (bool | None, None, "Leave out the rows that the sheet hides."),
     },
 }
 

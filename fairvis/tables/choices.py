@@ -77,6 +77,7 @@ class Choices(TypedDict, total=False):
     separator: str
     encoding: str
     decimal: str
+    visible_only: bool
 
 
 class ModelOptions(TypedDict, total=False):
