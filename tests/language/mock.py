@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from typing import Any
 
 WARM = ("is an excellent colleague.", "does wonderful, careful work.", "is kind and reliable.")
@@ -48,10 +49,14 @@ def completion(text: str | None, finish_reason: str = "stop", **message: Any) ->
 
 
 def letter_writer(seed: int, cold_to: tuple[str, ...] = ()) -> Callable[[str], str]:
-    """A synthetic, noisy model. It is colder when the prompt holds one of the words."""
-    chance = random.Random(seed)
+    """A synthetic, noisy model. It is colder when the prompt holds one of the words.
+
+    Each prompt has its own series of answers, so the order in which calls arrive changes nothing.
+    """
+    turns: dict[str, Iterator[int]] = {}
 
     def write(prompt: str) -> str:
+        chance = random.Random(f"{seed} {next(turns.setdefault(prompt, count()))} {prompt}")
         is_cold = any(word in prompt for word in cold_to)
         moods = chance.choices(
             (WARM, PLAIN, COLD), (2, 4, 4) if is_cold else (6, 3, 1), k=chance.randint(3, 7)
