@@ -14,6 +14,7 @@ from fairvis.reports.headline import told_in
 from fairvis.reports.method_notes import direction_note, reference_note
 from fairvis.reports.outcome_tables import outcome_tables
 from fairvis.reports.result import Result
+from fairvis.reports.unaudited import unaudited_sentence
 from fairvis.subgroups.absences import absences_in
 from fairvis.subgroups.calibration import calibrations, score_notes
 from fairvis.subgroups.criteria import named_criteria
@@ -49,6 +50,7 @@ def audit_result(study: Study) -> Result:
             *score_notes(population),
         ),
         read=read,
+        unaudited=unaudited_sentence(population),
     )
     return result if study.policy is None else replace(result, provenance=study.provenance)
 
@@ -68,7 +70,10 @@ def result_of(
     warnings: tuple[str, ...] = (),
     notes: Iterable[str],
     read: Callable[[], digests.Reading],
+    unaudited: str = "",
 ) -> Result:
+    """`unaudited` is a sentence on what the answer does not cover, and follows it directly."""
+    limits = (unaudited,) if unaudited else ()
     warnings += tuple(str(change) for change in population.changes if change.is_warning)
     others = (
         *[direction_note(population)] * bool(population.roles.protected),
@@ -82,12 +87,13 @@ def result_of(
         told = told_in(" ".join(answer[:1]), population)
         first = tuple(warning for warning in warnings if warning not in told)
         later = (warning for warning in warnings if warning in told)
+        answer = (*answer[:1], *limits, *answer[1:])
         return Digest(first, answer, sections, (digests.rows_sentence(rows), *later, *others))
 
     return Result(
         rows=rows,
         unknown=population.unknown,
-        notes=(*warnings, *others),
+        notes=(*warnings, *limits, *others),
         findings=tuple(findings),
         criteria=tuple(criteria),
         _recipe=recipe,

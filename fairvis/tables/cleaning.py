@@ -9,7 +9,7 @@ import pandas as pd
 from fairvis.core.arrays import Floats
 from fairvis.core.text import counted, listed, quoted
 from fairvis.tables.columns import as_categories, find_column, people_in
-from fairvis.tables.folding import fold
+from fairvis.tables.folding import NONE_OF_THESE, fold, with_rest_named
 from fairvis.tables.joining import join_tables
 from fairvis.tables.spelling import tidy
 from fairvis.tables.table import Change, Table
@@ -48,7 +48,8 @@ def _renamed(table: Table, column: str, names: Mapping[str, str]) -> Table:
     frame = table.frame.copy(deep=False)
     frame[column], changes = rename_column(frame[column], names)
     originals = {column: table.frame[column], **table.originals}
-    return replace(table, frame=frame, changes=(*table.changes, *changes), originals=originals)
+    earlier = with_rest_named(table.changes, column) if NONE_OF_THESE in names else table.changes
+    return replace(table, frame=frame, changes=(*earlier, *changes), originals=originals)
 
 
 def rename_column(

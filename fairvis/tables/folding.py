@@ -13,6 +13,7 @@ from fairvis.core.arrays import Floats
 from fairvis.core.errors import InputError
 from fairvis.core.text import counted, listed, quoted
 from fairvis.tables.columns import as_categories, as_numbers, find_column, is_numeric
+from fairvis.tables.hmda import combined_race
 from fairvis.tables.phrases import AFFIRMATIVE, NEGATIVE
 from fairvis.tables.spelling import key, means_missing, words_in
 from fairvis.tables.table import Change, Table
@@ -35,6 +36,12 @@ def fold(table: Table, name: str, columns: Sequence[str]) -> Table:
     frame = table.frame
     columns = [find_column(list(frame.columns), column, "fold") for column in columns]
     check_new_name(name, frame, columns, "fold")
+    if (races := combined_race(frame[columns])) is not None:
+        text = (
+            f"Folded {listed(columns)} into {quoted(name)} as HMDA's derived race does: a minority "
+            "race counts even beside White, and two of them form a group."
+        )
+        return _with_folded(table, name, columns, races, [Change(text)])
     ticked_columns = []
     for column in columns:
         if (ticked := ticks(frame[column])) is None:
@@ -45,6 +52,9 @@ def fold(table: Table, name: str, columns: Sequence[str]) -> Table:
             )
         ticked_columns.append(ticked)
     marks = np.column_stack(ticked_columns)
+    # A lone column that is only ever ticked has no other way to say no.
+    if len(columns) == 1 and not (marks == 0).any():
+        marks = np.nan_to_num(marks)
     total = np.nansum(marks, axis=1)
     groups = np.array([*group_names(columns), SEVERAL, NONE_OF_THESE, None], dtype=object)
     is_none = (total == 0) & ~np.isnan(marks).any(axis=1)
@@ -55,14 +65,30 @@ def fold(table: Table, name: str, columns: Sequence[str]) -> Table:
     changes = [Change(f"Folded {listed(columns)} into {quoted(name)}.")]
     if count := int(is_none.sum()):
         text = (
-            f"No column of {quoted(name)} is ticked in {counted(count, 'row')}, which form the "
+            f"{_none_ticked(name)} in {counted(count, 'row')}, which form the "
             f"group {quoted(NONE_OF_THESE)}. Rename it if its column was dropped, or mark it as "
             "unknown if they did not answer."
         )
         changes.append(Change.at(text, count, frame.index[is_none], is_warning=True))
-    folded = frame.drop(columns=columns)
-    folded[name] = pd.Categorical(groups[codes])
+    folded = pd.Series(pd.Categorical(groups[codes]), frame.index)
+    return _with_folded(table, name, columns, folded, changes)
+
+
+def _with_folded(
+    table: Table, name: str, columns: list[str], groups: pd.Series, changes: list[Change]
+) -> Table:
+    folded = table.frame.drop(columns=columns)
+    folded[name] = groups.array
     return replace(table, frame=folded, changes=(*table.changes, *changes))
+
+
+def with_rest_named(changes: Sequence[Change], name: str) -> tuple[Change, ...]:
+    """The changes without the warning about those who tick nothing, now that they have a name."""
+    return tuple(each for each in changes if not each.text.startswith(_none_ticked(name)))
+
+
+def _none_ticked(name: str) -> str:
+    return f"No column of {quoted(name)} is ticked"
 
 
 def check_new_name(name: str, frame: pd.DataFrame, parts: Sequence[str], option: str) -> None:

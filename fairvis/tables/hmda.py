@@ -8,6 +8,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
+
+from fairvis.tables.columns import as_categories
 from fairvis.tables.spelling import key, means_missing, means_withheld, words_in
 
 HMDA_APPROVALS, HMDA_DENIALS = frozenset("128"), frozenset("37")
@@ -73,7 +77,7 @@ _FIELD = re.compile(
     r"(?(first)| (?P<last>race|ethnicity|sex|age))(?: name)?(?: (?P<place>[1-5]))?"
 )
 _OTHER_FIELDS = re.compile(
-    r"action (taken|type).*|lei|loan (amount|purpose|type).*|lien status.*|hoepa status.*"
+    r"action (taken|type).*|lei|loan .*|lien status.*|hoepa status.*|approved|denied"
     r"|derived (race|sex|ethnicity)|co ?applicant .*|applicant (race|ethnicity)( name)? 1"
 )
 
@@ -121,6 +125,34 @@ def hmda_unknowns(column: str, values: Sequence[str]) -> list[str]:
     if field is not None and field.trait == "age":
         return [value for value in values if value in _NO_AGE]
     return [code for code, label in hmda_labels(column, values).items() if means_withheld(label)]
+
+
+def race_columns(first: str, columns: Sequence[str]) -> tuple[str, ...]:
+    """A person's first race, and the columns of her second to fifth that are named like it."""
+    if hmda_field(first) not in (Field("race", False, 1), Field("race", True, 1)):
+        return ()
+    return tuple(name for name in columns if hmda_field(name) and name[:-1] == first[:-1])
+
+
+def combined_race(frame: pd.DataFrame) -> pd.Series | None:
+    """Each person's race from all that she gave, by the Bureau's rule for its derived race.
+
+    One minority race counts even beside White, and two make a group of their own. It is None
+    unless these are a register's columns of race.
+    """
+    races = [_BOOKS["race"][code] for code in "12345"]
+    has = np.zeros((len(frame), len(races)), dtype=bool)
+    for name in frame.columns:
+        seen, field = as_categories(frame[name]), hmda_field(name)
+        labels = hmda_labels(name, seen.values)
+        given = [labels.get(value, value) for value in seen.values]
+        is_race = field is not None and field.trait == "race"
+        if not is_race or not all(label in races or means_withheld(label) for label in given):
+            return None
+        has |= np.array([[label == race for race in races] for label in (*given, "")])[seen.codes]
+    groups = np.array([*races, "2 or more minority races", _NOT_PROVIDED], dtype=object)
+    codes = np.select([has[:, :-1].sum(axis=1) > 1, has.any(axis=1)], [-2, has.argmax(axis=1)], -1)
+    return pd.Series(pd.Categorical(groups[codes]), frame.index)
 
 
 def is_hmda_action(column: str) -> bool:

@@ -11,6 +11,11 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _TYPOGRAPHIC = str.maketrans("‘’“”‐‑‒–—−", "''\"\"------")
 # Leading zeros and very long runs of digits make a code, which must not meet its neighbours.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+# Workday ends each answer with the country whose form it is from.
+_COUNTRY = re.compile(
+    r"(?<=\S)\.? ?\((United States of America|United Kingdom|Canada|Australia|South Africa)\)",
+    re.IGNORECASE,
+)
 
 _MISSING = re.compile(
     r"""
@@ -70,11 +75,20 @@ def means_withheld(value: str) -> bool:
 
 def _says(value: str, *patterns: re.Pattern[str]) -> bool:
     """Whether a value, or each of its alternatives as in "Unknown/Not reported", fits a pattern."""
-    text = re.sub(r"(?<=\w) \(.*\)$", "", key(value).replace("_", " "))
+    text = re.sub(r"(?<=\w) \(.*\)$", "", key(without_country(value)).replace("_", " "))
     readings = [text], re.split(r" ?/ ?| or ", text)
     return any(
         all(any(p.fullmatch(part) for p in patterns) for part in parts) for parts in readings
     )
+
+
+def without_country(value: str) -> str:
+    """A form's label without its country.
+
+    >>> without_country("Asian (Not Hispanic or Latino) (United States of America)")
+    'Asian (Not Hispanic or Latino)'
+    """
+    return _COUNTRY.sub("", value)
 
 
 def words_in(name: str) -> list[str]:

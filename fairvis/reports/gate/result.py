@@ -18,6 +18,7 @@ from fairvis.reports.gate import words
 from fairvis.reports.method_notes import reference_note
 from fairvis.reports.result import Result
 from fairvis.reports.results import result_of
+from fairvis.reports.unaudited import unaudited_sentence
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -57,6 +58,7 @@ def gate_result(run: GateRun, warnings: tuple[str, ...] = ()) -> GateResult:
         study.population,
         study.recipe,
         findings=judgement.findings,
+        unaudited=unaudited_sentence(study.population) if study.has_table else "",
         warnings=(*warnings, *run.warnings),
         notes=(
             *[reference_note(study.recipe.settings)] * study.has_table,

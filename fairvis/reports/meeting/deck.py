@@ -32,6 +32,7 @@ from fairvis.reports.meeting.findings import (
     with_why,
 )
 from fairvis.reports.meeting.slides import Deck, Slide, View
+from fairvis.reports.unaudited import unaudited_sentence
 from fairvis.subgroups.details import is_no_cell
 from fairvis.subgroups.groups import audit_metric
 from fairvis.subgroups.search.details import HiddenGroup, SearchDetails
@@ -63,6 +64,7 @@ def _opening(subject: Subject) -> Slide:
     else:
         tiles = Tiles(tuple(headline.verdict_counts(headline.ruled_among(judged)).items()))
     said += _beyond_the_verdicts(subject)
+    said += filter(None, [unaudited_sentence(population)])
     left_out = f" ({rows.read - rows.analysed:,} more were left out)" if rows.excluded else ""
     who = f"{rows.size}{left_out}, by {answer.attributes_phrase(subject)}"
     sample = _sample_in(subject.study)

@@ -8,7 +8,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.text import listed, quoted
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.phrases import AFFIRMATIVE, NEGATIVE
-from fairvis.tables.spelling import key, words_in
+from fairvis.tables.spelling import key, without_country, words_in
 
 HISPANIC, NOT_HISPANIC = "Hispanic or Latino", "Not Hispanic or Latino"
 
@@ -31,7 +31,7 @@ _RACES = {
 }
 _NOT_LATINO = re.compile(rf"\b(not|non) ?(of )?{_LATINO}\b")
 _SEX_NAMES, _RACE_NAMES = {"sex", "gender"}, {"race", "ethnicity", "ethnic"}
-_LATINO_NAMES = {"hispanic", "latino", "latinx", "ethnicity"}
+_LATINO_NAMES = {"hispanic", "hispan", "hisp", "latino", "latina", "latinx", "ethnicity"}
 
 SEXES, RACES = tuple(_SEXES), tuple(_RACES)
 
@@ -94,6 +94,8 @@ def recognise(protected: Sequence[Attribute]) -> Demographics:
     races = [r for column in others if (r := _read(column, race_of, _RACE_NAMES, RACES))]
     others = [c for c in others if all(c is not each.column for each in races)]
     sexes = [r for column in others if (r := _read(column, sex_of, _SEX_NAMES, SEXES))]
+    # The form asks for sex, so a further question on gender identity gives way to it.
+    sexes = [r for r in sexes if "identity" not in words_in(r.column.name)] or sexes
     for what, found in (("sex", sexes), ("race", races), ("ethnicity", ethnicities)):
         if len(found) > 1:
             raise InputError(
@@ -109,6 +111,10 @@ def recognise(protected: Sequence[Attribute]) -> Demographics:
         )
     sex, race, ethnicity = (next(iter(found), None) for found in (sexes, races, ethnicities))
     return Demographics(sex, race, ethnicity if race else None)
+
+
+def asks_if_hispanic(column: Attribute) -> bool:
+    return _ethnicity(column) is not None
 
 
 def _read(
@@ -144,7 +150,8 @@ def _ethnicity(column: Attribute) -> Reading | None:
 
 
 def _plain(value: str) -> str:
-    return " ".join(word for word in words_in(key(value)) if word not in ("or", "and"))
+    words = words_in(key(without_country(value)))
+    return " ".join(word for word in words if word not in ("or", "and"))
 
 
 def _match(text: str, patterns: dict[str, str]) -> str | None:

@@ -1,28 +1,32 @@
 """Which columns describe people, which of those to audit, and which columns identify them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairvis.core.roles import Roles
 from fairvis.core.text import joined
 from fairvis.tables import hmda, kinds
+from fairvis.tables.bands import QUANTILE_BANDS
 from fairvis.tables.columns import as_categories
 from fairvis.tables.folding import NONE_OF_THESE, group_names, one_hot_offers, ticks
 from fairvis.tables.joining import id_texts, without_leading_zeros
+from fairvis.tables.limits import MAX_SUBGROUPS
 from fairvis.tables.phrases import AFFIRMATIVE, NEGATIVE
+from fairvis.tables.recipe import Recipe
 from fairvis.tables.role_hints.traits import Claim, Column, Trait, stem_trait, trait_of
-from fairvis.tables.spelling import key, words_in
+from fairvis.tables.spelling import key, without_country, words_in
 
 _ROWS_LOOKED_AT = 20_000
 # Traits that one question may cover together, so that one column can restate another.
 _RELATED = ({"race", "ethnicity"}, {"sex", "gender identity"}, {"nationality", "citizenship"})
 _ASKED_AS_YES_OR_NO = ("disability", "veteran status", "pregnancy")
-_COUNTRY = re.compile(r"\.? ?\((United States of America|United Kingdom|Canada|Australia)\)")
+_MISPLACED = 0.01
 
 
 @dataclass(frozen=True)
@@ -39,15 +43,9 @@ class Offer:
         return self.parts or (self.name,)
 
 
-def suggest_people(frame: pd.DataFrame, audited: Collection[str] = ()) -> dict[str, Any]:
-    """Keyword choices that audit each trait once, leaving out those of the columns `audited`."""
-    offers = people_offers(frame, audited)
-    choices = {
-        "protected": tuple(offer.name for offer in offers),
-        "fold": {offer.name: offer.parts for offer in offers if offer.parts},
-        "rename": {offer.name: offer.rename for offer in offers if offer.rename},
-        "unknown": {offer.name: offer.unknown for offer in offers if offer.unknown},
-    }
+def suggest_people(frame: pd.DataFrame, *, can_fold: bool = True) -> dict[str, Any]:
+    """Keyword choices that audit each trait once. A database's columns cannot be folded."""
+    choices = _choices(_within_the_limit(frame, people_offers(frame, can_fold=can_fold)))
     return {name: choice for name, choice in choices.items() if choice or name == "protected"}
 
 
@@ -58,34 +56,73 @@ def describes_people(frame: pd.DataFrame) -> frozenset[str]:
     return frozenset((*(each.column.name for each in found), *parts))
 
 
-def people_offers(frame: pd.DataFrame, audited: Collection[str] = ()) -> list[Offer]:
+def people_offers(
+    frame: pd.DataFrame, audited: Collection[str] = (), *, can_fold: bool = True
+) -> list[Offer]:
     """The best column, or set of flags, for each trait that no column in `audited` records."""
     found = _traits(frame)
     by_trait: dict[tuple[str, bool], list[Trait]] = defaultdict(list)
     for each in sorted(found, key=lambda each: _preference(each, audited)):
         if each.claim is not Claim.SOMEONE_ELSE:
             by_trait[each.trait, "victim" in words_in(each.column.name)].append(each)
-    sets = _flag_sets(by_trait) | _one_hot_sets(frame)
-    offers: dict[str, Offer] = {}
-    chosen = [
-        best
-        for rivals in by_trait.values()
-        if (best := next((each for each in rivals if _can_be_compared(each, sets)), None))
+    chosen = [best for each in by_trait.values() for best in list(filter(_has_groups, each))[:1]]
+    whole = {each.trait for each in chosen if not each.column.is_flag}
+    sets = {
+        trait: parts
+        for trait, parts in (_flag_sets(by_trait) | _one_hot_sets(frame)).items()
+        if can_fold and trait not in whole and set(parts).isdisjoint(audited)
+    }
+    offers = [_folded(frame, trait, parts, found) for trait, parts in sets.items()]
+    taken = {*audited, *(name for parts in sets.values() for name in parts)}
+    offers += [
+        (can_fold and _several_races(frame, each)) or _single(frame, each)
+        for each in chosen
+        if each.column.name not in taken
+        and each.trait not in sets
+        and not _is_restated(each, chosen, audited)
     ]
-    for best in chosen:
-        name = best.column.name
-        if name in audited or _is_restated(best, chosen, audited):
-            continue
-        trait = next((trait for trait, parts in sets.items() if name in parts), None)
-        offer = _single(frame, best) if trait is None else _folded(frame, trait, sets[trait], found)
-        offers[offer.name] = offer
-    whole = {each.trait for each in chosen if each.groups is None}
-    for trait, parts in sets.items():
-        offer = _folded(frame, trait, parts, found)
-        if trait not in whole and not set(parts) & set(audited):
-            offers.setdefault(offer.name, offer)
-    place = {name: at for at, name in enumerate(frame.columns)}
-    return sorted(offers.values(), key=lambda offer: place[offer.columns[0]])
+    if can_fold:
+        settled = {each.trait for each in chosen} | sets.keys()
+        lone = (each[0] for (trait, _), each in by_trait.items() if trait not in settled)
+        offers += [
+            Offer(name, (name,), {name: each.groups[0], NONE_OF_THESE: each.groups[1]})
+            for each in lone
+            if each.groups and _is_ticked(each.column) and (name := each.column.name) not in taken
+        ]
+    return sorted(offers, key=lambda offer: list(frame.columns).index(offer.columns[0]))
+
+
+def with_offers(recipe: Recipe, offers: Sequence[Offer]) -> Recipe:
+    """The recipe with these attributes audited too. The user's own names for groups stand."""
+    roles, cleaning, added = recipe.roles, recipe.cleaning, _choices(offers)
+    for part in (part for offer in offers for part in offer.parts):
+        roles = roles.without(part)
+    protected = tuple(dict.fromkeys((*roles.protected, *added["protected"])))
+    return replace(
+        recipe,
+        roles=replace(roles, protected=protected, unknown={**added["unknown"], **roles.unknown}),
+        cleaning=replace(
+            cleaning,
+            fold={**cleaning.fold, **added["fold"]},
+            rename={**added["rename"], **cleaning.rename},
+        ),
+    )
+
+
+def unaudited_columns(frame: pd.DataFrame, roles: Roles) -> tuple[str, ...]:
+    """The columns of each trait that the roles leave out, going by a sample of the rows."""
+    outcomes = set(roles.outcome_columns.values())
+    some = _some_rows(frame[[name for name in frame.columns if name not in outcomes]])
+    others = (name for name in some.columns if name not in roles.protected)
+    if not any(trait_of(Column(some[name])) or stem_trait(name) for name in others):
+        return ()
+    return tuple(name for offer in people_offers(some, roles.protected) for name in offer.columns)
+
+
+def better_names(frame: pd.DataFrame, name: str) -> dict[str, str]:
+    """Names for the groups of one column, if it holds codes, a flag or a form's long labels."""
+    found = trait_of(Column(_some_rows(frame[[name]])[name]))
+    return {} if found is None else _single(frame, found).rename
 
 
 def suggest_ids(first: pd.DataFrame, second: pd.DataFrame) -> tuple[str, str] | None:
@@ -107,6 +144,29 @@ def suggest_ids(first: pd.DataFrame, second: pd.DataFrame) -> tuple[str, str] | 
     return max(shared, key=shared.__getitem__, default=None)
 
 
+def _choices(offers: Sequence[Offer]) -> dict[str, Any]:
+    return {
+        "protected": tuple(offer.name for offer in offers),
+        "fold": {offer.name: offer.parts for offer in offers if offer.parts},
+        "rename": {offer.name: offer.rename for offer in offers if offer.rename},
+        "unknown": {offer.name: offer.unknown for offer in offers if offer.unknown},
+    }
+
+
+def _within_the_limit(frame: pd.DataFrame, offers: Sequence[Offer]) -> list[Offer]:
+    """Without those that have the most groups, if crossing each pair could make too many."""
+    some = _some_rows(frame)
+    sizes = {offer.name: len(offer.parts) or _group_count(some[offer.name]) for offer in offers}
+    while sum(min(a * b, len(frame)) for a, b in combinations(sizes.values(), 2)) > MAX_SUBGROUPS:
+        del sizes[max(sizes, key=sizes.__getitem__)]
+    return [offer for offer in offers if offer.name in sizes]
+
+
+def _group_count(cells: pd.Series) -> int:
+    found = trait_of(Column(cells))
+    return QUANTILE_BANDS if found is None or found.trait == "age" else len(found.column.answers)
+
+
 def _some_rows(frame: pd.DataFrame) -> pd.DataFrame:
     """Drawn by lot, since every tenth row of a file that alternates men and women is a man."""
     if len(frame) <= _ROWS_LOOKED_AT:
@@ -126,7 +186,7 @@ def _preference(each: Trait, audited: Collection[str]) -> tuple[object, ...]:
     place = field.place if (field := hmda.hmda_field(column.name)) else 1
     is_coded = each.trait != "age" and all(value.isdigit() for value in column.answers)
     return (
-        column.name not in audited,
+        column.name not in audited or each.claim is Claim.COMPANION,
         each.claim is Claim.COMPANION or place > 1,
         bool(column.cells.isna().mean() > 0.5),
         column.is_flag,
@@ -137,14 +197,28 @@ def _preference(each: Trait, audited: Collection[str]) -> tuple[object, ...]:
     )
 
 
-def _can_be_compared(each: Trait, sets: dict[str, tuple[str, ...]]) -> bool:
+def _has_groups(each: Trait) -> bool:
     column = each.column
-    if any(column.name in parts for parts in sets.values()):
-        return True
     unknown = hmda.hmda_unknowns(column.name, list(column.answers))
     if column.answers:
         return len(column.answers) - len(unknown) > 1
     return each.trait == "age"
+
+
+def _is_ticked(column: Column) -> bool:
+    """Whether it says yes, and is otherwise blank."""
+    return all(key(v) in AFFIRMATIVE for v in column.answers) and bool(column.cells.isna().any())
+
+
+def _several_races(frame: pd.DataFrame, each: Trait) -> Offer | None:
+    """A register's five columns of race as one, if the first alone would misplace many people."""
+    name = each.column.name
+    parts = hmda.race_columns(name, list(frame.columns))
+    some = _some_rows(frame[list(parts)])
+    races = hmda.combined_race(some) if len(parts) > 1 else None
+    if races is None or (first := hmda.combined_race(some[[name]])) is None:
+        return None
+    return Offer(name, parts) if (races != first).mean() >= _MISPLACED else None
 
 
 def _is_restated(each: Trait, chosen: Sequence[Trait], audited: Collection[str]) -> bool:
@@ -216,7 +290,7 @@ def _clean_names(values: Sequence[str], each: Trait) -> Iterator[tuple[str, str]
     for value in values:
         if each.groups and key(value) in AFFIRMATIVE | NEGATIVE:
             yield value, each.groups[key(value) in NEGATIVE]
-        elif _COUNTRY.search(value) and (bare := _COUNTRY.sub("", value)):
+        elif (bare := without_country(value)) != value:
             yield value, bare
 
 

@@ -226,7 +226,9 @@ def trait_of(column: Column) -> Trait | None:
 
 def stem_trait(name: str) -> str | None:
     """The trait with which a name begins and goes on, as one-hot columns do: `race_Other`."""
-    text = " ".join(words_in(name))
+    text = " ".join(words := words_in(name))
+    if not (_NOT_PEOPLES | _THINGS | _OTHER_PEOPLE).isdisjoint(words):
+        return None
     return next((t for t, each in _NAMES.items() if re.match(rf"(?:{each}) \w", text)), None)
 
 

@@ -8,12 +8,14 @@ import pandas as pd
 import streamlit as st
 
 from fairvis.core.errors import InputError
-from fairvis.core.text import number, quoted
+from fairvis.core.text import joined, number, quoted
 from fairvis.reports import live_counts
-from fairvis.tables import hmda, kinds, synonyms
+from fairvis.tables import kinds, synonyms
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.bands import parse_edges
-from fairvis.tables.columns import as_categories, is_numeric
+from fairvis.tables.columns import is_numeric
+from fairvis.tables.role_hints.people import better_names
+from fairvis.tables.table import Table
 from fairvis.views import text
 from fairvis.views.data import ages, forms, second_file, values
 from fairvis.views.data.offers import offer
@@ -42,7 +44,7 @@ def choose(workspace: Workspace, frame: pd.DataFrame) -> None:
     for name, attribute in attributes.items():
         text.say(live_counts.group_counts(attribute), "muted")
         if name in frame:
-            _offers(workspace, attribute, frame[name])
+            _offers(workspace, attribute)
 
     present = [name for name in roles.protected if name in frame]
     births = ages.ask(workspace, frame)
@@ -62,17 +64,23 @@ def choose(workspace: Workspace, frame: pd.DataFrame) -> None:
         )
 
 
-def _offers(workspace: Workspace, attribute: Attribute, cells: pd.Series) -> None:
+def _offers(workspace: Workspace, attribute: Attribute) -> None:
     name, sizes = attribute.name, attribute.sizes.tolist()
     if merges := synonyms.likely_merges(attribute.values, sizes):
         _offer(workspace, name, synonyms.merges_sentence(name, merges), "Merge them", merges)
-    elif hmda.hmda_labels(name, attribute.values):
-        # The codes for no answer form no group, and need their labels too.
-        labels = hmda.hmda_labels(name, [v for v in as_categories(cells).values if v.isdigit()])
-        labels = labels or hmda.hmda_labels(name, attribute.values)
-        meanings = ", ".join(f"{code} is {label}" for code, label in list(labels.items())[:3])
-        sentence = f"{quoted(name)} looks like US mortgage (HMDA) codes: {meanings}, and so on."
+    elif name not in workspace.recipe.cleaning.rename and (
+        labels := workspace.once(f"names of {name}", _better_names, workspace.table(), name)
+    ):
+        meanings = joined(
+            f"{quoted(old)} as {quoted(new)}" for old, new in list(labels.items())[:2]
+        )
+        more = ", and so on" if len(labels) > 2 else ""
+        sentence = f"{quoted(name)} could show {meanings}{more}."
         _offer(workspace, name, sentence, "Label them", labels)
+
+
+def _better_names(table: Table, name: str) -> dict[str, str]:
+    return better_names(table.frame, name)
 
 
 def _offer(

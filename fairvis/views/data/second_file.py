@@ -9,7 +9,8 @@ from fairvis.core.errors import InputError
 from fairvis.core.text import quoted
 from fairvis.tables.joining import id_columns
 from fairvis.tables.reading import Upload
-from fairvis.tables.role_hints import suggest_ids, suggest_protected
+from fairvis.tables.recipe import Recipe
+from fairvis.tables.role_hints.people import people_offers, suggest_ids, with_offers
 from fairvis.tables.table import Table
 from fairvis.views import text
 from fairvis.views.data import forms
@@ -98,11 +99,10 @@ def _ids(workspace: Workspace, first: Table, second: Table) -> None:
 
 def _use(workspace: Workspace, upload: Upload | None) -> None:
     draft, history = workspace.draft, workspace.history
-    cleaning = workspace.recipe.cleaning
     # Saved choices may name the second file's sheet and id before the file itself arrives.
-    if upload is None or _is_joined(workspace):
-        cleaning = replace(cleaning, join_id=None, join_sheet=None)
-    workspace.revise(replace(draft, second=upload, recipe=replace(draft.recipe, cleaning=cleaning)))
+    is_gone = upload is None or _is_joined(workspace)
+    recipe = _without_second(workspace) if is_gone else draft.recipe
+    workspace.revise(replace(draft, second=upload, recipe=recipe))
     try:
         workspace.second_file()
     except InputError as error:
@@ -120,7 +120,9 @@ def _is_joined(workspace: Workspace) -> bool:
 
 
 def _use_sheet(workspace: Workspace, name: str | None) -> None:
-    workspace.change("cleaning", join_sheet=name, join_id=None)
+    recipe = _without_second(workspace) if _is_joined(workspace) else workspace.recipe
+    cleaning = replace(recipe.cleaning, join_sheet=name, join_id=None)
+    workspace.put(roles=recipe.roles, cleaning=cleaning)
     _suggest_ids(workspace)
 
 
@@ -146,9 +148,24 @@ def _change(workspace: Workspace, part: str, **values: str | None) -> None:
 
 
 def _suggest_groups(workspace: Workspace) -> None:
+    """Audit what the second file says of people, beside what the first has."""
     roles = workspace.recipe.roles
-    if not roles.protected:
-        with suppress(InputError):
-            workspace.amend(
-                roles=replace(roles, protected=suggest_protected(workspace.table().frame))
-            )
+    with suppress(InputError):
+        offers = people_offers(workspace.table().frame, roles.protected)
+        first = set(workspace.file().frame.columns)
+        added = [each for each in offers if not roles.protected or first.isdisjoint(each.columns)]
+        recipe = with_offers(workspace.recipe, added)
+        workspace.amend(roles=recipe.roles, cleaning=recipe.cleaning)
+
+
+def _without_second(workspace: Workspace) -> Recipe:
+    """The recipe with no mention of the columns that the second file brought."""
+    roles, cleaning = workspace.recipe.roles, workspace.recipe.cleaning
+    first = set(workspace.file().frame.columns)
+    fold = {name: parts for name, parts in cleaning.fold.items() if first.issuperset(parts)}
+    kept = {*first, *fold, *roles.estimated}
+    for name in {*roles.protected, *roles.unknown, *roles.known, *roles.bands} - kept:
+        roles = roles.without(name)
+    rename = {name: names for name, names in cleaning.rename.items() if name in kept}
+    cleaning = replace(cleaning, fold=fold, rename=rename, join_id=None, join_sheet=None)
+    return replace(workspace.recipe, roles=roles, cleaning=cleaning)

@@ -28,6 +28,7 @@ from fairvis.views.findings import (
     strata,
     suggestions,
     top_places,
+    unaudited,
 )
 from fairvis.views.whole_study import released, whole_study
 from fairvis.views.workspace import Workspace
@@ -82,6 +83,7 @@ def _answer(workspace: Workspace, population: Population, ruled: Sequence[Metric
     text.say(lead, "lead")
     if qualifiers:
         text.say(" ".join(qualifiers))
+    unaudited.show(workspace, population)
     if judgement is not None:
         text.say(outcome_sentence(judgement), "info")
 

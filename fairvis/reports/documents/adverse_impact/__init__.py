@@ -16,6 +16,7 @@ from fairvis.reports.documents.sections.subject import Subject, blocks_of, docum
 from fairvis.reports.gate.answer import as_ruled
 from fairvis.reports.result import Result
 from fairvis.reports.results import result_of
+from fairvis.reports.unaudited import unaudited_sentence
 from fairvis.subgroups.impact.analysis import Impact, all_bounds, impact_of, within_strata
 from fairvis.subgroups.impact.funnel import funnel_of
 
@@ -59,6 +60,7 @@ def build(study: Study, particulars: Particulars) -> tuple[Document, Result]:
     )
     blocks = (
         Paragraph(answer[0], "lead"),
+        *map(Paragraph, filter(None, [unaudited_sentence(population)])),
         *(Paragraph(warning, "warning") for warning in (*warnings, *subject.warnings)),
         *comparisons.statements(impact),
         Bullets(answer[1:]),
@@ -81,6 +83,7 @@ def build(study: Study, particulars: Particulars) -> tuple[Document, Result]:
         warnings=warnings,
         notes=(UNCORRECTED, *(steps.notes if steps else ())),
         read=lambda: (answer, sections_of(evidence)),
+        unaudited=unaudited_sentence(population),
     )
     return document_of(subject, KIND, blocks, tables), replace(result, provenance=study.provenance)
 

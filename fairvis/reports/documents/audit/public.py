@@ -28,6 +28,7 @@ from fairvis.reports.documents.policy_sections import policy_facts
 from fairvis.reports.documents.sections import account, answer, closing
 from fairvis.reports.documents.sections.subject import Subject, blocks_of, document_of
 from fairvis.reports.documents.suppression import THRESHOLD, Shown, suppress
+from fairvis.reports.unaudited import unaudited_sentence
 
 MOST_STATEMENTS = 3
 
@@ -54,6 +55,8 @@ def _summary(subject: Subject, rows: Sequence[Shown]) -> Iterator[Block]:
     withheld = {row.slice for row in rows if row.is_withheld} - {row.slice for row in failing}
     counts = headline.verdict_counts([row for row in rows if row.slice not in withheld])
     yield Paragraph(_headline(rows, failing, counts, _has_more(subject)), "lead")
+    if sentence := unaudited_sentence(subject.population):
+        yield Paragraph(sentence)
     policy = subject.study.policy
     if policy is not None and any(rule.check != GROUP for rule in policy.rules):
         yield Paragraph(

@@ -25,14 +25,18 @@ from fairvis.reports.documents.sections import account, closing
 from fairvis.reports.documents.sections.digest import sections_of
 from fairvis.reports.documents.sections.subject import Subject, document_of
 from fairvis.reports.result import Result
+from fairvis.reports.unaudited import unaudited, unaudited_sentence
+from fairvis.subgroups.impact.categories import asks_if_hispanic, recognise
 from fairvis.subgroups.impact.city import CityAudit, city_audit
 from fairvis.subgroups.impact.reading import check_head_counts, deciding_by
 from fairvis.subgroups.impact.tool_output import read_output
+from fairvis.tables.population import Population
 from fairvis.tables.recipe import Recipe
 from fairvis.tables.spelling import key, words_in
 
 KIND = "Local Law 144 bias audit"
 
+_MOST_ANSWERS = 20
 _INFERRED = {"inferred", "imputed", "estimated", "predicted", "guessed", "bisg", "bifsg"}
 
 
@@ -40,6 +44,10 @@ def build(study: Study, particulars: Particulars) -> tuple[Document, Result]:
     recipe = _recipe(study.recipe, particulars)
     check_head_counts(recipe.roles, "A Local Law 144 audit")
     output = read_output(recipe, study.load)
+    if question := _hispanic_question(output.population):
+        protected = (*recipe.roles.protected, question)
+        recipe = replace(recipe, roles=replace(recipe.roles, protected=protected))
+        output = read_output(recipe, study.load)
     audit = city_audit(output, exclude_small=bool(particulars.exclude_small.strip()))
     _refuse_inferred(study, audit)
     population = output.population
@@ -50,7 +58,8 @@ def build(study: Study, particulars: Particulars) -> tuple[Document, Result]:
     subject = Subject(as_read, particulars, unused=unused, has_own_categories=True)
 
     warnings = (*wording.cautions(audit, recipe.roles), *subject.warnings)
-    answer, results = wording.answer(audit), tuple(tables.results(audit, particulars))
+    answer = (*wording.answer(audit), *filter(None, [unaudited_sentence(population)]))
+    results = tuple(tables.results(audit, particulars))
     blocks = (
         Paragraph(answer[0], "lead"),
         *map(Paragraph, answer[1:]),
@@ -65,6 +74,7 @@ def build(study: Study, particulars: Particulars) -> tuple[Document, Result]:
         *_sign_off(particulars),
     )
     notes = (
+        *filter(None, [unaudited_sentence(population)]),
         *wording.method(audit),
         *(f"{tables.title(table)}: {tables.note(table, audit)}" for table in audit.tables),
         *(str(change) for change in subject.changes if not change.is_warning),
@@ -91,6 +101,16 @@ def _recipe(recipe: Recipe, particulars: Particulars) -> Recipe:
         leave_out = recipe.roles.leave_out if particulars.tiers == recipe.roles.prediction else ()
         return deciding_by(recipe, prediction=particulars.tiers, leave_out=leave_out)
     return recipe
+
+
+def _hispanic_question(population: Population) -> str | None:
+    """A column that was not chosen, and without which Hispanic people would go under a race."""
+    found = recognise(population.protected)
+    if found.race is None or found.ethnicity is not None:
+        return None
+    others = (name for name in unaudited(population) if _INFERRED.isdisjoint(words_in(name)))
+    few = (name for name in others if population.frame[name].nunique() <= _MOST_ANSWERS)
+    return next((name for name in few if asks_if_hispanic(population.attribute(name))), None)
 
 
 def _refuse_inferred(study: Study, audit: CityAudit) -> None:

@@ -8,6 +8,7 @@ from fairvis.reports import headline, method_notes
 from fairvis.reports.documents.blocks import Block, Paragraph, Statement, Tiles
 from fairvis.reports.documents.policy_sections import outcome_sentence
 from fairvis.reports.documents.sections.subject import Subject
+from fairvis.reports.unaudited import unaudited_sentence
 from fairvis.subgroups.sentences import rate_sentence, verdict_sentence
 from fairvis.tables.population import Population
 from fairvis.tables.tasks import task_of
@@ -18,8 +19,8 @@ NO_PROOF = "A test can show bias, not its absence."
 def answer(subject: Subject) -> Iterator[Block]:
     lead, *qualifiers = headline.headline_parts(subject.answered, subject.population)
     yield Paragraph(lead, "lead")
-    if qualifiers:
-        yield Paragraph(" ".join(qualifiers))
+    if said := " ".join(filter(None, (*qualifiers, unaudited_sentence(subject.population)))):
+        yield Paragraph(said)
     if (judgement := subject.judgement) is not None:
         yield Paragraph(outcome_sentence(judgement), "body" if judgement.passes else "warning")
     told = headline.told_in(" ".join(qualifiers), subject.population)
