@@ -1,5 +1,6 @@
 """The user's own tidying, before any column has a role: joining, folding and renaming."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -13,6 +14,8 @@ from fairvis.tables.folding import NONE_OF_THESE, fold, with_rest_named
 from fairvis.tables.joining import join_tables
 from fairvis.tables.spelling import tidy
 from fairvis.tables.table import Change, Table
+
+_MOST_TOLD_APART = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +69,12 @@ def rename_column(
         size, rows = people_in(seen.codes == code, times), column.index[seen.codes == code]
         text = f"In {name}, {quoted(old)} was renamed {quoted(new)}"
         changes.append(Change.at(f"{text} in {counted(size, 'row')}.", size, rows))
+    if len(changes) > _MOST_TOLD_APART:
+        olds = defaultdict(list)
+        for old in (old for old in names if old not in absent):
+            olds[names[old]].append(old)
+        pairs = "; ".join(f"{listed(each, most=20)} to {quoted(new)}" for new, each in olds.items())
+        changes = [Change(f"In {name}, {len(changes)} values were renamed: {pairs}.")]
     if absent:
         changes.append(Change(f"{name} has no {listed(absent, 'or')} to rename.", is_warning=True))
     recode, categories = pd.factorize(np.array(values, dtype=object))

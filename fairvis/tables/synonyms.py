@@ -43,7 +43,12 @@ def are_alike(one: str, other: str) -> bool:
     # A slip rarely touches the first letters, while "un-" and "non-" turn a meaning round.
     is_close = SequenceMatcher(None, a, b).ratio() >= 0.82 and abs(len(a) - len(b)) <= 1
     are_lettered = any(len(word) <= 2 for word in words_in(one)[-1:])
-    return min(len(a), len(b)) >= 5 and a[:2] == b[:2] and is_close and not are_lettered
+    if min(len(a), len(b)) < 5 or a[:2] != b[:2] or not is_close or are_lettered:
+        return False
+    # "Married-AF-spouse" is no slip for "Married-civ-spouse": a whole word differs.
+    words, others = words_in(one), words_in(other)
+    pairs = zip(words, others, strict=True) if len(words) == len(others) else ()
+    return all(SequenceMatcher(None, *pair).ratio() >= 0.5 for pair in pairs)
 
 
 def are_the_same(one: str, other: str) -> bool:

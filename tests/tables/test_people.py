@@ -122,6 +122,11 @@ def test_one_hot_columns_are_one_attribute_and_a_separate_hispanic_question_is_a
     assert sizes(frame, "race") == truth.race.value_counts().to_dict()
 
 
+def test_ages_with_no_heading_get_the_usual_bands():
+    frame = people(**{"column 1": [*range(18, 70), *range(22, 45), *range(25, 38)]})
+    assert sizes(frame, "column 1")["60 and over"] == (frame["column 1"] >= 60).sum()
+
+
 def test_two_very_wide_traits_do_not_outgrow_the_subgroup_limit():
     wide = {
         "nationality": map("land {}".format, range(250)),
@@ -136,7 +141,7 @@ def test_workdays_labels_are_shortened_and_fit_the_citys_categories():
     expected = {label: (frame.Ethnicity == label + USA).sum() for label in labels[:2]}
     assert sizes(frame, "Ethnicity") == expected
     city = fairvis.report(frame, kind="ll144", protected=["Gender", "Ethnicity"], **HIRED)
-    assert "not one of the city" not in " ".join(city.notes)
+    assert "outside the city's categories" not in " ".join(city.notes)
     assert city.unknown["Ethnicity"] == ROWS - sum(expected.values())
 
 
@@ -144,11 +149,13 @@ def test_the_citys_audit_takes_up_a_hispanic_question_that_was_not_chosen():
     frame = people(sex=SEXES, race=RACES, latino=YES_NO)
     city = fairvis.report(frame, kind="ll144", protected=["sex", "race"], **HIRED)
     white = (frame.race == "White") & (frame.latino == "No")
-    assert find(city, race="White").n == white.sum()
-    assert find(city, race="Hispanic or Latino").n == (frame.latino == "Yes").sum()
+    assert find(city, race="White", latino="No").n == white.sum()
+    assert find(city, latino="Yes").n == (frame.latino == "Yes").sum()
 
 
-@pytest.mark.parametrize("kind", ["audit", "ll144", "adverse-impact", "model-card"])
+@pytest.mark.parametrize(
+    "kind", [pytest.param("audit", marks=pytest.mark.slow), "ll144", "adverse-impact", "model-card"]
+)
 def test_every_report_names_a_trait_that_is_not_audited(kind, tmp_path):
     frame, out = people(sex=SEXES, Disability=YES_NO), tmp_path / "report.md"
     result = fairvis.report(frame, kind=kind, out=out, protected="sex", **HIRED)

@@ -12,14 +12,21 @@ import pandas as pd
 from fairvis.core.roles import Roles
 from fairvis.core.text import joined
 from fairvis.tables import hmda, kinds
-from fairvis.tables.bands import QUANTILE_BANDS
-from fairvis.tables.columns import as_categories
+from fairvis.tables.bands import AGE_EDGES, QUANTILE_BANDS
+from fairvis.tables.columns import as_categories, is_numeric
 from fairvis.tables.folding import NONE_OF_THESE, group_names, one_hot_offers, ticks
 from fairvis.tables.joining import id_texts, without_leading_zeros
 from fairvis.tables.limits import MAX_SUBGROUPS
 from fairvis.tables.phrases import AFFIRMATIVE, NEGATIVE
 from fairvis.tables.recipe import Recipe
-from fairvis.tables.role_hints.traits import Claim, Column, Trait, stem_trait, trait_of
+from fairvis.tables.role_hints.traits import (
+    Claim,
+    Column,
+    Trait,
+    holds_adults,
+    stem_trait,
+    trait_of,
+)
 from fairvis.tables.spelling import key, without_country, words_in
 
 _ROWS_LOOKED_AT = 20_000
@@ -37,6 +44,7 @@ class Offer:
     parts: tuple[str, ...] = ()
     rename: dict[str, str] = field(default_factory=dict)
     unknown: tuple[str, ...] = ()
+    bands: tuple[float, ...] = ()
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -100,7 +108,12 @@ def with_offers(recipe: Recipe, offers: Sequence[Offer]) -> Recipe:
     protected = tuple(dict.fromkeys((*roles.protected, *added["protected"])))
     return replace(
         recipe,
-        roles=replace(roles, protected=protected, unknown={**added["unknown"], **roles.unknown}),
+        roles=replace(
+            roles,
+            protected=protected,
+            unknown={**added["unknown"], **roles.unknown},
+            bands={**added["bands"], **roles.bands},
+        ),
         cleaning=replace(
             cleaning,
             fold={**cleaning.fold, **added["fold"]},
@@ -150,6 +163,7 @@ def _choices(offers: Sequence[Offer]) -> dict[str, Any]:
         "fold": {offer.name: offer.parts for offer in offers if offer.parts},
         "rename": {offer.name: offer.rename for offer in offers if offer.rename},
         "unknown": {offer.name: offer.unknown for offer in offers if offer.unknown},
+        "bands": {offer.name: offer.bands for offer in offers if offer.bands},
     }
 
 
@@ -276,7 +290,8 @@ def _overlap(flags: Sequence[Trait]) -> float:
 def _single(frame: pd.DataFrame, each: Trait) -> Offer:
     name = each.column.name
     if each.trait == "age" and not each.column.is_flag:
-        return Offer(name)
+        is_unbanded = not kinds.is_age(name) and holds_adults(each.column)
+        return Offer(name, bands=AGE_EDGES if is_unbanded and is_numeric(frame[name]) else ())
     values = as_categories(frame[name]).values
     if hmda.is_register(frame.columns) and (labels := hmda.hmda_labels(name, values)):
         return Offer(name, rename=labels)

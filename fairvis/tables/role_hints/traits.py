@@ -272,7 +272,7 @@ def _by_name(column: Column, name: str) -> Trait | None:
             if is_plain and _holds_births(column):
                 return Trait(column, "age", Claim.VALUES)
         elif trait == "age":
-            if _holds_ages(column) if is_plain else _holds_adults(column):
+            if _holds_ages(column) if is_plain else holds_adults(column):
                 return Trait(column, trait, claim)
         elif _holds_groups(column) if is_plain else _confirms(column, trait):
             return Trait(column, trait, claim)
@@ -281,7 +281,7 @@ def _by_name(column: Column, name: str) -> Trait | None:
 
 def _by_values(column: Column, words: list[str]) -> str | None:
     is_unnamed = len(words) == 2 and words[0] == "column"
-    if is_unnamed and _holds_adults(column) and _is_spread_like_ages(column):
+    if is_unnamed and holds_adults(column) and _is_spread_like_ages(column):
         return "age"
     if pd.api.types.is_numeric_dtype(column.cells) or len(column.answers) < 2:
         return None
@@ -325,7 +325,7 @@ def _holds_ages(column: Column) -> bool:
     return bool(numbers.median() <= 100 or numbers.quantile(0.1) <= 100)
 
 
-def _holds_adults(column: Column) -> bool:
+def holds_adults(column: Column) -> bool:
     numbers = pd.Series(as_numbers(column.cells)).dropna()
     if numbers.nunique() < 10:
         bands = [v for v in column.answers if re.search(r"\b[2-6]\d ?(-|–|to) ?[2-7]\d\b", v)]
