@@ -113,6 +113,7 @@ def test_synonyms_are_offered_and_merged_only_on_request():
         ("Married", "Unmarried"),
         ("Hispanic", "Not Hispanic"),
         ("Group A", "Group B"),
+        ("Married-AF-spouse", "Married-civ-spouse"),
         ("<25", "25+"),
         ("Men", "Women"),
     ],

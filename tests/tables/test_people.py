@@ -97,7 +97,7 @@ def test_each_trait_is_suggested_once_and_its_restatements_are_known():
     frame["age_cat"] = np.where(frame.age < 40, "19 - 39", "40 - 69")
     for name in ("Black", "White", "Hispanic"):
         frame[name.lower()] = (frame.race == name).astype(int)
-    assert suggest_people(frame)["protected"] == ("age", "Gender", "race", "veteran", "lgbt")
+    assert suggest_people(frame)["protected"] == ("race", "Gender", "age", "veteran", "lgbt")
     assert describes_people(frame) == set(frame.columns) - {"hired"}
 
 
@@ -118,7 +118,7 @@ def test_columns_named_for_a_value_become_groups_with_names():
 def test_one_hot_columns_are_one_attribute_and_a_separate_hispanic_question_is_another():
     truth = people(race=[*RACES, "Other"], hispanic=FLAG)
     frame = pd.get_dummies(truth, columns=["race"])
-    assert suggest_people(frame)["protected"] == ("hispanic", "race")
+    assert suggest_people(frame)["protected"] == ("race", "hispanic")
     assert sizes(frame, "race") == truth.race.value_counts().to_dict()
 
 

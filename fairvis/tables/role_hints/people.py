@@ -32,6 +32,8 @@ from fairvis.tables.spelling import key, without_country, words_in
 _ROWS_LOOKED_AT = 20_000
 # Traits that one question may cover together, so that one column can restate another.
 _RELATED = ({"race", "ethnicity"}, {"sex", "gender identity"}, {"nationality", "citizenship"})
+# A headline takes the attributes in their order.
+_FIRST = {"race": 0, "sex": 1, "ethnicity": 2, "age": 3, "disability": 4}
 _ASKED_AS_YES_OR_NO = ("disability", "veteran status", "pregnancy")
 _MISPLACED = 0.01
 
@@ -97,7 +99,9 @@ def people_offers(
             for each in lone
             if each.groups and _is_ticked(each.column) and (name := each.column.name) not in taken
         ]
-    return sorted(offers, key=lambda offer: list(frame.columns).index(offer.columns[0]))
+    traits = {each.column.name: each.trait for each in found}
+    traits |= {name: trait for trait, parts in sets.items() for name in parts}
+    return sorted(offers, key=lambda offer: _FIRST.get(traits[offer.columns[0]], len(_FIRST)))
 
 
 def with_offers(recipe: Recipe, offers: Sequence[Offer]) -> Recipe:
