@@ -7,7 +7,7 @@ from itertools import starmap
 from typing import Final, Literal
 
 # Values that say nothing without their column: "yes" to what?
-_BARE_WORDS = frozenset({"yes", "no", "true", "false", "none", "low", "medium", "high"})
+_BARE_WORDS = frozenset({"yes", "no", "true", "false", "none", "low", "medium", "high", "joint"})
 
 
 class Slice(Mapping[str, str]):

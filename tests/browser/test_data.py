@@ -105,8 +105,7 @@ def test_a_second_file_is_joined_and_can_be_taken_away_again(page, opened, tmp_p
     press(page, "Merge them")
     unfold(page, "Matched by id")
     press(page, "Remove it")
-    expect(summary(page)).to_contain_text("“Gender” and “Date of birth”, which this table does not")
-    press(page, "Drop those answers")
+    expect(summary(page)).to_contain_text("Question 4 is still open")
     choose(page, "protected", "Job")
     expect(summary(page)).to_contain_text("160 analysed")
 
