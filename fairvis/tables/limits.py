@@ -16,6 +16,12 @@ MAX_CELLS: Final = 600_000_000
 MAX_SHEET_CELLS: Final = 50_000_000
 """Rows times columns of one sheet, which costs far more memory for each cell than text does."""
 
+MAX_CELL_BYTES: Final = 8 * 10**6
+"""The text of one cell, and of one row of a text file."""
+
+MAX_JSON_DEPTH: Final = 100
+"""Lists and objects inside one another."""
+
 MAX_GROUPS: Final = 1_000
 """Distinct values of a protected attribute."""
 

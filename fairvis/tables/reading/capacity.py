@@ -46,6 +46,21 @@ def check_shape(rows: int, columns: int) -> None:
         )
 
 
+def check_cell(size: int) -> None:
+    if size > limits.MAX_CELL_BYTES:
+        raise InputError(
+            f"A cell holds more than the limit of {_size(limits.MAX_CELL_BYTES)}. "
+            "Leave out the column with documents or pictures in it."
+        )
+
+
+def row_too_long() -> InputError:
+    return InputError(
+        f"A cell or a row holds more than the limit of {_size(limits.MAX_CELL_BYTES)}. Leave out "
+        "any column with documents or pictures in it, or close a quotation mark that was left open."
+    )
+
+
 def check_memory(needed: int) -> None:
     """Refuse unless `needed` more bytes can be had."""
     if needed + _RESERVE > free_memory():
@@ -79,4 +94,6 @@ def _headrooms() -> Iterator[int]:
 
 
 def _size(size: int) -> str:
-    return f"{size / 10**9:g} GB" if size >= 10**9 else f"{size:,} bytes"
+    if size >= 10**9:
+        return f"{size / 10**9:g} GB"
+    return f"{size / 10**6:g} MB" if size >= 10**6 else f"{size:,} bytes"

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fairvis.tables.reading.capacity import check_cell
 from fairvis.tables.table import Change
 
 Mask = NDArray[np.bool_]
@@ -50,6 +51,7 @@ class Cells:
         codes = np.array([seen.setdefault(_spelled(cell), len(seen)) for cell in cells], np.int32)
         # Half of a surrogate pair is legal in JSON and in Python, but not in UTF-8.
         texts = [text.encode(errors="replace") for text, _ in seen]
+        check_cell(max(map(len, texts), default=0))
         kinds = np.array([kind for _, kind in seen], np.uint8)
         return cls(_narrow(codes, len(seen)), pa.array(texts, pa.large_string()), kinds)
 

@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from fairvis.core.errors import InputError
 from fairvis.tables.file_doubts import FileDoubt, doubting
-from fairvis.tables.reading.capacity import check_memory, check_shape
+from fairvis.tables.reading.capacity import check_memory, check_shape, row_too_long
 from fairvis.tables.reading.cells import Cells, Grid, Mask, Positions, as_mask
 from fairvis.tables.reading.dialect import Dialect, standardise
 from fairvis.tables.reading.encoding import as_utf8
@@ -40,7 +40,13 @@ def _grid(content: bytes, options: ReadOptions) -> Grid:
     # Arrow cannot tell the width of a lone line that has no end.
     if len(content) < _BLOCK and not content.endswith((b"\n", b"\r")):
         content += b"\n"
-    columns, odd_rows = _parse(content, dialect)
+    try:
+        columns, odd_rows = _parse(content, dialect)
+    except pa.ArrowInvalid as error:
+        # Arrow needs the end of a row in every block.
+        if "straddl" in str(error) or "Empty CSV file or block" in str(error):
+            raise row_too_long() from None
+        raise
     columns, widths = _with_odd_rows(columns, odd_rows)
     if b'"' in content:
         changes += _check_quotes(content, columns, dialect)

@@ -12,15 +12,15 @@ from fairvis.core.errors import InputError
 from fairvis.core.text import quoted
 from fairvis.tables.numbers import parse_number
 
-# In order of preference: a comma also turns up in text and numbers, and the others seldom do.
-SEPARATORS = ("\t", ";", "|", ",", "\x1f", "~", "^", ":", " ")
+_SEPARATORS = ",;\t|~^"
+_CHOICES = (",", ";", "tab", "|", "space")
+_ONE_COLUMN = "\x1f"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
-_UNLIKELY = "~^: "
 _DECLARATION = re.compile(rb'"?sep=([^\r\n])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
-_FOREIGN = re.compile(r'[\t;|]|,(?! )|,.*,|^"|"$')
 _QUOTED = rb'"[^"]*(?:""[^"]*)*"'
 _WRAPPED = re.compile(r'"(?=.*[,;\t])(?:[^"]|"")*+"')
 _SAMPLE_BYTES, _SAMPLE_ROWS = 2**19, 100
+_GUESSED_FROM = 2**14
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _checked(separator: str | None) -> str | None:
         raise InputError(
             f"{quoted(separator)} cannot separate cells. Choose one plain character.",
             option="separator",
-            choices=(",", ";", "tab", "|", "space"),
+            choices=_CHOICES,
         )
     return separator
 
@@ -101,33 +101,36 @@ def _usual_width(rows: list[list[str]]) -> int:
 
 
 def _likeliest(sample: str) -> str:
-    scores = {mark: _score(_rows(sample, mark), mark) for mark in SEPARATORS if mark in sample}
-    best = max(scores, key=scores.__getitem__, default=",")
-    if scores.get(best) or not _rows(sample, best):
-        return best
-    # One column: any separator will do that does not occur.
-    return next((mark for mark in ",;\t\x1f" if mark not in sample), "\x1f")
+    from clevercsv import Detector
 
-
-def _score(rows: list[list[str]], separator: str) -> float:
-    """High when rows split evenly, into cells that hold no other separator."""
-    width = _usual_width(rows)
-    even = [row for row in rows if len(row) == width]
-    if width == 1 or (separator == "," and _is_one_column_of_numbers(rows)):
-        return 0
-    cells = [cell for row in even[:20] for cell in row[:50]]
-    clean = sum(not _FOREIGN.search(cell) or is_number(cell) for cell in cells) / len(cells)
-    split = sum(len(row) > 1 for row in rows)
-    score = (len(even) + split) / len(rows) * (0.1 + clean)
-    if separator not in _UNLIKELY:
-        return score
-    is_regular = len(even) >= 0.8 * len(rows) or len(even) == split - 1 == len(rows) - 1 > 1
-    is_convincing = is_regular and (width > 2 or any(map(is_number, cells)))
-    return score / 2 if is_convincing and clean > 0.9 else 0
+    head = "".join(islice(io.StringIO(sample[:_GUESSED_FROM], newline=None), _SAMPLE_ROWS))
+    dialect = Detector().detect(head, list(_SEPARATORS))
+    if dialect is None:
+        raise InputError(
+            "The columns could be split in more than one way. Say what separates them.",
+            option="separator",
+            choices=_CHOICES,
+        )
+    # CleverCSV is not offered spaces, at which it splits prose. It also splits a lone column at
+    # its decimal commas, and takes a comma that only a title or a quoted cell has.
+    mark = dialect.delimiter or _ONE_COLUMN
+    bare = [line for line in re.sub(_QUOTED.decode(), "x", head).splitlines() if line]
+    if sum(mark in line for line in bare) < len(bare) / 2 and _is_spaced(_rows(sample, " ")):
+        return " "
+    return _ONE_COLUMN if mark == "," and _is_one_column_of_numbers(_rows(sample, ",")) else mark
 
 
 def _is_one_column_of_numbers(rows: list[list[str]]) -> bool:
-    return len(rows[0]) == 1 and all(is_number(",".join(row)) for row in rows[1:])
+    return len(rows) > 1 and len(rows[0]) == 1 and all(is_number(",".join(r)) for r in rows[1:])
+
+
+def _is_spaced(rows: list[list[str]]) -> bool:
+    """Whether spaces split nearly all rows alike, into more than the two words of a name."""
+    width = _usual_width(rows)
+    even = [row for row in rows if len(row) == width]
+    is_regular = len(even) >= 0.8 * len(rows) or len(even) == len(rows) - 1 > 1
+    has_numbers = any(is_number(cell) for row in even for cell in row[:2])
+    return width > 1 and is_regular and (width > 2 or has_numbers)
 
 
 def is_number(text: str) -> bool:

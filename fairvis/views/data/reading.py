@@ -8,6 +8,7 @@ import streamlit as st
 from fairvis.core.errors import InputError
 from fairvis.core.text import counted
 from fairvis.tables.reading import Upload
+from fairvis.tables.reading.encoding import ENCODINGS
 from fairvis.tables.reading.formats import workbook
 from fairvis.tables.table import Table
 from fairvis.views import text
@@ -24,19 +25,7 @@ _OPTIONS = {
         {",": "Commas", ";": "Semicolons", "tab": "Tabs", "|": "Vertical bars", "space": "Spaces"},
     ),
     "decimal": ("Which is the decimal mark?", {".": "A point: 1,234.5", ",": "A comma: 1.234,5"}),
-    "encoding": (
-        "How is the text encoded?",
-        {
-            "utf-8": "UTF-8",
-            "utf-16": "UTF-16",
-            "cp1252": "Windows, Western European",
-            "cp1250": "Windows, Central European",
-            "cp1251": "Windows, Cyrillic",
-            "gb18030": "Chinese",
-            "cp932": "Japanese",
-            "cp949": "Korean",
-        },
-    ),
+    "encoding": ("How is the text encoded?", ENCODINGS),
 }
 
 

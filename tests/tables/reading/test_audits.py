@@ -33,15 +33,15 @@ def people(seed):
     ]
 
 
-def figures(source):
-    document = json.loads(fairvis.audit(source, **CHOICES).to_json())
+def figures(source, **reading):
+    document = json.loads(fairvis.audit(source, **CHOICES, **reading).to_json())
     rows = document["rows"]
     assert rows["read"] == rows["analysed"] + sum(rows["excluded"].values())
     return {key: document[key] for key in ("rows", "unknown", "findings")}
 
 
-def check_audits_the_same(rows, content):
-    found = figures(Upload("export", content))
+def check_audits_the_same(rows, content, **reading):
+    found = figures(Upload("export", content), **reading)
     assert found == figures(pd.DataFrame(rows, columns=NAMES))
     scored = [row for row in rows if row[2] is not None]
     assert (found["rows"]["read"], found["rows"]["analysed"]) == (len(rows), len(scored))
@@ -69,7 +69,9 @@ def test_any_table_audits_the_same_in_any_dialect(
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator=end, quoting=quoting)
     writer.writerows([*above, NAMES, *typed, *below])
-    check_audits_the_same(rows, pack(text.getvalue().encode(encoding)))
+    # One accent is too little to tell an older encoding by.
+    said = None if encoding.startswith("utf") else encoding
+    check_audits_the_same(rows, pack(text.getvalue().encode(encoding)), encoding=said)
 
 
 def saved(write):

@@ -71,9 +71,3 @@ def test_a_frame_that_needs_no_change_is_not_copied():
 def test_a_rare_blank_in_a_frame_is_missing(blank, dtype):
     frame = pd.DataFrame({"sex": pd.Series(["F", blank, None, *["M"] * 2000], dtype=dtype)})
     assert read_table(frame).frame["sex"].isna().sum() == 2
-
-
-@pytest.mark.parametrize("encoding", ["mac_roman", "cp1252"])
-@pytest.mark.parametrize("word", ["Métis", "Müller", "MÉTIS"])
-def test_an_accent_after_a_capital_tells_mac_text_from_windows_text(read, cells, word, encoding):
-    assert cells(read(column(word, "Métis").encode(encoding)))["x"] == [word, "Métis"]

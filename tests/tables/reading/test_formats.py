@@ -70,8 +70,6 @@ def test_a_damaged_file_gives_a_table_or_a_message(tmp_path, read, name):
         json.dumps(CELLS),
         json.dumps([list(CELLS), *zip(*CELLS.values(), strict=True)]),
         f'{{"status": "ok", "result": {{"people": {RECORDS}}}}}',
-        f"// export\n{RECORDS[:-1]},]",
-        f"```json\n{RECORDS}\n```",
         RECORDS.encode("utf-16"),
     ],
 )
@@ -87,6 +85,27 @@ def test_nested_json_is_flattened_and_nothing_in_it_is_lost(read, cells):
         "x": ["1", "True"],
         "x (2)": [2, None],
     }
+
+
+@pytest.mark.parametrize("text", [f"// export\n{RECORDS}", f"{RECORDS[:-1]},]", f"```\n{RECORDS}"])
+def test_what_is_nearly_json_is_refused_as_json(refusal, text):
+    assert "JSON is broken" in str(refusal(text))
+
+
+@pytest.mark.parametrize("depth", [100, 101, 5000])
+def test_json_is_read_to_the_stated_depth(read, refusal, depth):
+    text = '{"a":' * depth + '"[[\\"{"' + "}" * depth
+    if depth == 100:
+        assert read(f"{text}\n{text}").frame.iloc[:, 0].tolist() == ['[["{'] * 2
+    else:
+        assert "100 levels" in str(refusal(text))
+
+
+@pytest.mark.parametrize(
+    "form", ["a,b\n1,x\n2,@\n", '[{"a": "@"}]', "<table><tr><td>a<tr><td>@</table>"]
+)
+def test_a_huge_cell_is_refused_by_name(refusal, form):
+    assert "limit of 8 MB" in str(refusal(form.replace("@", "x" * 20 * 10**6)))
 
 
 def test_broken_json_names_its_line(refusal):
@@ -162,6 +181,7 @@ def test_a_dataframe_is_renumbered_and_renamed_without_being_touched():
     [
         (pickle.dumps(CELLS), "pickle"),
         (b"%PDF-1.7", "PDF"),
+        (b"% Loans, 2024\n\n@RELATION loans\n@attribute sex {F,M}\n@data\nF\n", "ARFF"),
         (b"<html><table>", "web page"),
         (bytes(range(256)), "not a table"),
         (gzip.compress(CSV)[:-12], "cut short"),

@@ -22,6 +22,8 @@ PAGES = {
     "fragment": f"\r\n<style>td {{ color: red }}</style><div>{TABLE}</div>",
     "no end tags": PAGE.replace("</td>", "").replace("</tr>", "").replace("</th>", ""),
     "inside a layout table": f"<table><tr><td>Logo</td></tr><tr><td>{TABLE}</td></tr></table>",
+    "no start of a row": PAGE.replace("<tr><td>Café", "<td>Café"),
+    "after the page": f"<html><body></body></html>{TABLE}",
     "XHTML": f'<?xml version="1.0"?>{PAGE}',
     "UTF-16": PAGE.encode("utf-16"),
     "Windows text": PAGE.encode("cp1252"),
@@ -38,6 +40,11 @@ def test_a_web_page_reads_as_a_spreadsheet_shows_it(read, cells, content):
 def test_the_encoding_that_a_page_names_is_used(read, cells):
     page = '<meta charset="iso-8859-2"><table><tr><td>name<td>n<tr><td>Śląsk<td>1</table>'
     assert cells(read(page.encode("iso-8859-2"))) == {"name": ["Śląsk"], "n": [1]}
+
+
+def test_rows_that_a_page_or_an_xml_workbook_hides_are_counted(read):
+    assert read(PAGE.replace("<tr><td>Café", "<tr style='display:none'><td>Café")).hidden == 1
+    assert read(WORKBOOK.replace("<Row>", '<Row ss:Hidden="1">', 1)).hidden == 1
 
 
 def test_two_tables_on_a_page_are_a_question(read, refusal):

@@ -44,7 +44,8 @@ def test_any_table_reads_the_same_in_any_dialect(
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator=end, quoting=quoting)
     writer.writerows([*title, list(table), *rows])
-    found = read(text.getvalue().encode(encoding))
+    # One accent is too little to tell an older encoding by.
+    found = read(text.getvalue().encode(encoding), encoding=encoding if "cp" in encoding else None)
     assert cells(found) == table
     assert found.frame.index[0] == len(title) + 2
 

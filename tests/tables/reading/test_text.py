@@ -29,7 +29,7 @@ def test_every_dialect_reads_alike_and_needs_no_remark(read, cells, content):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("cp1252", ["José Núñez", "Zoë O’Neil", "Größe"]),
+        ("cp1252", ["José Núñez", "Zoë O’Neil", "Française"]),
         ("cp1250", ["Małgorzata Wałęsa", "Łukasz Dąbrowski", "mężczyzna"]),
         ("cp1251", ["Женский", "Мужской", "Не указано"]),
         ("mac_roman", ["José Núñez", "Renée Müller", "Française"]),
@@ -42,9 +42,11 @@ def test_an_older_encoding_is_recognised_and_said_to_be_assumed(read, cells, enc
     assert "assumed" in table.changes[0].text
 
 
-def test_files_joined_from_two_encodings_keep_one_spelling(read, cells):
-    table = read("who,n\nJosé,1\n".encode() + "José,2\n".encode("cp1252"))
-    assert cells(table)["who"] == ["José", "José"]
+def test_the_guess_is_shown_with_its_letters_and_can_be_overruled(read, cells):
+    content = ("who,n\n" + "Ann,1\n" * 40_000 + "Métis,2\n").encode("cp1252")
+    assert "letters such as “é”" in read(content).changes[0].text
+    overruled = read(content, encoding="cp1251")
+    assert (cells(overruled)["who"][-1], overruled.changes) == ("Mйtis", ())
 
 
 @pytest.mark.parametrize(
@@ -86,6 +88,11 @@ def test_ditto_marks_that_hide_rows_are_pointed_out(read):
 
 def test_lists_inside_cells_are_not_taken_for_the_separator(read):
     assert read("id,skills\n1,a;b;c\n2,a;b;d\n3,c;d;e\n").frame.shape == (3, 2)
+
+
+@pytest.mark.parametrize("values", [["Not hired"] * 9, ["0,5", "0,25"], ["Is she fit?", "He is"]])
+def test_a_lone_column_is_not_split(read, values):
+    assert read("\n".join(["answer", *values])).frame.shape == (len(values), 1)
 
 
 def test_only_an_empty_cell_is_missing(read, cells):

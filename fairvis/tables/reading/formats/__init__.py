@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import re
 from typing import Protocol, cast
 
 from fairvis.core.errors import InputError
@@ -37,12 +38,17 @@ _NOT_TABLES = {
     (b"SQLite format 3",): "a database",
     (b"7z\xbc\xaf", b"Rar!\x1a"): "an archive of a kind that FairVis cannot unpack",
 }
+_ARFF = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
 
 
 def read(file: Upload, options: ReadOptions) -> Table:
     for starts, what in _NOT_TABLES.items():
         if file.content.startswith(starts):
             raise InputError(f"The file is {what}. Export the table itself as CSV or Excel.")
+    if _ARFF.match(file.content):
+        raise InputError(
+            "The file is in Weka's ARFF format, which FairVis does not read. Save it as CSV."
+        )
     for each in _FORMATS:
         if each.recognises(file.content):
             return each.read(file, options)

@@ -11,6 +11,7 @@ import numpy as np
 
 from fairvis.core.errors import InputError
 from fairvis.core.text import listed, quoted
+from fairvis.tables import limits
 from fairvis.tables.reading.capacity import check_memory, check_shape
 from fairvis.tables.reading.cells import Cells, Grid
 from fairvis.tables.reading.encoding import as_utf8, opening
@@ -22,9 +23,10 @@ from fairvis.tables.table import Change, Table
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 
+# Also after a comment or a code fence, so that it is refused as JSON and not misread as CSV.
 _START = re.compile(rb'\s*+(?:(?:```|//).*+\s*+)*+(?:\{\s*["}]|\[\s*(?:[\[{\]]|"[^"]*"\s*[,\]]))')
-_LIBERTIES = re.compile(r'("(?:[^"\\]++|\\.)*+")|//.*|```.*|,(?=\s*[]}])')
-_BETWEEN = re.compile(r"[\s,]*")
+_BETWEEN = re.compile(r"\s*")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _USUAL_WRAPPERS = ("data", "records", "rows", "results", "items")
 # Python's objects take about this many times the room of the text that they come from.
 _GROWTH = 8
@@ -37,7 +39,8 @@ def recognises(content: bytes) -> bool:
 def read(file: Upload, options: ReadOptions) -> Table:
     content, changes = as_utf8(file.content, options.encoding)
     check_memory(_GROWTH * len(content))
-    document, repeated = _parse(content.decode())
+    _check_depth(content)
+    document, repeated = _parse(content)
     if repeated:
         text = f"Some records repeat a name. The later values are under {listed(repeated)}."
         changes += (Change(text, len(repeated)),)
@@ -51,7 +54,20 @@ def read(file: Upload, options: ReadOptions) -> Table:
     return replace(table, changes=changes + table.changes)
 
 
-def _parse(text: str) -> tuple[Any, list[str]]:
+def _check_depth(content: bytes) -> None:
+    unescaped = content.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8)
+    is_quote = marks == ord('"')
+    brackets = marks[~(is_quote | np.logical_xor.accumulate(is_quote))]
+    depths = np.where(np.isin(brackets, list(b"[{")), 1, -1).cumsum()
+    if depths.max(initial=0) > limits.MAX_JSON_DEPTH:
+        raise InputError(
+            f"The JSON is nested over the limit of {limits.MAX_JSON_DEPTH} levels deep. "
+            "Export it as a flat list of records, or as CSV."
+        )
+
+
+def _parse(content: bytes) -> tuple[Any, list[str]]:
     repeated: set[str] = set()
 
     def keep_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -63,16 +79,12 @@ def _parse(text: str) -> tuple[Any, list[str]]:
 
     decoder = json.JSONDecoder(object_pairs_hook=keep_repeats, strict=False)
     try:
-        documents = list(_documents(decoder, text))
-    except json.JSONDecodeError:
-        try:
-            # Comments, code fences and final commas are not JSON, but people write them.
-            documents = list(_documents(decoder, _LIBERTIES.sub(r"\1", text)))
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"The JSON is broken or cut short at line {error.lineno:,}, character "
-                f"{error.colno:,}. Correct it there, or export the data again."
-            ) from None
+        documents = list(_documents(decoder, content.decode()))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"The JSON is broken or cut short at line {error.lineno:,}, character {error.colno:,}. "
+            "Correct it there, or export the data again. JSON has no comments or final commas."
+        ) from None
     if len(documents) > 1 and all(_is_list_of(each, dict) for each in documents):
         return [record for each in documents for record in each], sorted(repeated)
     return documents[0] if len(documents) == 1 else documents, sorted(repeated)

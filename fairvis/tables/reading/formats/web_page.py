@@ -2,19 +2,22 @@
 
 import email
 import re
-from dataclasses import dataclass, field, replace
-from html.parser import HTMLParser
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from fairvis.core.errors import InputError
 from fairvis.tables.file_doubts import FileDoubt, doubting
 from fairvis.tables.reading.capacity import check_memory, check_shape
-from fairvis.tables.reading.cells import Area
-from fairvis.tables.reading.encoding import as_utf8, declared_encoding, opening
+from fairvis.tables.reading.cells import Area, Grid
+from fairvis.tables.reading.encoding import as_utf8, opening
 from fairvis.tables.reading.formats import xml_workbook
 from fairvis.tables.reading.sheets import table_from_sheets
 from fairvis.tables.reading.source import ReadOptions, Upload
 from fairvis.tables.reading.sparse import SparseGrid
 from fairvis.tables.table import Change, Table
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborNode
 
 SUFFIXES = (".html", ".htm", ".mht", ".mhtml")
 
@@ -25,10 +28,9 @@ _START = re.compile(
     re.IGNORECASE,
 )
 _ARCHIVE = re.compile(rb"\s*MIME-Version:", re.IGNORECASE)
-_BREAKS = {"br", "p", "div", "li"}
-_NOT_SHOWN = {"script", "style"}
-# Python's objects take about this many times the room of the text that they come from.
-_GROWTH = 8
+_HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+# A parsed page takes about this many times the room of its text.
+_GROWTH = 25
 _WIDEST_SPAN = 1_000
 
 
@@ -40,22 +42,20 @@ def recognises(content: bytes) -> bool:
 
 def read(file: Upload, options: ReadOptions) -> Table:
     check_memory(_GROWTH * len(file.content))
-    parser, changes = _Tables(), dict[Change, None]()
+    grids, changes = list[Grid](), dict[Change, None]()
     for page in _pages(file.content):
-        content, assumed = as_utf8(page, options.encoding or declared_encoding(page))
+        content, assumed = as_utf8(page, options.encoding)
         changes |= dict.fromkeys(assumed)
-        parser.feed(content.decode())
-    parser.finish()
-    grids = [grid for each in parser.tables if (grid := each.cells.grid()).filled.any()]
+        grids += [grid for grid in map(_grid, _tables(content)) if grid.filled.any()]
+        if len(re.findall(rb"(?i)<table\b", content)) > len(re.findall(rb"(?i)</table", content)):
+            text = "The page ends inside a table, so it may be cut short. Check the last row."
+            changes[doubting(Change(text), FileDoubt.CUT_SHORT)] = None
     if not grids:
         raise InputError(
             "The file is a web page or an XML document with no table in it, whatever its name "
             "says. Export the data again, as CSV or Excel."
         )
     table = table_from_sheets({f"table {at}": grid for at, grid in enumerate(grids, 1)}, options)
-    if parser.open:
-        text = "The page ends in the middle of a table, so it may be cut short. Check the last row."
-        changes[doubting(Change(text), FileDoubt.CUT_SHORT)] = None
     return replace(table, changes=(*changes, *table.changes))
 
 
@@ -67,82 +67,40 @@ def _pages(content: bytes) -> list[bytes]:
     return [page for page in pages if isinstance(page, bytes)]
 
 
-@dataclass
-class _Table:
-    """One table as it is read. End tags are optional, so the next start also ends a cell."""
+def _tables(content: bytes) -> list["LexborNode"]:
+    """Every table by itself: one that is nested for layout adds nothing to the cell around it."""
+    from selectolax.lexbor import LexborHTMLParser
 
-    cells: SparseGrid = field(default_factory=SparseGrid)
-    row: int = -1
-    is_in_row: bool = False
-    column: int = 0
-    covered_to: dict[int, int] = field(default_factory=dict)
-    area: Area | None = None
-    text: list[str] = field(default_factory=list)
+    page = LexborHTMLParser(content)
+    page.strip_tags(["script", "style"])
+    for block in page.css("br, p, div, li"):
+        block.insert_before(" ")
+    tables = page.css("table")
+    for table in tables:
+        table.decompose(recursive=False)
+    return tables
 
-    def start_row(self) -> None:
-        self.end_cell()
-        self.row, self.column, self.is_in_row = self.row + 1, 0, True
 
-    def start_cell(self, down: int, across: int) -> None:
-        self.end_cell()
-        if not self.is_in_row:
-            self.start_row()
-        while self.covered_to.get(self.column, -1) >= self.row:
-            self.column += 1
-        left, bottom = self.column, self.row + down - 1
-        self.column += min(across, _WIDEST_SPAN)
-        check_shape(1, self.column)
-        self.area = Area(self.row, left, bottom, self.column - 1)
-        if down > 1:
-            self.covered_to.update(dict.fromkeys(range(left, self.column), bottom))
-
-    def end_cell(self) -> None:
-        if self.area is not None:
-            text = re.sub(r"[ \t\r\n]+", " ", "".join(self.text)).strip()
+def _grid(table: "LexborNode") -> Grid:
+    cells, hidden, covered_to = SparseGrid(), [], dict[int, int]()
+    for top, row in enumerate(table.css("tr")):
+        if _HIDDEN.search(row.attributes.get("style") or ""):
+            hidden.append(top)
+        column = 0
+        for cell in (child for child in row.iter() if child.tag in ("td", "th")):
+            spans = cell.attributes
+            while covered_to.get(column, -1) >= top:
+                column += 1
+            left, bottom = column, top + _span(spans.get("rowspan")) - 1
+            column += min(_span(spans.get("colspan")), _WIDEST_SPAN)
+            check_shape(1, column)
+            if bottom > top:
+                covered_to.update(dict.fromkeys(range(left, column), bottom))
+            text = re.sub(r"[ \t\r\n]+", " ", cell.text()).strip()
             # Exports write ="007" to stop a spreadsheet from dropping the zeros.
             is_guarded = text.startswith('="') and text.endswith('"')
-            self.cells.put(self.area, text[2:-1] if is_guarded else text)
-        self.area, self.text = None, []
-
-
-class _Tables(HTMLParser):
-    """Every table by itself: one that is nested for layout adds nothing to the cell around it."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.tables: list[_Table] = []
-        self.open: list[_Table] = []
-        self._is_shown = True
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._is_shown = tag not in _NOT_SHOWN
-        if tag == "table":
-            self.tables.append(_Table())
-            self.open.append(self.tables[-1])
-        elif tag == "tr" and self.open:
-            self.open[-1].start_row()
-        elif tag in ("td", "th") and self.open:
-            spans = dict(attrs)
-            self.open[-1].start_cell(_span(spans.get("rowspan")), _span(spans.get("colspan")))
-        elif tag in _BREAKS:
-            self.handle_data(" ")
-
-    def handle_endtag(self, tag: str) -> None:
-        self._is_shown = True
-        if not self.open or tag not in ("td", "th", "tr", "thead", "tbody", "tfoot", "table"):
-            return
-        table = self.open.pop() if tag == "table" else self.open[-1]
-        table.end_cell()
-        table.is_in_row &= tag in ("td", "th")
-
-    def handle_data(self, data: str) -> None:
-        if self._is_shown and self.open and self.open[-1].area is not None:
-            self.open[-1].text.append(data)
-
-    def finish(self) -> None:
-        self.close()
-        for table in self.open:
-            table.end_cell()
+            cells.put(Area(top, left, bottom, column - 1), text[2:-1] if is_guarded else text)
+    return replace(cells.grid(), hidden=hidden)
 
 
 def _span(text: str | None) -> int:

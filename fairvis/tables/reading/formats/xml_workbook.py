@@ -12,7 +12,7 @@ from fairvis.tables import limits
 from fairvis.tables.reading.appearance import Appearance, is_percent
 from fairvis.tables.reading.capacity import check_memory
 from fairvis.tables.reading.cells import Area
-from fairvis.tables.reading.encoding import as_utf8, declared_encoding, opening
+from fairvis.tables.reading.encoding import as_utf8, opening
 from fairvis.tables.reading.sheets import table_from_sheets
 from fairvis.tables.reading.source import ReadOptions, Upload
 from fairvis.tables.reading.sparse import SparseGrid
@@ -39,7 +39,7 @@ def recognises(content: bytes) -> bool:
 
 
 def read(file: Upload, options: ReadOptions) -> Table:
-    content, changes = as_utf8(file.content, options.encoding or declared_encoding(file.content))
+    content, changes = as_utf8(file.content, options.encoding)
     check_memory(3 * len(content))
     try:
         sheets, hidden = _sheets(content.lstrip())
