@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fairvis.tables import dates
-from fairvis.tables.columns import as_categories, as_numbers
-from fairvis.tables.phrases import AFFIRMATIVE, NEGATIVE
+from fairvis.tables.columns import as_categories, as_numbers, is_numeric
+from fairvis.tables.phrases import AFFIRMATIVE, GOOD_THINGS_DONE, NEGATIVE
 from fairvis.tables.spelling import key, means_withheld, words_in
 
 
@@ -24,25 +24,24 @@ _NAMES = {
     "sexual orientation": "sexual (orientation|identity)|sexuality",
     "race": "(race|racial)( (and |or )?ethnic(ity)?)?|ethnicity (and |or )?race|race ?eth(nicity)?"
     "|raza|raça|(skin )colou?r|skin tone|minority",
-    "ethnicity": "ethnic(ity|ities)?( origin| background)?|ethnie|etnia|ancestry",
-    "sex": "sex|gender|geschlecht|sexe|sexo|sesso|g[ée]nero|geslacht",
-    "age": "ages?|age(grp|group|cat|band|range)|alter(sgruppe)?|âge|edad|idade|leeftijd|età"
-    "|years old",
+    "ethnicity": "ethnic(ity|ities)?( origin| background)?|ethnie|etnia|ancestry|descent",
+    "sex": "sex|gender|gndr|m f|geschlecht|sexe|sexo|sesso|g[ée]nero|geslacht",
+    "age": "ages?|alter(sgruppe)?|âge|edad|idade|leeftijd|età|years old",
     "birth": "dob|d o b|yob|birth ?(date|day|year|yr|dt)|(date|year) of birth|year born|born"
     "|geburts(datum|jahr)|date de naissance|fecha de nacimiento",
     "disability": "disabilit(y|ies)|disab|handicap|(schwer)?behinderung|discapacidad",
     "veteran status": "(veterans?|vet|military) ?stat(us)?",
     "religion": "religio(n|us)( or belief| belief| affiliation)?|faith|creed|konfession|religión",
     "nationality": "nationality|national origin|(native|birth|origin) country|birth ?place"
-    "|(country|place) of (birth|origin)|nationalité|nacionalidad|staatsangehörigkeit",
+    "|(country|place) of (birth|origin)|nationalit(é|ät)|nacionalidad|staatsangehörigkeit",
     "citizenship": "(country of )?citizenship|(immigration|migration) (status|background)",
     "pregnancy": "pregnancy( (and |or )?maternity)?",
     "marital status": "marital|marriage|civil (status|partnership)|familienstand|estado civil"
     "|[ée]tat civil",
     "family status": "(familial|family|parental|carer|caregiver) status",
-    "language": "(home |native |first )?lang(uage)?( spoken)?( at home)?|mother tongue",
+    "language": "(native |first )?lang(uage)?( spoken)?|mother tongue",
     "indigenous status": "indigeneity|tribal affiliation",
-    "caste": "caste",
+    "caste": "caste|social category",
     "social class": "social (class|grade|origin)|socio ?economic|ses",
 }
 # Columns that say yes or no to one group: its words in a name, its trait, and who says yes and no.
@@ -70,6 +69,7 @@ _GROUPS = (
         "Hispanic or Latino",
         "",
     ),
+    ("over 40|40 (plus|(or|and) (over|older))", "age", "40 and over", "Under 40"),
     ("senior citizen|elderly", "age", "Senior", "Not senior"),
     ("disabled|disability", "disability", "Disabled", "Not disabled"),
     ("veterans?", "veteran status", "Veteran", "Not a veteran"),
@@ -117,6 +117,7 @@ _VALUES = {
     "sexual orientation": _words("heterosexual straight gay lesbian bisexual homosexual"),
     "veteran status": _words("veteran veterans"),
     "disability": _words("disability"),
+    "age": _words("millennial millennials boomer boomers gen"),
 }
 # Values that only confirm a name, since an office has a country too, and a form a language.
 _CONFIRMING = {
@@ -132,7 +133,7 @@ _PLAIN = _words(
     "client borrower student pupil patient pt user member respondent defendant offender inmate "
     "suspect subject arrestee driver driv insured policyholder holder claimant beneficiary "
     "recipient tenant resident participant speaker victim vict head household hoh "
-    "is has have with was a an of or and the s us u in if any "
+    "is has have with was a an of or and the s us u in if any ever "
     "status group grp groups category cat band bands bracket range bin bucket code cd coded desc "
     "description label name text type flag flg ind indicator dummy binary yn y n value "
     "derived self reported identified id identification declared disclosed stated perceived "
@@ -153,6 +154,16 @@ _THINGS = _words(
     "vehicle veh car auto account acct building property house housing home dwelling roof loan "
     "credit policy claim business company firm job req requisition posting ticket case device "
     "product item pet animal dog hair eye days months weeks required requirement limit retirement"
+)
+_REWORDINGS = tuple(
+    (re.compile(rf"\b(?:{pattern})\b"), plain)
+    for pattern, plain in (
+        (rf"({'|'.join(sorted(_THINGS))}) (holder|applicant|driver|owner|seeker|buyer)", "person"),
+        (r"(officer|police) (defined|perceived|observed)", "perceived"),
+        (r"home language|language( spoken)? at home", "language"),
+        (r"sex (offen[dcs]\w+|crimes?)", "offence"),
+        (r"(gender|sex|race|age)(cat|grp|group|band|range|code|cd|male|female)", r"\1 \2"),
+    )
 )
 _MOST_GROUPS = 300
 _MOST_CODES = 30
@@ -207,12 +218,11 @@ class Trait:
 
 
 def trait_of(column: Column) -> Trait | None:
-    words = words_in(column.name)
-    if not _THINGS.isdisjoint(
-        words_in(_without(_NAMES["language"], " ".join(words)) or column.name)
-    ):
+    name = _plainly(column.name)
+    words = name.split()
+    if not _THINGS.isdisjoint(words):
         return None
-    found = _by_group(column, " ".join(words)) or _by_name(column, " ".join(words))
+    found = _by_group(column, name) or _by_name(column, name)
     if found is None and (trait := _by_values(column, words)):
         found = Trait(column, trait, Claim.VALUES)
     if found is None:
@@ -230,6 +240,14 @@ def stem_trait(name: str) -> str | None:
     if not (_NOT_PEOPLES | _THINGS | _OTHER_PEOPLE).isdisjoint(words):
         return None
     return next((t for t, each in _NAMES.items() if re.match(rf"(?:{each}) \w", text)), None)
+
+
+def _plainly(name: str) -> str:
+    """A name's words, with those that run together apart, and phrases that mislead reworded."""
+    text = " ".join(words_in(name))
+    for pattern, plain in _REWORDINGS:
+        text = pattern.sub(plain, text)
+    return text
 
 
 def _without(pattern: str, name: str) -> str | None:
@@ -257,7 +275,7 @@ def _by_group(column: Column, name: str) -> Trait | None:
         # Under "Male" or "Black", other numbers are counts of people.
         is_coded = {"1", "2"} <= column.answers.keys() <= set("012389") and len(column.cells) > 50
         is_worded = not any(value[0].isdigit() for value in column.answers)
-        if trait not in ("sex", "race") and column.answers and (is_coded or is_worded):
+        if trait not in ("sex", "race") and _holds_groups(column) and (is_coded or is_worded):
             return Trait(column, trait, Claim.NAME)
     return None
 
@@ -274,16 +292,23 @@ def _by_name(column: Column, name: str) -> Trait | None:
         elif trait == "age":
             if _holds_ages(column) if is_plain else holds_adults(column):
                 return Trait(column, trait, claim)
+        elif _is_amount(column, name):
+            return None
         elif _holds_groups(column) if is_plain else _confirms(column, trait):
             return Trait(column, trait, claim)
     return None
+
+
+def _is_amount(column: Column, name: str) -> bool:
+    """A mark in a language, or the years of a marriage."""
+    return is_numeric(column.cells) and bool(re.search(r"^language$|\b(years?|yrs)\b", name))
 
 
 def _by_values(column: Column, words: list[str]) -> str | None:
     is_unnamed = len(words) == 2 and words[0] == "column"
     if is_unnamed and holds_adults(column) and _is_spread_like_ages(column):
         return "age"
-    if pd.api.types.is_numeric_dtype(column.cells) or len(column.answers) < 2:
+    if is_numeric(column.cells) or len(column.answers) < 2:
         return None
     if words == ["class"] and all(each <= _CLASSES for each in column.words.values()):
         return "social class"
@@ -309,8 +334,8 @@ def _confirms(column: Column, trait: str) -> bool:
 
 
 def _holds_groups(column: Column) -> bool:
-    """Words or a few codes, and not amounts, paints or programming languages."""
-    if not column.answers or _share(column, _NOT_PEOPLES) > 0.05:
+    """Words or a few codes, and not amounts, decisions, paints or programming languages."""
+    if not column.answers or _share(column, _NOT_PEOPLES | GOOD_THINGS_DONE) > 0.05:
         return False
     numbers = as_numbers(pd.Series(list(column.answers), dtype=str))
     numbers = numbers[~np.isnan(numbers)]
