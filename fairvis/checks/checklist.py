@@ -40,7 +40,7 @@ def run_checks(case: Case, only: Sequence[str] = ()) -> tuple[Item, ...]:
 
 def _sharing(case: Case, codes: Sequence[str]) -> Case:
     """One 5% for the whole list, shared among those checks that this data allows."""
-    if len(codes) == 1 or case.population.parts is not None:
+    if len(codes) == 1 or case.population.parts is not None or case.population.apart:
         return case
     return replace(case, checks=max(sum(bool(CHECKS[code].can_find(case)) for code in codes), 1))
 
@@ -66,6 +66,11 @@ def run_check(case: Case, code: str) -> Item:
             raise CannotRunError(
                 "It needs each person's own group, and here membership is estimated. Check data "
                 "in which people stated it."
+            )
+        if case.population.apart:
+            raise CannotRunError(
+                "It needs a row for each person or each combination of groups, and the table "
+                "gives a block of totals for each attribute."
             )
         answer = check.run(case)
     except CannotRunError as reason:

@@ -62,6 +62,7 @@ _FLAGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
         "where": (_MANY, "COL=VALUE", "Keep only these rows; for dates, a year. Repeats."),
         "selected": (_ONE, "COL", "How many of --count were selected, instead of a decision."),
         "not_selected": (_ONE, "COL", "How many were not, instead of --count."),
+        "selected_as": (_ONE, "UNIT", "What --selected holds: count, percent or fraction."),
         "weight": (_ONE, "COL", "Survey weights."),
         "as_of": (_ONE, "DATE", "The day on which birth dates become ages. Default: today."),
         "date_order": (_ONE, "ORDER", "day-first or month-first."),

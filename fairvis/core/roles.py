@@ -16,6 +16,7 @@ class Roles:
     The decision is `prediction` being one of `positive`, or `score` reaching `threshold`, or a
     number `selected` out of `count`. Other values of `prediction` mean no, except blanks and
     statuses such as "withdrawn", which are left out; `negative` and `leave_out` overrule that.
+    `selected_as` says whether `selected` is a "count", a "percent" or a "fraction".
 
     Yes is `adverse` or `favourable` if she said so. With neither, `tables.direction` decides, and
     a population's `adverse` is what it came to.
@@ -41,6 +42,7 @@ class Roles:
     threshold: float | None = None
     selected: str | None = None
     not_selected: str | None = None
+    selected_as: str | None = None
     query: str | None = None
     rank: str | None = None
     top: int | None = None
@@ -112,6 +114,7 @@ class Roles:
             threshold=None,
             selected=None,
             not_selected=None,
+            selected_as=None,
             rank=None,
         )
 

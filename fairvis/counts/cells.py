@@ -56,6 +56,7 @@ def count_groupings(population: Population, groupings: Sequence[Sequence[str]]) 
 
 def cell_of_each_row(population: Population, columns: Sequence[str]) -> Ints:
     """Each row's position among the cells of `count_cells`, and -1 for a row in none."""
+    population.need_columns(columns)
     return _positions(population, columns, count_cells(population, columns).slices)
 
 

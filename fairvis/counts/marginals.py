@@ -45,6 +45,8 @@ def counted_blocks(
     most_cells = min(max(rows // _ROWS_PER_CELL, _FEWEST_CELLS), _MOST_CELLS)
     width = population.measures.outcomes * (1 + population.measures.width)
     plan = cover(wanted, most_cells * _USUAL_WIDTH // max(width, _USUAL_WIDTH))
+    if population.apart:
+        plan = [(block, [index]) for index, block in enumerate(wanted)]
     for start in range(0, len(plan), _BLOCKS_AT_ONCE):
         some = plan[start : start + _BLOCKS_AT_ONCE]
         counts = count(population, [block for block, _ in some], marks)

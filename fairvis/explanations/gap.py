@@ -43,6 +43,7 @@ def explain_gap(
     fitted estimator, a pipeline or a function; without one, or for a metric that is no rate of
     its output, a surrogate is fitted.
     """
+    population.need_joint("An explanation")
     audited = population, metric, settings
     population, metric = metric.tallied(population, "An explanation")
     sides = find_sides(population, metric, subgroup, reference, settings.min_cell)

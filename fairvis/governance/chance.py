@@ -164,7 +164,7 @@ class _World:
         world = cls(population, share, np.random.default_rng(0), draws)
         size = math.prod(len(attribute.values) + 1 for attribute in population.protected)
         is_plain = population.weight is None and population.person is None and not population.parts
-        if size > _MOST_JOINT_CELLS or not is_plain:
+        if size > _MOST_JOINT_CELLS or not is_plain or population.apart:
             return world
         (joint,) = count(population, [population.protected])
         sizes = metric.rates(Tally(joint.sums)).n * growth

@@ -83,6 +83,7 @@ def score(model: Model, table: Table, roles: Roles, progress: Progress = unwatch
     label = () if roles.label is None else (roles.label,)
     unlabelled = replace(roles, label=None, label_positive=(), ignore=(*roles.ignore, *label))
     people = undecided(table, unlabelled, Wording())
+    people.need_joint("Asking a model")
     if people.parts is not None:
         raise InputError(
             "Where group membership is estimated, a person has no one value to give the model. "

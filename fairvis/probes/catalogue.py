@@ -67,6 +67,7 @@ def settled(probe: Probe, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def run_probe(probe: Probe, bench: Bench, given: Mapping[str, Any]) -> Outcome:
     options = settled(probe, given)
+    bench.population.need_joint("Testing a model")
     if bench.population.parts is not None:
         raise InputError(
             "These tests need each person's own group, and here it is estimated. Test the "

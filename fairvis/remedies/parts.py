@@ -92,6 +92,7 @@ class Split:
 
 def split_of(population: Population, seed: int = SEED, *, group: Slice | None = None) -> Split:
     """Half of the labelled people train. The others are halved again."""
+    population.need_joint("Looking for alternatives")
     random = np.random.default_rng(seed)
     most = MOST_PEOPLE if group is None else _enough_for(population, group)
     rows: Ints = np.flatnonzero(is_labelled(population.outcome))

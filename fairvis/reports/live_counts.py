@@ -1,5 +1,7 @@
 """What an answer on the Data page amounts to in people, while others are still open."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from fairvis.core.arrays import Floats
@@ -15,7 +17,13 @@ from fairvis.tables.attributes import Attribute
 from fairvis.tables.columns import people_in
 from fairvis.tables.exclusions import remaining
 from fairvis.tables.population import Population
-from fairvis.tables.prepare import read_decision, read_truth, with_table_spelling
+from fairvis.tables.prepare import (
+    as_counts,
+    each_person_once,
+    read_decision,
+    read_truth,
+    with_table_spelling,
+)
 from fairvis.tables.table import Table
 
 _MOST_GROUPS = 12
@@ -61,7 +69,9 @@ def group_counts(attribute: Attribute) -> str:
 def _people(table: Table, roles: Roles) -> tuple[pd.DataFrame, Roles, Floats | None]:
     roles = with_table_spelling(roles, list(table.frame.columns))
     roles.check_decision()
+    table, roles = as_counts(table, roles)
     frame, roles = split_selected(table.frame, roles)
+    frame = each_person_once(replace(table, frame=frame), roles).frame
     return frame, roles, None if roles.count is None else read_counts(frame[roles.count])
 
 

@@ -41,7 +41,7 @@ def report_section(subject: Subject) -> Iterator[Block]:
     """Without other columns there is nothing to add to the audit and its search."""
     population = subject.population
     others = [n for n in features_of(population).names if n not in population.roles.protected]
-    if not others or not subject.ruled:
+    if not others or not subject.ruled or population.apart:
         return
     found = suggest_subgroups(population, subject.ruled[0].metric, subject.settings)
     yield Heading("Where to look first")

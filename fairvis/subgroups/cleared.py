@@ -14,6 +14,9 @@ from fairvis.subgroups.absences import attendance
 from fairvis.subgroups.details import is_no_cell
 from fairvis.tables.population import Population
 
+# The findings of each metric and grouping.
+_Tables = dict[tuple[str, tuple[str, ...]], list[Finding[Any]]]
+
 
 def cleared_share(population: Population, judged: Sequence[Finding[Any]]) -> float | None:
     """The share of the people whose every group is within every limit.
@@ -22,7 +25,7 @@ def cleared_share(population: Population, judged: Sequence[Finding[Any]]) -> flo
     unknown is not, and nor are the people whose blank decisions keep their group from a pass.
     None if no limit was applied to any group.
     """
-    tables: dict[tuple[str, tuple[str, ...]], list[Finding[Any]]] = defaultdict(list)
+    tables: _Tables = defaultdict(list)
     for finding in judged:
         if finding.check == "group" and finding.slice and not is_no_cell(finding):
             tables[finding.metric, tuple(finding.slice)].append(finding)
@@ -35,6 +38,18 @@ def cleared_share(population: Population, judged: Sequence[Finding[Any]]) -> flo
     columns = tuple(dict.fromkeys(name for _, names in tables for name in names))
     if not columns:
         return None
+    if not population.is_joint(columns):
+        # Nobody knows how the groups overlap, so this is the least that the share can be.
+        shares = (
+            _share_in(population, {k: v for k, v in tables.items() if k[1] == names}, judged)
+            for names in {names for _, names in tables}
+        )
+        return max(1 - sum(1 - share for share in shares), 0.0)
+    return _share_in(population, tables, judged)
+
+
+def _share_in(population: Population, tables: _Tables, judged: Sequence[Finding[Any]]) -> float:
+    columns = tuple(dict.fromkeys(name for _, names in tables for name in names))
     block = [*map(population.attribute, columns)]
     (counted,) = population.derive(("joint", columns), lambda: count(population, [block]))
     # Where people have several rows, each row is its part of one.

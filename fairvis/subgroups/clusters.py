@@ -68,6 +68,7 @@ def default_k(population: Population) -> int:
 
 def cluster_people(population: Population, k: int | None = None) -> Clustering:
     """k-means on the one-hot features. Neither the decision nor the truth has any part in it."""
+    population.need_joint("Clustering")
     chosen = default_k(population) if k is None else k
     if not FEWEST_CLUSTERS <= chosen <= MOST_CLUSTERS:
         raise InputError(

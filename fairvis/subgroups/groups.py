@@ -176,6 +176,7 @@ def families(population: Population, depth: int) -> list[dict[Grouping, Cells]]:
     if sum(comb(len(protected), size) for size in sizes) > MAX_SUBGROUPS / 4:
         raise too_many
     crossings = [names for size in sizes for names in combinations(protected, size)]
+    crossings = [names for names in crossings if population.crossing(names) is not None]
     alone: list[Grouping] = [(name,) for name in protected]
     _, *cells = count_groupings(population, [(), *alone, *crossings])
     if sum(map(len, cells)) > MAX_SUBGROUPS:

@@ -42,6 +42,7 @@ class Profiles:
 
 def profile_groups(population: Population, membership: Ints, groups: int) -> Profiles:
     """`membership` gives each row's group, and -1 for a row in none."""
+    population.need_joint("Describing a group")
     features = features_of(population).attributes
     group = (membership + 1).astype(np.min_scalar_type(groups))
     counts = []
@@ -63,6 +64,7 @@ def profile_rows(population: Population, rows: Flags | None = None) -> Profiles:
 
 def profile_each(population: Population, selections: Iterable[Flags]) -> Profiles:
     """A group for each selection of rows. They may overlap."""
+    population.need_joint("Describing a group")
     features = features_of(population).attributes
     tables: list[list[Floats]] = [[] for _ in features]
     for rows in map(np.flatnonzero, selections):

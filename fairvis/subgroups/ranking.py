@@ -101,6 +101,7 @@ def suggest_subgroups(
     group and every cluster all the same, and the audit's references against everyone else.
     Too-small groups come last.
     """
+    population.need_joint("Ranking subgroups")
 
     def rank(metric: str, settings: Settings, k: int | None, with_groups: bool) -> Suggestions:
         return _rank(population, find_metric(population, metric), settings, k, with_groups)

@@ -11,6 +11,7 @@ from fairvis.core.roles import Roles
 from fairvis.core.text import quoted
 from fairvis.tables.columns import as_numbers
 from fairvis.tables.phrases import BAD_THINGS_DONE, GOOD_THINGS_DONE, PARTICIPLES
+from fairvis.tables.published.tallies import dashes_in, suppressed_in
 from fairvis.tables.spelling import words_in
 
 NO = "no"
@@ -43,10 +44,15 @@ def read_weights(column: pd.Series) -> Floats:
 
 
 def split_selected(frame: pd.DataFrame, roles: Roles) -> tuple[pd.DataFrame, Roles]:
-    """Turn each row of "so many applied, so many were selected" into a yes row and a no row."""
+    """Turn each row of "so many applied, so many were selected" into a yes row and a no row.
+
+    Where the number selected is suppressed, the row's people have no decision.
+    """
     if roles.selected is None:
         return frame, roles
-    yes = read_counts(frame[roles.selected], "selected")
+    cells = frame[roles.selected]
+    is_open = (suppressed_in(cells) | dashes_in(cells)) & (roles.not_selected is None)
+    yes = read_counts(cells.astype(object).mask(is_open, 0) if is_open.any() else cells, "selected")
     if roles.not_selected is not None:
         people, no = roles.not_selected, read_counts(frame[roles.not_selected], "not_selected")
     else:
@@ -55,12 +61,15 @@ def split_selected(frame: pd.DataFrame, roles: Roles) -> tuple[pd.DataFrame, Rol
         if (no < 0).any():
             raise InputError(
                 f"{first_cell(frame[roles.selected], no < 0)}, which is more than its "
-                f"{quoted(people)}. Check that the two columns are the right way round.",
+                f"{quoted(people)}. Check that the two columns are the right way round or, if "
+                "it is a percentage, say so.",
                 option="selected",
+                other_option="selected_as",
             )
     new = as_split(roles)
     split = frame.iloc[np.repeat(np.arange(len(frame)), 2)].copy(deep=False)
-    split[roles.selected] = np.tile([*new.positive, NO], len(frame))
+    answers = pd.Series(np.tile([*new.positive, NO], len(frame)), split.index)
+    split[roles.selected] = answers.mask(np.repeat(is_open, 2))
     split[people] = np.column_stack([yes, no]).ravel()
     return split, new
 
@@ -81,6 +90,7 @@ def as_split(roles: Roles) -> Roles:
         count=roles.not_selected or roles.count,
         selected=None,
         not_selected=None,
+        selected_as=None,
     )
 
 

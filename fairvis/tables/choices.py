@@ -34,6 +34,7 @@ class Choices(TypedDict, total=False):
     threshold: float
     selected: str
     not_selected: str
+    selected_as: str
     query: str
     rank: str
     top: int

@@ -22,6 +22,7 @@ class FileDoubt(StrEnum):
     CUT_SHORT = "cut_short"
     SECOND_TABLE = "second_table"
     TOTALS = "totals"
+    ROUNDED_RATES = "rounded_rates"
     MIXED_NUMBERS = "mixed_numbers"
     MERGED_CODES = "merged_codes"
     SAME_GROUPS = "same_groups"

@@ -1,7 +1,7 @@
 """The people in an audit: a table, read through its roles."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
@@ -14,7 +14,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.plain import OPTIONAL
 from fairvis.core.roles import Roles
 from fairvis.core.slices import Slice
-from fairvis.core.text import people, quoted
+from fairvis.core.text import listed, people, quoted
 from fairvis.core.wording import Wording
 from fairvis.tables.attributes import Attribute, make_attribute
 from fairvis.tables.census import Census
@@ -87,6 +87,10 @@ class Population:
 
     `left_out` are the people with no answer to analyse, if there are any. Their outcome has the
     truth as usual, and a yes where the decision is blank.
+
+    From a table with a block for each attribute, each of `apart` is the columns of one block. The
+    rows pair their groups arbitrarily, so two of them are only ever counted together in one of
+    the `crossings` that the table gives: see `crossing`.
     """
 
     frame: pd.DataFrame
@@ -103,6 +107,8 @@ class Population:
     measures: Measures = field(default_factory=Measures)
     originals: Mapping[str, pd.Series] = field(default_factory=dict)
     left_out: "Population | None" = None
+    apart: tuple[frozenset[str], ...] = ()
+    crossings: tuple["Population", ...] = ()
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -122,6 +128,31 @@ class Population:
                 "which values, or which cut-off, mean yes, and audit that decision instead.",
                 option="task",
             )
+
+    def need_joint(self, what: str) -> None:
+        """Refuse `what`, the start of a sentence, if each attribute is only known by itself."""
+        if self.apart:
+            names = listed(
+                name for name in self.roles.protected if any(name in a for a in self.apart)
+            )
+            raise InputError(
+                f"{what} needs to know how {names} go together, and the table gives a block of "
+                "totals for each. Use a table with a row for each combination, or for each person."
+            )
+
+    def is_joint(self, columns: Collection[str]) -> bool:
+        """Whether the rows here say how these columns go together."""
+        return sum(not each.isdisjoint(columns) for each in self.apart) < 2
+
+    def crossing(self, columns: Collection[str]) -> "Population | None":
+        """The same people in rows that say how these columns go together, if any do."""
+        if self.is_joint(columns):
+            return self
+        return next((p for p in self.crossings if set(columns) <= set(p.frame.columns)), None)
+
+    def need_columns(self, columns: Collection[str]) -> None:
+        if not self.is_joint(columns):
+            self.need_joint("That")
 
     @property
     def protected(self) -> list[Attribute]:
@@ -261,6 +292,8 @@ class Population:
 
     def meeting(self, conditions: Iterable[Condition]) -> Flags:
         """The rows that meet every condition."""
+        conditions = list(conditions)
+        self.need_columns([each.attribute.name for each in conditions])
         rows = np.ones(len(self.frame), dtype=bool)
         for condition in conditions:
             slots = condition.attribute.slots
@@ -272,6 +305,7 @@ class Population:
 
     def outside(self, group: Slice) -> Flags:
         """The rows known not to be in the slice. Someone of unknown sex may be a woman."""
+        self.need_columns(group)
         rows = np.zeros(len(self.frame), dtype=bool)
         for condition in self.conditions(group):
             rows |= condition.fails(condition.attribute.codes)

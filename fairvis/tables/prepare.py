@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairvis.core.arrays import Floats
+from fairvis.core.arrays import Flags, Floats
 from fairvis.core.roles import Roles
 from fairvis.core.wording import Wording
 from fairvis.tables import direction, exclusions, labels
@@ -21,7 +21,10 @@ from fairvis.tables.group_checks import with_groups_checked
 from fairvis.tables.person_ids import find_persons
 from fairvis.tables.phrases import Phrases
 from fairvis.tables.population import Population
-from fairvis.tables.table import Table
+from fairvis.tables.published.cells import with_plain_counts
+from fairvis.tables.published.margins import Once, counted_once
+from fairvis.tables.published.reshaping import ALL
+from fairvis.tables.table import Table, without_warnings
 from fairvis.tables.tasks import check_task, task_of
 from fairvis.tables.tasks.admission import admit_measured
 from fairvis.tables.tasks.regression import read_amounts
@@ -32,14 +35,45 @@ def prepare(table: Table, roles: Roles, wording: Wording | None = None) -> Popul
     roles = with_table_spelling(roles, list(table.frame.columns))
     roles.check()
     check_task(roles)
+    table, roles = as_counts(table, roles)
     frame, found = with_direction(table.frame, roles, wording or Wording())
-    table = replace(table, frame=frame, changes=(*table.changes, *found.changes))
-    roles = found.roles
+    roles, once = found.roles, each_person_once(replace(table, frame=frame), found.roles)
+    changes = (*without_warnings(table.changes, once.totals), *once.changes, *found.changes)
+    table = replace(table, frame=once.frame, changes=changes)
     population = _with_outcomes(table, roles, found.wording)
     population = replace(population, originals=table.originals)
     for name, columns in roles.estimated.items():
         population = share_out(population, name, columns)
-    return with_groups_checked(with_ages(population))
+    population = with_groups_checked(with_ages(population))
+    if not once.apart:
+        return population
+    crossings = (_with_outcomes(Table(each), roles, found.wording) for each in once.crossings)
+    return replace(population, apart=once.apart, crossings=tuple(crossings))
+
+
+def as_counts(table: Table, roles: Roles) -> tuple[Table, Roles]:
+    """A table of counts with plain numbers, and attributes for a column that stacks several."""
+    if roles.count is None and roles.selected is None:
+        return table, roles
+    is_wanted = _wanted(table.frame, roles)
+    protected: list[str] = []
+    for name in roles.protected:
+        given = (c for c in table.stacked.get(name, ()) if (table.frame[c][is_wanted] != ALL).any())
+        protected += list(given) or [name]
+    roles = replace(roles, protected=tuple(dict.fromkeys(protected)))
+    return with_plain_counts(table, roles, is_wanted), roles
+
+
+def each_person_once(table: Table, roles: Roles) -> Once:
+    if roles.count is None:
+        return Once(table.frame)
+    once = counted_once(table.frame, roles, _wanted(table.frame, roles), set(table.stacked))
+    spent = [name for name in table.stacked if name in once.frame and name not in roles.where]
+    return replace(once, frame=once.frame.drop(columns=spent))
+
+
+def _wanted(frame: pd.DataFrame, roles: Roles) -> Flags:
+    return exclusions.remaining(read_filters(frame, roles), len(frame))
 
 
 def with_direction(

@@ -1,6 +1,6 @@
 """A user's rows, with an account of everything that was done to them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -41,6 +41,11 @@ class Change:
         return f"{self.text} {lead} row{'s' * (len(self.rows) > 1)} {joined(map(str, self.rows))}."
 
 
+def without_warnings(changes: Iterable[Change], rows: Collection[int]) -> list[Change]:
+    """Without the warnings that point only at these rows, which have since been understood."""
+    return [c for c in changes if not (c.is_warning and c.rows and all(r in rows for r in c.rows))]
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Rows under unique column names, indexed by the row numbers that a spreadsheet would show.
@@ -50,6 +55,10 @@ class Table:
     `unreadable` counts the rows that are not in the frame because their cells fit no columns.
     `hidden` counts the rows of data that the sheet hides, whether or not they were left out.
     `originals` holds the columns whose values were renamed, as they were: a model expects those.
+
+    The rest is for tables of counts. `percentages` are the columns that were written with that
+    sign, and `headings` the first words of the rows that were left out. `stacked` maps a column
+    that holds the groups of several attributes to the columns that were made for them.
     """
 
     frame: pd.DataFrame
@@ -60,3 +69,6 @@ class Table:
     unreadable: int = 0
     hidden: int = 0
     originals: Mapping[str, pd.Series] = field(default_factory=dict)
+    percentages: frozenset[str] = frozenset()
+    headings: Mapping[int, str] = field(default_factory=dict)
+    stacked: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

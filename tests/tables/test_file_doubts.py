@@ -111,8 +111,8 @@ def test_groups_with_merely_similar_names_are_judged():
     assert passes(fairvis.audit(counts(Northeast=(500, 1000), Northwest=(510, 1000)), **COUNTED))
 
 
-def test_totals_among_counts_hold_everything_back_until_they_are_filtered_out():
-    sites = {"Leeds": 1, "York": 1, "Total": 2}
+def test_totals_that_do_not_add_up_hold_everything_back_until_they_are_filtered_out():
+    sites = {"Leeds": 1, "York": 1, "Total": 3}
     rows = [(site, sex, 500 * n, 1000 * n) for site, n in sites.items() for sex in "FM"]
     table = pd.DataFrame(rows, columns=["site", "sex", "hired", "applied"])
 

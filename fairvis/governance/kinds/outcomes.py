@@ -33,6 +33,11 @@ def _groups(trial: Trial, rule: PolicyRule) -> Evidence:
 def _hidden(trial: Trial, rule: PolicyRule) -> Evidence:
     population, settings, depth = trial.population, trial.settings, trial.depth
     metric = find_metric(population, rule.metric)
+    if population.apart:
+        said = (
+            f"{rule.title}: a table with a block of totals for each attribute cannot be searched."
+        )
+        return Evidence((), metric.higher_is_worse, warnings=[said], has_run=False)
     found = search_hidden(
         population,
         metric,

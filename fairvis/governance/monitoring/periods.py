@@ -21,6 +21,7 @@ class Timeline:
     """A population cut at the edges of every window, so that one count serves them all."""
 
     def __init__(self, population: Population, days: Days, spans: Sequence[Span]) -> None:
+        population.need_joint("Monitoring")
         self.whole, self.days = population, days
         self._edges = np.unique([edge for span in spans for edge in _edges(span)])
         pieces = np.searchsorted(self._edges, days.ordinals, side="right")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import product
 from typing import Literal, NamedTuple
@@ -79,6 +79,20 @@ class CityAudit:
 def city_audit(output: Output, *, exclude_small: bool) -> CityAudit:
     population = output.population
     found = recognise(population.protected)
+    if population.is_joint([reading.column.name for reading in found.readings]):
+        return _audit(output, found, exclude_small)
+    # A published table has a block for sex, one for race, and perhaps one for the two together.
+    sides = replace(found, race=None, ethnicity=None), replace(found, sex=None)
+    by_sex, by_race = (_audit(output, each, exclude_small) for each in sides)
+    tables = [*by_sex.tables, *by_race.tables]
+    if population.crossing([reading.column.name for reading in found.readings]) is not None:
+        crossed = _audit(output, found, exclude_small).tables
+        tables += [table for table in crossed if table.kind == "intersectional"]
+    return replace(by_race, demographics=found, tables=tuple(tables))
+
+
+def _audit(output: Output, found: Demographics, exclude_small: bool) -> CityAudit:
+    population = output.population
     block = [reading.column for reading in found.readings]
     tiers = population.attribute(str(population.roles.prediction), ()) if output.tiers else None
     (counted,) = count(population, [[*block, *filter(None, [tiers])]])

@@ -135,6 +135,7 @@ def search_hidden(
 
     That risk is for all `looks` at the data together.
     """
+    population.need_joint("A search")
     columns = features_of(population).names if with_features else population.roles.protected
     return _remembered(population, population, metric, min_cell, depth, tuple(columns), looks)
 

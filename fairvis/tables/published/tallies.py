@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from fairvis.tables.spelling import key, words_in
 from fairvis.tables.tone import Tone, tone_of
 
 # A longer table was not made for people to read.
-MOST_ROWS = 5_000
+MOST_ROWS, MOST_LABELS = 5_000, 10
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -46,12 +47,18 @@ class Tally:
     name: str
     numbers: Floats
 
-    @property
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def named(name: str) -> "Tally":
+        """One with no numbers, for what its name says."""
+        return Tally(name, np.zeros(0))
+
+    @cached_property
     def words(self) -> list[str]:
         """Without the "No." that stands for "number"."""
         return words_in(re.sub(r"(?i)^\s*no(\.|[ _]of\b|[ _]of_)", "number ", self.name))
 
-    @property
+    @cached_property
     def tone(self) -> Tone:
         return Tone.BAD if _HARMS.intersection(self.words) else tone_of(" ".join(self.words))
 
@@ -62,6 +69,10 @@ class Tally:
     @property
     def is_whole(self) -> bool:
         return not (self.numbers % 1 > 0).any()
+
+    @property
+    def is_large(self) -> bool:
+        return bool((self.numbers > 1).any())
 
     @property
     def is_undecided(self) -> bool:
@@ -75,6 +86,15 @@ class Tally:
         words = set(self.words)
         is_size = words <= SIZE_WORDS | {"of", "no", "grand", "group", "sample"}
         return is_size or bool(words & (PEOPLE_WORDS | _CASE_WORDS))
+
+    @property
+    def is_figure(self) -> bool:
+        return self.is_pool or self.is_rate or self.is_undecided or self.tone is not Tone.SILENT
+
+    @property
+    def is_about_rows(self) -> bool:
+        """Ones and zeros under "hired" are each person's own decision."""
+        return self.is_rate or self.is_undecided or not self.is_whole or self.is_large
 
     @property
     def total(self) -> float:
@@ -102,42 +122,34 @@ def suppressed_in(column: pd.Series) -> Flags:
 
 
 def tallies_in(frame: pd.DataFrame) -> list[Tally]:
-    found = []
-    for name in frame.columns:
-        named = Tally(name, np.zeros(0))
-        is_named = named.is_pool or named.is_rate or named.is_undecided
-        if (is_named or named.tone is not Tone.SILENT) and holds_figures(frame[name]):
-            found.append(Tally(name, as_numbers(frame[name])))
-    return found
+    named = (name for name in frame.columns if Tally.named(name).is_figure)
+    return [Tally(name, as_numbers(frame[name])) for name in named if holds_figures(frame[name])]
 
 
 def holds_figures(column: pd.Series) -> bool:
     """Whether it has numbers of zero or more, and hardly anything else but marks in their place."""
     numbers = as_numbers(column)
+    if is_numeric(column):
+        return not (numbers < 0).any() and not np.isnan(numbers).all()
     is_number = ~np.isnan(numbers)
     is_word = column.notna().to_numpy() & ~(is_number | dashes_in(column) | suppressed_in(column))
-    return bool(is_number.sum() > 2 * is_word.sum() and not (numbers < 0).any())
+    return bool(is_number.sum() > is_word.sum() and not (numbers < 0).any())
 
 
 def labels_in(frame: pd.DataFrame, counted: set[str]) -> list[str]:
     """The columns that say whom a row is about, beside those that are `counted`."""
-    figures = counted | {each.name for each in tallies_in(frame) if _is_figure(each)}
+    figures = counted | {each.name for each in tallies_in(frame) if each.is_about_rows}
     return [
         name
         for name in frame.columns
         if name not in figures
         and frame[name].notna().any()
-        and not _numbers_the_rows(frame[name])
+        and not is_row_number(frame[name])
         and not (is_numeric(frame[name]) and _SUMMARY_WORDS.intersection(words_in(name)))
     ]
 
 
-def _is_figure(tally: Tally) -> bool:
-    """Ones and zeros under "hired" are a decision."""
-    return tally.is_rate or tally.is_undecided or bool((tally.numbers > 1).any())
-
-
-def _numbers_the_rows(column: pd.Series) -> bool:
+def is_row_number(column: pd.Series) -> bool:
     if not is_numeric(column) or not _ROW_NUMBER.fullmatch(" ".join(words_in(str(column.name)))):
         return False
     return column.is_monotonic_increasing and column.iloc[0] <= 1

@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairvis.core.errors import InputError
 from fairvis.core.text import quoted
+from fairvis.tables.published.reshaping import reshaped
 from fairvis.tables.reading import formats, packing
 from fairvis.tables.reading.capacity import out_of_memory
 from fairvis.tables.reading.frames import table_from_frame
@@ -30,13 +31,13 @@ def read_table(source: Source, options: ReadOptions = _WORK_IT_OUT) -> Table:
     check_options(options)
     try:
         if isinstance(source, pd.DataFrame):
-            return table_from_frame(source, options)
+            return reshaped(table_from_frame(source, options))
         file = load(source)
         refuse_saved_audit(file)
         unpacked, changes = packing.unpack(file, options)
         if options.sheet == unpacked.name != file.name:
             options = replace(options, sheet=None)
-        table = formats.read(unpacked, options)
+        table = reshaped(formats.read(unpacked, options))
         return replace(table, name=file.name, changes=changes + table.changes)
     except InputError:
         raise

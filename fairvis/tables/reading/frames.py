@@ -17,6 +17,7 @@ from fairvis.tables.reading.dialect import is_number
 from fairvis.tables.reading.layout import no_rows
 from fairvis.tables.reading.names import unique_names
 from fairvis.tables.reading.source import ReadOptions
+from fairvis.tables.reading.totals import percentages_in
 from fairvis.tables.table import Change, Table
 
 Column = Cells | pd.Series
@@ -47,7 +48,7 @@ def table_from_columns(named: Sequence[tuple[str, Column]], options: ReadOptions
             typed[name], emptied = _finite(name, column.set_axis(index))
             remarks += emptied
     frame = pd.DataFrame({name: typed[name] for name in names}, copy=False)
-    return Table(frame, changes=changes + remarks)
+    return Table(frame, changes=changes + remarks, percentages=percentages_in(untyped))
 
 
 def _labelled(frame: pd.DataFrame) -> Iterator[tuple[object, pd.Series]]:

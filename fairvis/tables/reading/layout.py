@@ -16,6 +16,7 @@ from fairvis.tables.reading.columns import typed_columns
 from fairvis.tables.reading.header import Header, find_header
 from fairvis.tables.reading.names import unique_names
 from fairvis.tables.reading.source import ReadOptions
+from fairvis.tables.reading.totals import headings_in, percentages_in
 from fairvis.tables.table import Change, Table
 
 
@@ -42,6 +43,7 @@ def table_from_grid(grid: Grid, options: ReadOptions) -> Table:
     cells = [column.take(slice(rows[0], rows[-1] + 1) if is_unbroken else rows) for column in cells]
     changes = grid.changes + header.changes + left_out + unmerged
     usual_decimal, part_percent = grid.usual_decimal, grid.part_percent
+    headings = headings_in(grid, is_data)
     # The grid can be as large as the file, and typing the columns needs the room.
     del grid
     kept = [at for at, column in enumerate(cells) if header.names[at] or not column.blank.all()]
@@ -58,6 +60,8 @@ def table_from_grid(grid: Grid, options: ReadOptions) -> Table:
         changes=changes + renamed + typed,
         unreadable=unreadable,
         hidden=len(hidden),
+        percentages=percentages_in(named),
+        headings=headings,
     )
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fairvis.tables.published.tallies import MOST_ROWS
 from fairvis.tables.reading.cells import Cells, Grid, Mask, Positions, as_mask
 from fairvis.tables.reading.figures import Figures
 from fairvis.tables.reading.header import Row, is_figure
@@ -70,11 +72,29 @@ def find_totals(grid: Grid, is_data: Mask) -> Totals:
     return Totals(*(np.array(sorted(rows), np.intp) for rows in (proven, likely, doubtful)))
 
 
+def headings_in(grid: Grid, is_data: Mask) -> dict[int, str]:
+    """By row number, the words that stand alone in a row that is no data, in a short table."""
+    if len(is_data) > MOST_ROWS:
+        return {}
+    rows = np.flatnonzero(~is_data & (grid.filled > 0))
+    texts = (set(filter(None, cells)) for cells in grid.texts(rows))
+    return {row + 1: min(t) for row, t in zip(rows.tolist(), texts, strict=True) if len(t) == 1}
+
+
+def percentages_in(columns: Mapping[str, Cells]) -> frozenset[str]:
+    """The columns of a short table that have numbers with a percent sign."""
+    short = {name: cells for name, cells in columns.items() if len(cells.codes) <= MOST_ROWS}
+    return frozenset(n for n, c in short.items() if c.matching(r"\d ?%$")[c.codes].any())
+
+
 def _is_bottom_line(grid: Grid, is_detail: Mask, row: int, cells: Row) -> bool:
     """Whether every number in the row is the sum of its column."""
     stated = [position for position, cell in enumerate(cells) if is_figure(cell)]
     above = grid.texts(np.flatnonzero(is_detail)[-20:])
     has_holes = any(all(column) and not cell for cell, *column in zip(cells, *above, strict=True))
+    # Under a code such as 3, a row is a group like those above it, whatever it adds up to.
+    if len(stated) == sum(map(bool, cells)) and not has_holes:
+        return False
     if len(stated) < (1 if has_holes else 2) or (len(is_detail) > 10_000 and not has_holes):
         return False
     for column in (grid.columns[position] for position in stated):

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairvis.tables.published.groups import attribute_of
 from fairvis.tables.published.tallies import (
+    MOST_LABELS,
     MOST_ROWS,
     PEOPLE_WORDS,
     Tally,
@@ -20,19 +22,19 @@ from fairvis.tables.tone import Tone, tone_of
 _GROUP_WORDS = frozenset({"group", "category", "demographic", "subgroup"})
 # A table of counts has a row for at least one in so many combinations of its labels.
 _SPARSEST = 8
-_MOST_ANSWERS, _MOST_LABELS = 12, 10
+_MOST_ANSWERS = 12
 
 
 def suggest_counts(frame: pd.DataFrame) -> dict[str, Any]:
     """The choices that read a table of counts, and none for any other table."""
     frame = frame.head(MOST_ROWS)
     tallies = [each for each in tallies_in(frame) if each.total > 0]
-    counts = [each for each in tallies if not each.is_rate and (each.numbers > 1).any()]
+    counts = [each for each in tallies if not each.is_rate and each.is_large]
     pool = max((e for e in counts if e.is_pool and e.is_whole), key=_total, default=None)
     if not counts:
         return {}
     labels = frame[labels_in(frame, set())]
-    if not 0 < len(labels.columns) <= _MOST_LABELS or _has_amounts(labels):
+    if not 0 < len(labels.columns) <= MOST_LABELS or _has_amounts(labels):
         return {}
     if _has_decision(labels):
         return {"count": pool.name} if pool and _has_row_per_group(labels, pool) else {}
@@ -51,6 +53,9 @@ def _total(tally: Tally) -> float:
 
 def _outcome(tallies: list[Tally], counts: list[Tally], pool: Tally | None) -> dict[str, Any]:
     """A number of people with the outcome, beside everyone or beside the others."""
+    if any(attribute_of(each.name) for each in counts):
+        # Women hired are no later stage than everyone hired.
+        return {}
     outcomes = [each for each in counts if each.tone is not Tone.SILENT and not each.is_undecided]
     for yes in outcomes:
         if no := next((each for each in outcomes if each.negates(yes)), None):
@@ -65,7 +70,8 @@ def _outcome(tallies: list[Tally], counts: list[Tally], pool: Tally | None) -> d
     if pool is None:
         return {}
     if not stages:
-        stages = [e for e in tallies if e.is_rate and e.tone is not Tone.SILENT and _is_share(e)]
+        rates = (each for each in tallies if each.is_rate or not each.is_whole)
+        stages = [each for each in rates if each.tone is not Tone.SILENT and _is_share(each)]
         if len(stages) != 1:
             return {}
     is_funnel = all(later.fits_in(earlier) for earlier, later in pairwise(stages))

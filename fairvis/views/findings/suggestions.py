@@ -21,6 +21,8 @@ SHOWN = 5
 
 
 def show(workspace: Workspace, population: Population, metric: Metric) -> None:
+    if population.apart:
+        return
     text.heading("Look here first")
     with st.spinner("Searching and clustering…"):
         found = suggest_subgroups(

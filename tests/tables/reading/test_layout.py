@@ -111,8 +111,8 @@ def test_repeated_and_missing_names_are_made_unique(read):
 
 
 def test_group_headings_tell_repeated_names_apart(read):
-    table = read(",Applied,,Hired,\njob,Men,Women,Men,Women\nA,9,8,3,2\nB,7,6,2,1\n")
-    assert list(table.frame) == ["job", "Applied Men", "Applied Women", "Hired Men", "Hired Women"]
+    table = read(",Applied,,Hired,\njob,May,June,May,June\nA,9,8,3,2\nB,7,6,2,1\n")
+    assert list(table.frame) == ["job", "Applied May", "Applied June", "Hired May", "Hired June"]
 
 
 def test_a_row_with_too_many_cells_is_left_out_rather_than_shifted(read, cells):

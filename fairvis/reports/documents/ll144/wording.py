@@ -67,6 +67,11 @@ def cautions(audit: CityAudit, roles: Roles) -> Iterator[str]:
                 f"by {KINDS[kind]} and the intersectional table, which the law requires, are "
                 "missing."
             )
+    if found.sex and found.race and all(table.kind != "intersectional" for table in audit.tables):
+        yield (
+            "This summary is incomplete: the data gives totals by sex and by race or ethnicity, "
+            "and none for the two together. The law requires that intersectional table too."
+        )
     yield from _small_references(audit)
     for reading in found.readings:
         if reading.strangers:

@@ -44,6 +44,7 @@ def suppress(
     population: Population, audits: list[MetricAudit], settings: Settings
 ) -> tuple[Shown, ...]:
     """Everyone's row and each group's. Intersections are dropped if too fine to protect."""
+    population.need_joint("Hiding small counts")
     if population.weight is not None or population.parts is not None:
         raise InputError(
             "With survey weights or estimated groups, rates are not plain counts of people, and "

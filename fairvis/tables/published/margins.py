@@ -1,0 +1,265 @@
+"""Counting each person once, in a table with rows of totals or with a block for each attribute.
+
+A block is the rows that say "Total" in the same columns. Each block counts everyone again.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from fairvis.core.arrays import Flags
+from fairvis.core.doubts import Doubt
+from fairvis.core.roles import Roles
+from fairvis.core.text import counted, joined, listed, quoted
+from fairvis.tables.columns import as_numbers
+from fairvis.tables.published.groups import attribute_of_most, means_everyone, names_attribute
+from fairvis.tables.published.tallies import MOST_ROWS, labels_in
+from fairvis.tables.spelling import key, means_withheld
+from fairvis.tables.table import Change
+
+_SUBTOTAL = re.compile(r"^(sub-?)?total\W+|\W+(sub-?)?total$", re.IGNORECASE)
+_NO_LABEL = re.compile(r"-*|n/a")
+# Counts that come from rounded rates do not add up exactly.
+_NEARLY = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Once:
+    """Rows that hold each person once.
+
+    Each of `apart` is the columns that one block gave. Between two of those, the rows pair groups
+    arbitrarily. `crossings` are the other blocks, which cross attributes, each holding everyone.
+    `totals` are the numbers of the file's rows that were taken for totals.
+    """
+
+    frame: pd.DataFrame
+    changes: tuple[Change, ...] = ()
+    apart: tuple[frozenset[str], ...] = ()
+    crossings: Sequence[pd.DataFrame] = ()
+    totals: frozenset[int] = frozenset()
+
+
+def counted_once(frame: pd.DataFrame, roles: Roles, is_wanted: Flags, skipped: set[str]) -> Once:
+    """`roles` have a decision and a count. The `skipped` columns only say which block is which."""
+    if roles.count is None or roles.task or roles.weight or len(frame) > 3 * MOST_ROWS:
+        return Once(frame)
+    words = (frame[name] for name in frame.columns if frame[name].dtype.kind == "O")
+    if not any(map(_may_be_total, {value for column in words for value in column.unique()})):
+        return Once(frame)
+    count, outcomes = roles.count, [c for c in roles.outcome_columns.values() if c != roles.count]
+    labels = {*labels_in(frame, {count}), *roles.protected, *outcomes} - skipped
+    columns = [name for name in frame.columns if name in labels]
+    described = [c for c in columns if c in roles.protected or _describes_people(frame[c])]
+    texts = {c: frame[c].astype("str") for c in columns if frame[c].dtype == "category"}
+    plain = frame.assign(**texts, **{count: as_numbers(frame[count])})
+    found = (
+        None if plain[count].isna().any() else _totals(plain, columns, described, outcomes, count)
+    )
+    if found is None:
+        return Once(frame)
+    plain, is_total = (each[is_wanted] for each in found)
+    blocks = {
+        frozenset(c for c, is_summed in zip(columns, pattern, strict=True) if not is_summed): rows
+        for pattern, rows in plain.groupby([is_total[c] for c in columns], sort=False)
+    }
+    blocks = {known: rows for known, rows in blocks.items() if known.issuperset(outcomes)}
+    if any(all(name not in known for known in blocks) for name in roles.protected):
+        return Once(frame)
+    changes = []
+    if len(blocks) > 1 and roles.prediction is not None:
+        blocks, changes = _without_undecided(blocks, roles)
+    if not is_wanted.all():
+        kept = joined(f"{quoted(c)} is {listed(v, 'or')}" for c, v in roles.where.items() if v)
+        changes.append(Change(f"Only the rows in which {kept} were used."))
+    once = _joined(blocks, roles, described, outcomes)
+    totals = frozenset(frame.index[found[1].any(axis=1)])
+    return replace(once, changes=(*changes, *once.changes), totals=totals)
+
+
+def _may_be_total(value: object) -> bool:
+    if not isinstance(value, str):
+        return True
+    return means_everyone(value) or _is_no_label(value) or _SUBTOTAL.search(value) is not None
+
+
+def _describes_people(column: pd.Series) -> bool:
+    values = column.dropna().astype(str).unique()[:100]
+    return names_attribute(str(column.name)) or attribute_of_most(values) is not None
+
+
+def _totals(
+    frame: pd.DataFrame, columns: list[str], described: list[str], outcomes: list[str], count: str
+) -> tuple[pd.DataFrame, pd.DataFrame] | None:
+    """The rows, and which of their labels stand for everyone. None unless the sums bear it out."""
+    says_so = frame[columns].apply(lambda c: _where(c, means_everyone))
+    says_so &= ~says_so.all()
+    is_blank = frame[columns].apply(lambda c: c.isna() | _where(c, _is_no_label))
+    is_blank &= ~is_blank.all()
+    # A row that became a yes row and a no row is blank in both where its outcome is suppressed.
+    is_blank &= ~(is_blank.columns.isin(outcomes) & frame.index.has_duplicates)
+    is_subtotal = frame[columns].apply(_subtotals)
+    for name in is_subtotal.columns[is_subtotal.any()]:
+        frame = frame.assign(**{name: frame[name].astype("str").replace(_SUBTOTAL, "", regex=True)})
+    is_labelled = (says_so | is_subtotal).any(axis=1).to_numpy()
+    is_total = says_so | (is_blank & is_labelled[:, np.newaxis])
+    blanks = [name for name in described if (is_blank[name] & ~is_total[name]).any()]
+    with_blanks = is_total | (is_blank & np.isin(columns, blanks))
+    for marks, is_guess in ((with_blanks, True), (is_total, False)):
+        if is_guess and not blanks:
+            continue
+        # One blank column may as well be unknown people, so its sums must be exact.
+        loose = described if not is_guess or len(blanks) > 1 else []
+        if marks.to_numpy().any() and _adds_up(frame, marks, count, loose, is_guess=is_guess):
+            return frame, marks
+    return None
+
+
+def _where(column: pd.Series, is_so: Callable[[str], bool]) -> pd.Series:
+    return column.isin([v for v in column.dropna().unique() if isinstance(v, str) and is_so(v)])
+
+
+def _is_no_label(value: str) -> bool:
+    return _NO_LABEL.fullmatch(key(value)) is not None
+
+
+def _subtotals(column: pd.Series) -> pd.Series:
+    """Labels such as "Female Total", as a pivot table writes them."""
+    values = set(column.dropna().unique())
+    return _where(column, lambda value: _SUBTOTAL.sub("", value) in values - {value})
+
+
+def _adds_up(
+    frame: pd.DataFrame, is_total: pd.DataFrame, count: str, loose: list[str], *, is_guess: bool
+) -> bool:
+    """Whether each total is the sum of its parts or, over `loose` columns, at least that.
+
+    A total over sex or race may take in people whose group is unknown.
+    """
+    columns = list(is_total.columns)
+    parts = frame[~is_total.any(axis=1)]
+    if parts.empty:
+        return len([name for name in loose if is_total[name].any()]) > 1
+    for pattern, rows in frame.groupby([is_total[name] for name in columns]):
+        summed = {name for name, is_summed in zip(columns, pattern, strict=True) if is_summed}
+        if not summed:
+            continue
+        keys = [c for c in columns if c not in summed and rows[c].isin(parts[c]).any()]
+        own, theirs = (_sums(each, keys, count) for each in (rows, parts))
+        sizes = np.array([(size, theirs.get(labels, 0)) for labels, size in own.items()])
+        if summed.isdisjoint(loose):
+            is_sum = (sizes[:, 0] == sizes[:, 1]).all() and len(parts) > len(rows)
+        else:
+            is_sum = (sizes[:, 0] >= _NEARLY * sizes[:, 1] - (not is_guess)).all()
+        if not is_sum:
+            return False
+    return True
+
+
+def _strata(rows: pd.DataFrame, keys: Sequence[str]) -> pd.Series:
+    """Each row's labels as one text."""
+    texts = (rows[name].map(key).astype("str") + "\t" for name in keys)
+    return reduce(pd.Series.add, texts, pd.Series("", rows.index, dtype="str"))
+
+
+def _sums(rows: pd.DataFrame, keys: Sequence[str], count: str) -> dict[str, float]:
+    sums = rows[count].groupby(_strata(rows, keys).to_numpy()).sum()
+    return dict(zip(sums.index, sums.tolist(), strict=True))
+
+
+def _without_undecided(
+    blocks: dict[frozenset[str], pd.DataFrame], roles: Roles
+) -> tuple[dict[frozenset[str], pd.DataFrame], list[Change]]:
+    """People whose outcome one block suppresses have it in the other blocks."""
+    kept, changes = {}, []
+    for known, rows in blocks.items():
+        is_open = rows[str(roles.prediction)].isna()
+        kept[known] = rows[~is_open]
+        names = [name for name in roles.protected if name in known]
+        lost = rows.loc[is_open, names].dropna()
+        lost = lost[~lost.map(lambda value: means_withheld(str(value))).any(axis=1)]
+        if names and len(lost):
+            who = listed(" ".join(map(str, each)) for each in lost.to_numpy().tolist())
+            text = f"The table does not give the outcome for {who}. Fill it in, or filter it out."
+            doubt = Doubt(code="suppressed_counts", reason=text, attributes=tuple(names))
+            change = Change.at(text, len(lost), lost.index, is_warning=True)
+            changes.append(replace(change, doubt=doubt))
+    return kept, changes
+
+
+def _joined(
+    blocks: dict[frozenset[str], pd.DataFrame],
+    roles: Roles,
+    described: list[str],
+    outcomes: list[str],
+) -> Once:
+    """Each attribute from its fullest block. Who is missing from that block is unknown in it."""
+    count = str(roles.count)
+    size = {known: rows[count].sum() for known, rows in blocks.items()}
+    ranked = sorted(blocks, key=lambda known: (-size[known], -len(known)))
+    source = {name: next(k for k in ranked if name in k) for name in roles.protected}
+    largest = next(known for known in ranked if not known.isdisjoint(described))
+    used = list(dict.fromkeys(source.values()))
+    if size[largest] > max(size[known] for known in used):
+        used.append(largest)
+    if len(used) == 1:
+        rows = blocks[used[0]]
+        summed = [c for known in blocks for c in known - used[0]]
+        left = sum(map(len, blocks.values())) - len(rows)
+        note = Change("Rows that count the same people again, as totals do, were left out.")
+        return Once(rows.drop(columns=summed), (note,) if left else ())
+    everywhere = frozenset[str].intersection(*used)
+    shared = [
+        name
+        for name in blocks[largest].columns
+        if name in outcomes or (name in everywhere and _is_shared(name, [blocks[k] for k in used]))
+    ]
+    own = [[n for n in source if source[n] == known and n not in shared] for known in used]
+    sides = [
+        blocks[known][[*shared, *names, count]] for known, names in zip(used, own, strict=True)
+    ]
+    frame = pd.concat(_paired(sides, shared, count)).sort_index(kind="stable")
+    apart = tuple(frozenset(names) for names in own if names)
+    crossings = [
+        _filled_up(
+            blocks[known][[*(c for c in frame if c in known), count]], frame, outcomes, count
+        )
+        for known in ranked
+        if sum(not known.isdisjoint(names) for names in apart) > 1
+    ]
+    text = (
+        f"The table counts the same people in {counted(len(blocks), 'block')} of rows. They were "
+        "counted once, and each attribute is compared within its own block."
+    )
+    return Once(frame, (Change(text),), apart if len(apart) > 1 else (), crossings)
+
+
+def _is_shared(name: str, blocks: list[pd.DataFrame]) -> bool:
+    """Whether every block is broken down by a column, as by year or by job."""
+    *others, most = sorted((set(rows[name].dropna()) for rows in blocks), key=len)
+    return all(each and each <= most for each in others)
+
+
+def _paired(sides: list[pd.DataFrame], shared: list[str], count: str) -> Iterator[pd.DataFrame]:
+    """Rows whose sums by any one side's columns are that side's (the north-west corner rule)."""
+    strata = [_strata(side, shared).to_numpy() for side in sides]
+    for stratum in dict.fromkeys(np.concatenate(strata)):
+        parts = [side[own == stratum] for side, own in zip(sides, strata, strict=True)]
+        ends = [part[count].cumsum().to_numpy() for part in parts]
+        cuts = np.unique(np.concatenate([[0], *ends]))
+        longest = max(parts, key=lambda part: (part[count].sum(), len(part)))
+        rows = longest.iloc[np.searchsorted(longest[count].cumsum(), cuts[1:])][shared]
+        for part, own in zip(parts, ends, strict=True):
+            taken = part.drop(columns=[*shared, count]).reset_index(drop=True)
+            taken = taken.reindex(np.searchsorted(own, cuts[1:])).set_axis(rows.index)
+            rows = pd.concat([rows, taken], axis=1)
+        yield rows.assign(**{count: np.diff(cuts)})
+
+
+def _filled_up(
+    block: pd.DataFrame, everyone: pd.DataFrame, outcomes: list[str], count: str
+) -> pd.DataFrame:
+    return pd.concat(_paired([block, everyone[[*outcomes, count]]], outcomes, count))
