@@ -15,9 +15,17 @@ from fairvis.tables import kinds
 from fairvis.tables.bands import AGE_EDGES, Bands, bands_at, quantile_bands
 from fairvis.tables.columns import Categories, as_categories, as_numbers, is_numeric, people_in
 from fairvis.tables.distinct import Distinct
+from fairvis.tables.numbered_codes import holds_numbered_codes
 from fairvis.tables.numbers import parse_number
 from fairvis.tables.ranges import Ranges, read_ranges
-from fairvis.tables.spelling import did_you_mean, key, means_missing, means_withheld, words_in
+from fairvis.tables.spelling import (
+    did_you_mean,
+    key,
+    means_missing,
+    means_withheld,
+    position_of,
+    words_in,
+)
 from fairvis.tables.table import Change
 
 UNKNOWN = -1
@@ -79,9 +87,8 @@ class Attribute:
 
     def code_of(self, value: str, option: str) -> int:
         """The code of a value that a user typed."""
-        keys = [key(known) for known in self.values]
-        if key(value) in keys:
-            return keys.index(key(value))
+        if (code := position_of(value, [key(known) for known in self.values])) is not None:
+            return code
         raise InputError(
             f"{quoted(self.name)} has no group {quoted(value)}.{did_you_mean(value, self.values)} "
             f"Choose one of {listed(self.values, 'or', most=20)}.",
@@ -133,6 +140,8 @@ def make_attribute(
     name = str(column.name)
     kind = "age" if from_birth_dates else name
     numbers = as_numbers(column)
+    if not edges and not np.isnan(numbers).all() and holds_numbered_codes(distinct.values):
+        numbers = np.full(len(numbers), np.nan)
     keep, drop = overruled(kind, _sorted(numbers), known, unknown)
     dropped = [number for text in drop if (number := parse_number(text)) is not None]
     amounts = np.where(np.isin(numbers, dropped), np.nan, numbers)

@@ -15,7 +15,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.text import listed, quoted
 from fairvis.tables.distinct import distinct_of, factorized
 from fairvis.tables.numbers import parse_number
-from fairvis.tables.spelling import did_you_mean, key, tidy
+from fairvis.tables.spelling import did_you_mean, key, position_of, tidy
 
 BLANK = -1
 _BOOLEAN_TWINS = {"1": "true", "true": "1", "0": "false", "false": "0"}
@@ -39,7 +39,10 @@ class Categories:
     def find_all(self, value: object) -> list[int]:
         """Its code and its twin's, since a yes/no column may mix 1 and TRUE."""
         keys = (key(value), _BOOLEAN_TWINS.get(key(value)))
-        return [self._code_of[each] for each in keys if each in self._code_of]
+        if codes := [self._code_of[each] for each in keys if each in self._code_of]:
+            return codes
+        code = position_of(value, list(self._code_of))
+        return [] if code is None else [code]
 
     def rows_with(self, codes: Iterable[int | None]) -> Flags:
         chosen = np.zeros(len(self.values) + 1, dtype=bool)

@@ -24,7 +24,6 @@ class FileDoubt(StrEnum):
     TOTALS = "totals"
     ROUNDED_RATES = "rounded_rates"
     MIXED_NUMBERS = "mixed_numbers"
-    MERGED_CODES = "merged_codes"
     SAME_GROUPS = "same_groups"
     ONE_DECISION = "one_decision"
     AGES_TODAY = "ages_today"
@@ -75,8 +74,6 @@ def _matters(change: Change, roles: Roles, group_sizes: Sequence[float]) -> bool
     if change.doubt.code == FileDoubt.BROKEN_ROWS and roles.count is None:
         smallest = min((size for size in group_sizes if size >= _A_GROUP), default=0)
         return (change.count or 0) >= min(_A_GROUP, _SHARE_OF_A_GROUP * smallest)
-    used = {*roles.protected, *roles.where}
-    if change.doubt.code != FileDoubt.MERGED_CODES:
-        used |= {*roles.outcome_columns.values()}
-        used |= {column for columns in roles.estimated.values() for column in columns}
+    used = {*roles.protected, *roles.where, *roles.outcome_columns.values()}
+    used |= {column for columns in roles.estimated.values() for column in columns}
     return not change.columns or not used.isdisjoint(change.columns)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from fairvis.core.text import number, quoted
@@ -11,6 +11,8 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _TYPOGRAPHIC = str.maketrans("‘’“”‐‑‒–—−", "''\"\"------")
 # Leading zeros and very long runs of digits make a code, which must not meet its neighbours.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+FINAL_ZERO = r"^[1-9][0-9]*[.,][0-9]*[1-9]0+$"
+"""Text such as 1.10, which may be another code than 1.1."""
 # Workday ends each answer with the country whose form it is from.
 _COUNTRY = re.compile(
     r"(?<=\S)\.? ?\((United States of America|United Kingdom|Canada|Australia|South Africa)\)",
@@ -47,7 +49,8 @@ def tidy(value: object) -> str:
     if isinstance(value, float):
         return number(value)
     text = " ".join(unicodedata.normalize("NFC", str(value)).translate(_INVISIBLE).split())
-    return number(float(text)) if _PLAIN_NUMBER.fullmatch(text) else text
+    is_number = _PLAIN_NUMBER.fullmatch(text) and not re.match(FINAL_ZERO, text)
+    return number(float(text)) if is_number else text
 
 
 def key(value: object) -> str:
@@ -57,6 +60,17 @@ def key(value: object) -> str:
     True
     """
     return unicodedata.normalize("NFKC", tidy(value)).translate(_TYPOGRAPHIC).casefold()
+
+
+def position_of(value: object, keys: Sequence[str]) -> int | None:
+    """Where a typed value is among some keys. 2.50 finds 2.5, unless it is there itself."""
+    if (wanted := key(value)) in keys:
+        return keys.index(wanted)
+    if _PLAIN_NUMBER.fullmatch(wanted) and "." in wanted:
+        stems = [each.rstrip("0") for each in keys]
+        if (stem := wanted.rstrip("0")) in stems:
+            return stems.index(stem)
+    return None
 
 
 def means_missing(value: str) -> bool:

@@ -94,13 +94,6 @@ def test_two_scales_in_a_workbook_accuse_nobody(tmp_path):
     assert (doubts(result), list(result.flagged)) == ({"mixed_numbers"}, [])
 
 
-def test_codes_read_as_one_number_matter_only_as_groups(audit):
-    lines = [f"{line},{('1.1', '1.10', '2.1')[at % 3]}" for at, line in enumerate(EVEN)]
-    given = {"lines": lines, "header": "sex,hired,source,unit"}
-    assert_held(lambda **said: audit(**given, protected="unit", **said), "merged_codes")
-    assert passes(audit(**given))
-
-
 def test_a_group_under_two_names_is_not_cleared_by_one_of_them(audit):
     assert_held(lambda **said: audit(*["F,no,web"] * 25, **said), "same_groups")
     assert passes(audit(*["F,no,web"] * 25, rename={"sex": {"F": "Female"}}))

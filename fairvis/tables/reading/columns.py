@@ -15,10 +15,11 @@ from fairvis.core.doubts import Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.text import listed, quoted
 from fairvis.tables.file_doubts import FileDoubt, doubting
+from fairvis.tables.numbered_codes import code_with_final_zero
 from fairvis.tables.numbers import CURRENCY
 from fairvis.tables.reading.capacity import check_memory
 from fairvis.tables.reading.cells import Cells, Kind, Mask
-from fairvis.tables.reading.codes import exponent_codes, kept_as_text, merged_codes
+from fairvis.tables.reading.codes import exponent_codes, kept_apart, kept_as_text
 from fairvis.tables.reading.figures import Figures
 from fairvis.tables.table import Change
 
@@ -65,8 +66,11 @@ def typed_columns(
         typed[name] = _series(columns[name], numbers, mark, index, is_text=bool(is_code.any()))
         if is_code.any() and (~np.isnan(numbers) | columns[name].blank).all():
             doubts.append(kept_as_text(name, columns[name], is_code, index))
-        elif typed[name].dtype.kind == "f":
-            doubts.extend(merged_codes(name, columns[name], mark, index))
+        elif typed[name].dtype.kind == "f" and (
+            code := code_with_final_zero(name, columns[name].trimmed)
+        ):
+            typed[name] = _series(columns[name], numbers, mark, index, is_text=True)
+            doubts.append(kept_apart(name, code))
         for remark in _remarks(columns[name], figures, numbers, mark, marks):
             remarks[remark].append(name)
 

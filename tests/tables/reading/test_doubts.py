@@ -11,13 +11,6 @@ def column(*values):
     return "id;x\n" + "".join(f"{at};{value}\n" for at, value in enumerate(values, 1))
 
 
-@pytest.mark.parametrize("pair", [("1.1", "1.10"), ("1,1", "1,10"), ("2.50", "2.5000")])
-def test_codes_that_become_one_number_get_a_warning(read, pair):
-    change = read(column(*pair, 3)).changes[-1]
-    assert (change.is_warning, change.rows) == (True, (3,))
-    assert f"“{pair[0]}” and “{pair[1]}”" in change.text
-
-
 @pytest.mark.parametrize("values", [("1", "1.0"), ("1.10", "1.20"), ("1.2E+04", "1e-05")])
 def test_ordinary_spellings_of_numbers_need_no_remark(read, values):
     table = read(column(*values))
