@@ -1,6 +1,5 @@
 """Checking that the protected columns make groups to compare, and what is in doubt about them."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
@@ -18,15 +17,13 @@ from fairvis.tables.file_doubts import FileDoubt, check_codes, doubting, settled
 from fairvis.tables.hmda import hmda_unknowns, is_register
 from fairvis.tables.limits import MAX_GROUPS
 from fairvis.tables.population import Population
-from fairvis.tables.reading.totals import is_word_for_total
-from fairvis.tables.spelling import key
+from fairvis.tables.published.groups import may_mean_everyone, means_everyone
 from fairvis.tables.table import Change
 
-_EVERYONE = re.compile(
-    r"all|overall|both sexes|(all|total) (applicants|groups|people|races|sexes|genders|ages)"
-)
 # Merging a group that is under this share of the whole moves the rate by under a point.
 _STRAY = 0.01
+# A total holds half of the people who are counted, or nearly.
+_HALF = 0.48
 _RECENT = timedelta(days=183)
 _WAY_OUT = "Choose a column that people share values in, such as sex or race."
 
@@ -110,12 +107,17 @@ def _totals(population: Population) -> Iterator[Change]:
     roles, frame = population.roles, population.frame
     for name in roles.protected if roles.count is None else frame.columns:
         if name in roles.protected:
-            values = population.attribute(name).values
+            values, sizes = population.attribute(name).values, population.attribute(name).sizes
         elif not is_numeric(frame[name]) and frame[name].nunique() <= MAX_GROUPS:
-            values = as_categories(frame[name]).values
+            seen = as_categories(frame[name])
+            values, sizes = seen.values, seen.sizes(population.count)
         else:
             continue
-        totals = [v for v in values if is_word_for_total(v) or _EVERYONE.fullmatch(key(v))]
+        totals = [
+            value
+            for value, size in zip(values, sizes, strict=True)
+            if means_everyone(value) or (size > _HALF * sizes.sum() and may_mean_everyone(value))
+        ]
         if 0 < len(totals) < len(values):
             text = (
                 f"{quoted(name)} has a group called {listed(totals)}. If that adds up the others, "

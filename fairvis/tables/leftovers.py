@@ -10,7 +10,7 @@ from fairvis.tables.spelling import key
 _DEPENDENTS: dict[str, dict[str, Any]] = {
     "prediction": {"positive": (), "negative": (), "leave_out": ()},
     "score": {"threshold": None},
-    "selected": {"not_selected": None},
+    "selected": {"not_selected": None, "selected_as": None},
     "label": {"label_positive": ()},
 }
 

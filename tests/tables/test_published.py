@@ -1,4 +1,4 @@
-"""Published tables of counts. Every table here is synthetic, and its figures were added by hand."""
+"""Published tables of counts. Every table here is synthetic."""
 
 import io
 
@@ -83,6 +83,8 @@ CROSSINGS = {
     "margins": f"Sex,Race,Applied,Hired|{CELLS}|{TOTALS.format('All')}|All,All,500,120",
     "blank margins": f"Sex,Race,Applied,Hired|{CELLS}|{TOTALS.format('')}",
     "subtotals": f"Sex,Race,Applied,Hired|{CELLS}|Female Total,,200,30|Male Total,,300,90",
+    "shares": "Sex,Race,Applied,Hired|Female,Black,50,5 (10%)|Female,White,150,25 (17%)"
+    "|Male,Black,100,15 (15%)|Male,White,200,75 (38%)",
     "outline": "Sex,Race,Applied,Hired|Female,Black,50,5|,White,150,25|Male,Black,100,15"
     "|,White,200,75",
     "three blocks": f"{STACKED}|Both,Black women,50,5|Both,White women,150,25"
@@ -125,6 +127,32 @@ def test_blocks_of_different_sizes_keep_their_own_figures():
     assert people(UNEVEN, protected="Race", **HIRED).unknown == {"Race": 20}
 
 
+@pytest.mark.parametrize(
+    ("rows", "code"),
+    [
+        ("Other,All,40,4", "totals"),
+        (
+            "Female,Blk,9,1|Female,All,220,33|Male,All,300,90|All,Black,160,21|All,White,360,102",
+            "unmatched_groups",
+        ),
+    ],
+)
+def test_a_group_that_only_one_block_has_is_not_lost_in_silence(rows, code):
+    found = people(f"Sex,Race,Applied,Hired|{CELLS}|{rows}", **BOTH)
+    assert [doubt.code for doubt in found.doubts] == [code]
+
+
+def test_a_total_by_another_name_is_left_out_or_in_doubt():
+    def read(hired):
+        rows = f"{before('A,', BY_SEX)}|{before('B,', BY_SEX)}|All sites,Female,400,60"
+        return people(
+            f"Site,Sex,Applied,Hired|{rows}|All sites,Male,600,{hired}", protected="Sex", **HIRED
+        )
+
+    assert (read(180).rows.read, read(180).doubts) == (1000, ())
+    assert [doubt.code for doubt in read(185).doubts] == ["totals"]
+
+
 def test_the_column_of_groups_stands_for_its_attributes():
     assert people(STACKED, protected="Group", **HIRED).roles.protected == ("Sex", "Race")
     one = people(STACKED, protected="Group", where={"Category": "Race"}, **HIRED)
@@ -157,6 +185,7 @@ def test_blocks_with_a_row_for_each_answer():
         ("Sex,Shift,Applied,Hired|F,Day,50,5|M,Day,50,5|F,All,70,9|M,All,80,9", 250),
         ("Basis,Sex,Applied,Hired|Race,F,50,5|Race,M,50,5|Age,F,50,5|Age,M,50,5", 200),
         ("Kind,Charge,Sex,Applied,Hired|Sex crime,a,F,50,5|Sex crime,b,M,50,5|Theft,c,F,9,5", 109),
+        ("Sex,Applied,Hired|Men,100,9|Non-binary,40,4|All women,400,30", 540),
         ("Sex,Applied,Hired|1,40,10|2,60,10|3,100,20", 200),
     ],
 )
@@ -223,6 +252,7 @@ def test_a_rate_that_is_rounded_too_much_holds_verdicts_back():
         ),
         ("Applications,Denied", "90,9|80,8", ("Denied", "Applications", True)),
         ("Stops,Searches", "90,9|80,8", ("Searches", "Stops", True)),
+        ("Applicants,% of hires", "90,25|80,75", (None, "Applicants", None)),
         ("Applicants,Blue", "90,9|80,8", (None, "Applicants", None)),
     ],
 )

@@ -44,7 +44,7 @@ def deciding_by(recipe: Recipe, **decision: Any) -> Recipe:
     parts = {name: getattr(blank, name) for name in (*cleared, "label", "label_positive", "task")}
     parts |= dict.fromkeys(("query", "rank", "top", "speaker")) | {"favourable": True}
     if recipe.roles.selected is not None:
-        parts |= {"selected": None, "not_selected": None}
+        parts |= {"selected": None, "not_selected": None, "selected_as": None}
     return replace(recipe, roles=replace(recipe.roles, **parts | decision), wording=Wording())
 
 

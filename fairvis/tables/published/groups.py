@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from fairvis.tables.spelling import key, words_in
@@ -32,12 +32,25 @@ _AROUND_A_HEADING = re.compile(r"^(table \w+[.:]? )?(.*\bby )?| categor(y|ies)$|
 _EVERYONE = re.compile(
     r"((grand|sub|overall)[- ]?)?totals?:?|sum|summe|gesamt|insgesamt|totaal|totale|suma|overall"
     r"|\(?all\)?|both sexes|everyone"
-    r"|(all|total) (applicants|candidates|employees|groups|people|persons|races|sexes|genders|ages)"
+    r"|(all|total) (applicants|candidates|employees|groups|people|persons|races|ethnicities|ethnic groups|age groups"
+    r"|sexes|genders|ages)"
 )
+_ALL_OF = re.compile(r"(all|total) (?!other)[^\W\d]+( [^\W\d]+)?")
 
 
 def means_everyone(value: object) -> bool:
-    return _EVERYONE.fullmatch(key(value)) is not None
+    return _EVERYONE.fullmatch(_plain(value)) is not None
+
+
+def may_mean_everyone(value: object) -> bool:
+    """Also "All departments" and "All Saints", which only their sums tell apart."""
+    is_all_of = _ALL_OF.fullmatch(_plain(value)) is not None and attribute_of(str(value)) is None
+    return is_all_of or means_everyone(value)
+
+
+def _plain(value: object) -> str:
+    """Without a remark, as in "White (not Hispanic)", or a footnote's mark."""
+    return re.sub(r"(?<=\w)( \(.*\)|[*†‡]+)$", "", key(value))
 
 
 def names_attribute(text: str) -> bool:
@@ -85,9 +98,16 @@ def split_sex(group: str) -> tuple[str, str] | None:
     return found[0], " ".join(rest.split()).strip(" -–—_/,:×&|")
 
 
-def same_sex(one: str, other: str) -> bool:
-    """Whether two words, such as "Women" and "Female", are for one sex."""
-    return key(one) == key(other) or any(
+def among(group: str, known: Collection[str]) -> str:
+    """A group as another block writes it, if just one of that block's groups fits."""
+    fitting = [each for each in known if _are_same(each, group)]
+    words = set(words_in(_plain(group)))
+    longer = [each for each in known if words and words <= set(words_in(_plain(each)))]
+    return next((each[0] for each in (fitting, longer) if len(each) == 1), group)
+
+
+def _are_same(one: str, other: str) -> bool:
+    return _plain(one) == _plain(other) or any(
         re.fullmatch(words, key(one)) and re.fullmatch(words, key(other))
         for words in (_FEMALE, _MALE)
     )

@@ -14,9 +14,14 @@ import pandas as pd
 from fairvis.core.arrays import Flags
 from fairvis.core.doubts import Doubt
 from fairvis.core.roles import Roles
-from fairvis.core.text import counted, joined, listed, quoted
+from fairvis.core.text import joined, listed, people, quoted
 from fairvis.tables.columns import as_numbers
-from fairvis.tables.published.groups import attribute_of_most, means_everyone, names_attribute
+from fairvis.tables.published.groups import (
+    attribute_of_most,
+    may_mean_everyone,
+    means_everyone,
+    names_attribute,
+)
 from fairvis.tables.published.tallies import MOST_ROWS, labels_in
 from fairvis.tables.spelling import key, means_withheld
 from fairvis.tables.table import Change
@@ -25,6 +30,8 @@ _SUBTOTAL = re.compile(r"^(sub-?)?total\W+|\W+(sub-?)?total$", re.IGNORECASE)
 _NO_LABEL = re.compile(r"-*|n/a")
 # Counts that come from rounded rates do not add up exactly.
 _NEARLY = 0.95
+# The group of those whom a block does not count.
+_ABSENT = "Not reported"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +50,41 @@ class Once:
     totals: frozenset[int] = frozenset()
 
 
+@dataclass(frozen=True)
+class _Sums:
+    """What a row must add up to, to be a total. The `described` columns describe people."""
+
+    count: str
+    outcomes: list[str]
+    described: list[str]
+    is_certain: bool
+    is_guess: bool = False
+
+    def bear_out(self, frame: pd.DataFrame, is_total: pd.DataFrame) -> bool:
+        columns, parts = list(is_total.columns), frame[~is_total.any(axis=1)]
+        if self.is_certain or parts.empty:
+            return self.is_certain or is_total[self.described].any().sum() > 1
+        return all(
+            self._add_up(rows, parts, dict(zip(columns, pattern, strict=True)))
+            for pattern, rows in frame.groupby([is_total[name] for name in columns])
+            if any(pattern)
+        )
+
+    def _add_up(self, rows: pd.DataFrame, parts: pd.DataFrame, is_summed: dict[str, bool]) -> bool:
+        """A total over sex or race may be more than its parts, by the people of unknown group."""
+        keys = [c for c in is_summed if not is_summed[c] and rows[c].isin(parts[c]).any()]
+        labels = [name for name in keys if name not in self.outcomes]
+        is_loose = any(is_summed[name] for name in self.described)
+        own, theirs = (_sums(r, labels if is_loose else keys, self.count) for r in (rows, parts))
+        if not is_loose:
+            is_telling = len(parts) > len(rows) and (bool(labels) or not self.is_guess)
+            return is_telling and all(size == theirs.get(each) for each, size in own.items())
+        # A small group may be given only as a total, among groups that are given only in parts.
+        named = {c for c in self.described if not is_summed[c] and c not in keys}
+        is_whole = (own.keys() >= theirs.keys() or own.keys() <= theirs.keys()) and not named
+        return is_whole and all(size >= _NEARLY * theirs.get(each, 0) for each, size in own.items())
+
+
 def counted_once(frame: pd.DataFrame, roles: Roles, is_wanted: Flags, skipped: set[str]) -> Once:
     """`roles` have a decision and a count. The `skipped` columns only say which block is which."""
     if roles.count is None or roles.task or roles.weight or len(frame) > 3 * MOST_ROWS:
@@ -56,10 +98,8 @@ def counted_once(frame: pd.DataFrame, roles: Roles, is_wanted: Flags, skipped: s
     described = [c for c in columns if c in roles.protected or _describes_people(frame[c])]
     texts = {c: frame[c].astype("str") for c in columns if frame[c].dtype == "category"}
     plain = frame.assign(**texts, **{count: as_numbers(frame[count])})
-    found = (
-        None if plain[count].isna().any() else _totals(plain, columns, described, outcomes, count)
-    )
-    if found is None:
+    sums = _Sums(count, outcomes, described, is_certain=bool(skipped))
+    if plain[count].isna().any() or (found := _totals(plain, columns, sums)) is None:
         return Once(frame)
     plain, is_total = (each[is_wanted] for each in found)
     blocks = {
@@ -76,6 +116,7 @@ def counted_once(frame: pd.DataFrame, roles: Roles, is_wanted: Flags, skipped: s
         kept = joined(f"{quoted(c)} is {listed(v, 'or')}" for c, v in roles.where.items() if v)
         changes.append(Change(f"Only the rows in which {kept} were used."))
     once = _joined(blocks, roles, described, outcomes)
+    changes += _only_in_crossings(once, roles)
     totals = frozenset(frame.index[found[1].any(axis=1)])
     return replace(once, changes=(*changes, *once.changes), totals=totals)
 
@@ -83,7 +124,7 @@ def counted_once(frame: pd.DataFrame, roles: Roles, is_wanted: Flags, skipped: s
 def _may_be_total(value: object) -> bool:
     if not isinstance(value, str):
         return True
-    return means_everyone(value) or _is_no_label(value) or _SUBTOTAL.search(value) is not None
+    return may_mean_everyone(value) or _is_no_label(value) or _SUBTOTAL.search(value) is not None
 
 
 def _describes_people(column: pd.Series) -> bool:
@@ -92,30 +133,34 @@ def _describes_people(column: pd.Series) -> bool:
 
 
 def _totals(
-    frame: pd.DataFrame, columns: list[str], described: list[str], outcomes: list[str], count: str
+    frame: pd.DataFrame, columns: list[str], sums: _Sums
 ) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     """The rows, and which of their labels stand for everyone. None unless the sums bear it out."""
     says_so = frame[columns].apply(lambda c: _where(c, means_everyone))
+    if not says_so.any(axis=1).all():
+        # "All departments" needs its exact sum to be a total.
+        may_say_so = frame[columns].apply(lambda c: _where(c, may_mean_everyone))
+        says_so |= may_say_so & ~says_so.columns.isin(sums.described) & (not sums.is_certain)
     says_so &= ~says_so.all()
     is_blank = frame[columns].apply(lambda c: c.isna() | _where(c, _is_no_label))
     is_blank &= ~is_blank.all()
     # A row that became a yes row and a no row is blank in both where its outcome is suppressed.
-    is_blank &= ~(is_blank.columns.isin(outcomes) & frame.index.has_duplicates)
+    is_blank &= ~(is_blank.columns.isin(sums.outcomes) & frame.index.has_duplicates)
     is_subtotal = frame[columns].apply(_subtotals)
     for name in is_subtotal.columns[is_subtotal.any()]:
         frame = frame.assign(**{name: frame[name].astype("str").replace(_SUBTOTAL, "", regex=True)})
     is_labelled = (says_so | is_subtotal).any(axis=1).to_numpy()
+    # A blank beside a total is part of it, unless that column has blanks anyway, as notes do.
+    is_filled = ~is_blank[~is_labelled].any() & (not is_labelled.all())
+    is_blank &= is_filled | is_blank.columns.isin(sums.described)
     is_total = says_so | (is_blank & is_labelled[:, np.newaxis])
-    blanks = [name for name in described if (is_blank[name] & ~is_total[name]).any()]
+    blanks = [name for name in sums.described if (is_blank[name] & ~is_total[name]).any()]
     with_blanks = is_total | (is_blank & np.isin(columns, blanks))
-    for marks, is_guess in ((with_blanks, True), (is_total, False)):
-        if is_guess and not blanks:
-            continue
-        # One blank column may as well be unknown people, so its sums must be exact.
-        loose = described if not is_guess or len(blanks) > 1 else []
-        if marks.to_numpy().any() and _adds_up(frame, marks, count, loose, is_guess=is_guess):
-            return frame, marks
-    return None
+    # Blanks in just one column may as well be unknown people, so their sums must be exact.
+    guessing = replace(sums, described=sums.described if len(blanks) > 1 else [], is_guess=True)
+    if blanks and not sums.is_certain and guessing.bear_out(frame, with_blanks):
+        return frame, with_blanks
+    return (frame, is_total) if is_total.any(axis=None) and sums.bear_out(frame, is_total) else None
 
 
 def _where(column: pd.Series, is_so: Callable[[str], bool]) -> pd.Series:
@@ -130,33 +175,6 @@ def _subtotals(column: pd.Series) -> pd.Series:
     """Labels such as "Female Total", as a pivot table writes them."""
     values = set(column.dropna().unique())
     return _where(column, lambda value: _SUBTOTAL.sub("", value) in values - {value})
-
-
-def _adds_up(
-    frame: pd.DataFrame, is_total: pd.DataFrame, count: str, loose: list[str], *, is_guess: bool
-) -> bool:
-    """Whether each total is the sum of its parts or, over `loose` columns, at least that.
-
-    A total over sex or race may take in people whose group is unknown.
-    """
-    columns = list(is_total.columns)
-    parts = frame[~is_total.any(axis=1)]
-    if parts.empty:
-        return len([name for name in loose if is_total[name].any()]) > 1
-    for pattern, rows in frame.groupby([is_total[name] for name in columns]):
-        summed = {name for name, is_summed in zip(columns, pattern, strict=True) if is_summed}
-        if not summed:
-            continue
-        keys = [c for c in columns if c not in summed and rows[c].isin(parts[c]).any()]
-        own, theirs = (_sums(each, keys, count) for each in (rows, parts))
-        sizes = np.array([(size, theirs.get(labels, 0)) for labels, size in own.items()])
-        if summed.isdisjoint(loose):
-            is_sum = (sizes[:, 0] == sizes[:, 1]).all() and len(parts) > len(rows)
-        else:
-            is_sum = (sizes[:, 0] >= _NEARLY * sizes[:, 1] - (not is_guess)).all()
-        if not is_sum:
-            return False
-    return True
 
 
 def _strata(rows: pd.DataFrame, keys: Sequence[str]) -> pd.Series:
@@ -182,12 +200,30 @@ def _without_undecided(
         lost = rows.loc[is_open, names].dropna()
         lost = lost[~lost.map(lambda value: means_withheld(str(value))).any(axis=1)]
         if names and len(lost):
-            who = listed(" ".join(map(str, each)) for each in lost.to_numpy().tolist())
+            who = listed({" ".join(map(str, each)): 0 for each in lost.to_numpy().tolist()})
             text = f"The table does not give the outcome for {who}. Fill it in, or filter it out."
-            doubt = Doubt(code="suppressed_counts", reason=text, attributes=tuple(names))
-            change = Change.at(text, len(lost), lost.index, is_warning=True)
-            changes.append(replace(change, doubt=doubt))
+            changes.append(_unjudged(text, "suppressed_counts", names))
+        elif size := round(rows.loc[is_open, str(roles.count)].sum()):
+            text = f"Left out {people(size)} of unknown group, whose outcome is not given."
+            changes.append(Change.at(text, size, rows.index[is_open].unique(), is_warning=True))
     return kept, changes
+
+
+def _only_in_crossings(once: Once, roles: Roles) -> Iterator[Change]:
+    for name in roles.protected:
+        known = set(map(key, once.frame[name].dropna()))
+        crossed = {v for each in once.crossings if name in each for v in each[name].dropna()}
+        if lost := sorted(v for v in crossed if key(v) not in known and not means_withheld(v)):
+            text = (
+                f"The block for {quoted(name)} has no {listed(lost, 'or')}, though the block that "
+                "crosses it has. Rename them to match."
+            )
+            yield _unjudged(text, "unmatched_groups", [name])
+
+
+def _unjudged(text: str, code: str, attributes: list[str]) -> Change:
+    doubt = Doubt(code=code, reason=text, attributes=tuple(attributes))
+    return Change(text, is_warning=True, doubt=doubt)
 
 
 def _joined(
@@ -231,16 +267,16 @@ def _joined(
         if sum(not known.isdisjoint(names) for names in apart) > 1
     ]
     text = (
-        f"The table counts the same people in {counted(len(blocks), 'block')} of rows. They were "
-        "counted once, and each attribute is compared within its own block."
+        "The table counts the same people again in each block of rows. They were counted once, "
+        "and each attribute is compared within its own block."
     )
     return Once(frame, (Change(text),), apart if len(apart) > 1 else (), crossings)
 
 
 def _is_shared(name: str, blocks: list[pd.DataFrame]) -> bool:
     """Whether every block is broken down by a column, as by year or by job."""
-    *others, most = sorted((set(rows[name].dropna()) for rows in blocks), key=len)
-    return all(each and each <= most for each in others)
+    *others, most = sorted((set(rows[name]) for rows in blocks), key=len)
+    return all(each <= most for each in others) and not any(b[name].hasnans for b in blocks)
 
 
 def _paired(sides: list[pd.DataFrame], shared: list[str], count: str) -> Iterator[pd.DataFrame]:
@@ -254,8 +290,8 @@ def _paired(sides: list[pd.DataFrame], shared: list[str], count: str) -> Iterato
         rows = longest.iloc[np.searchsorted(longest[count].cumsum(), cuts[1:])][shared]
         for part, own in zip(parts, ends, strict=True):
             taken = part.drop(columns=[*shared, count]).reset_index(drop=True)
-            taken = taken.reindex(np.searchsorted(own, cuts[1:])).set_axis(rows.index)
-            rows = pd.concat([rows, taken], axis=1)
+            taken = taken.astype("str").reindex(np.searchsorted(own, cuts[1:]), fill_value=_ABSENT)
+            rows = pd.concat([rows, taken.set_axis(rows.index)], axis=1)
         yield rows.assign(**{count: np.diff(cuts)})
 
 

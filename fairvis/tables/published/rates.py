@@ -10,7 +10,7 @@ from fairvis.core.text import quoted
 from fairvis.tables.aggregates import first_cell
 from fairvis.tables.columns import as_numbers
 from fairvis.tables.file_doubts import FileDoubt, doubting
-from fairvis.tables.published.tallies import is_named_as_rate
+from fairvis.tables.published.tallies import Tally, is_named_as_rate
 from fairvis.tables.spelling import words_in
 from fairvis.tables.table import Change
 
@@ -30,6 +30,14 @@ def unit_of(column: pd.Series, people: Floats, *, has_signs: bool) -> str:
     values, people = values[is_known], people[is_known]
     fitting = [unit for unit, whole in _WHOLE.items() if _fits(values, people, whole)]
     says_percent = "%" in name or not {"pct", "percent", "percentage"}.isdisjoint(words_in(name))
+    if Tally(name, values).is_make_up:
+        raise InputError(
+            f"{quoted(name)} adds up to a whole, so it seems to be each group's share of those "
+            "selected, from which no rate follows. Choose the number selected or, if it is each "
+            "group's own rate, say that it is a percentage or a fraction.",
+            option="selected",
+            other_option="selected_as",
+        )
     if has_signs:
         return PERCENT
     if is_named_as_rate(name) and "per" not in words_in(name):

@@ -36,6 +36,7 @@ _WORD = re.compile(r"[<>]?\d+\+?|%|#|[A-Z]?[a-z]+\.?|[^\W\d_]+")
 _MOST_COLUMNS = 200
 # Groups that any attribute may have.
 _ANY = AFFIRMATIVE | NEGATIVE | {"other", "none"}
+_WITH_SHARE = r"^\s*(\d[\d,]*)\s*\(\s*[\d.,]+\s*%?\)\s*$"
 _LINKS = frozenset({"of", "no", "not", "#", "who", "were"})
 
 
@@ -43,6 +44,7 @@ def reshaped(table: Table) -> Table:
     """The table as it is, unless it is one of counts in a layout for people to read."""
     if len(table.frame) > MOST_ROWS or len(table.frame.columns) > _MOST_COLUMNS:
         return table
+    table = _without_shares(table)
     if (unpivoted := _unpivoted(table)) is not None:
         return unpivoted
     counts = [each for each in tallies_in(table.frame) if each.is_large]
@@ -57,6 +59,20 @@ def reshaped(table: Table) -> Table:
     if len(values) > _MOST_COLUMNS * MOST_LABELS or not _may_be_stacked(values):
         return table
     return _unstacked(table, words, [each.name for each in counts]) or table
+
+
+def _without_shares(table: Table) -> Table:
+    """Cells such as "30 (15%)", which give a count and its share of the row."""
+    frame = table.frame
+    words = (c for c in frame.columns if frame[c].dtype.kind == "O" and Tally.named(c).is_figure)
+    found = {name: frame[name].astype("str").str.extract(_WITH_SHARE)[0] for name in words}
+    counts = {
+        c: n.fillna(frame[c].astype("str")) for c, n in found.items() if n.notna().mean() > 0.5
+    }
+    if not counts:
+        return table
+    change = Change(f"In {listed(counts)}, the percentages in brackets were left out.")
+    return replace(table, frame=frame.assign(**counts), changes=(*table.changes, change))
 
 
 def _may_be_stacked(values: set[str]) -> bool:
@@ -194,8 +210,7 @@ def _crossed(
     place = {}
     for kind, value in ((SEX, sex), (other or "Other groups", rest)):
         block = next((b for b in singles if kinds[b] == kind), "")
-        same = (each for each in singles.get(block, ()) if groups.same_sex(each, value))
-        place[names[block] if block else kind] = next(same, value)
+        place[names[block] if block else kind] = groups.among(value, set(singles.get(block, ())))
     return place
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -99,6 +100,15 @@ class Tally:
     @property
     def total(self) -> float:
         return float(np.nansum(self.numbers))
+
+    @property
+    def is_make_up(self) -> bool:
+        """Whether it is each group's share of those hired, and not the share of it that was."""
+        words = [word for word in self.words if word not in ("all", "the", "total")]
+        is_of_outcome = any(a == "of" and tone_of(b) is not Tone.SILENT for a, b in pairwise(words))
+        is_named = self.is_rate and "rate" not in words and (is_of_outcome or "share" in words)
+        wholes = self.total / (100 if self.is_large else 1)
+        return is_named and wholes > 0.9 and abs(wholes - round(wholes)) < 0.03 * wholes
 
     def fits_in(self, other: "Tally") -> bool:
         return not (self.numbers > other.numbers).any()

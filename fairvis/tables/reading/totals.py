@@ -30,10 +30,6 @@ class Totals:
     doubtful: Positions
 
 
-def is_word_for_total(text: str) -> bool:
-    return _PLAIN.fullmatch(text) is not None
-
-
 def find_totals(grid: Grid, is_data: Mask) -> Totals:
     labels = _labelled_rows(grid, is_data)
     is_detail = is_data.copy()
@@ -51,7 +47,7 @@ def find_totals(grid: Grid, is_data: Mask) -> Totals:
         last_detail = np.flatnonzero(is_detail)[-1]
         # Rows with one label stand or fall together, so that no chance sum removes a person.
         for (position, label), group in by_label.items():
-            is_plain = is_word_for_total(label)
+            is_plain = _PLAIN.fullmatch(label) is not None
             is_bare = not any(_other_words(cells[row]) for row in group)
             has_holes = all(sums.has_holes(cells[row]) for row in group)
             if (is_plain or is_bare) and all(sums.adds_up(row, cells[row]) for row in group):

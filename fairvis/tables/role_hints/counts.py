@@ -89,7 +89,7 @@ def _selected(yes: Tally) -> dict[str, Any]:
 
 
 def _is_share(tally: Tally) -> bool:
-    return "ratio" not in tally.words and not (tally.numbers > 100).any()
+    return "ratio" not in tally.words and not tally.is_make_up and not (tally.numbers > 100).any()
 
 
 def _rest_undecided(decided: list[Tally], counts: list[Tally], pool: Tally) -> bool:
