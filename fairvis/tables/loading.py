@@ -14,7 +14,8 @@ def recipe_from(inputs: Inputs) -> Recipe:
     saved = inputs.get("choices")
     recipe = Recipe() if saved is None else load_recipe(load(saved).content)
     unsaved = Inputs.__annotations__.keys() - Choices.__annotations__.keys()
-    return apply_choices(recipe, {k: v for k, v in inputs.items() if k not in unsaved})
+    given = {name: value for name, value in inputs.items() if name not in unsaved}
+    return apply_choices(recipe, given).following(recipe)
 
 
 def read_second(source: Source, second: Source | None, sheet: str | None) -> Table | None:

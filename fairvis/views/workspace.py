@@ -83,7 +83,7 @@ class Workspace:
 
     def revise(self, draft: Draft) -> None:
         """Move on to a new draft. Undo reaches back to the previous file, and no further."""
-        if (draft := draft.within_its_policy()) != self.draft:
+        if (draft := self._settled(draft)) != self.draft:
             files = (draft.source, self.draft.source)
             if draft.source is not self.draft.source:
                 self.history = tuple(each for each in self.history if each.source in files)
@@ -99,12 +99,15 @@ class Workspace:
         self.put(**{part: replace(getattr(self.recipe, part), **values)})
 
     def put(self, **parts: Any) -> None:
-        """Revise whole parts of the recipe."""
-        self.revise(replace(self.draft, recipe=replace(self.recipe, **parts)))
+        """Revise whole parts of the recipe. Settings alone are no step for Undo to take back."""
+        if parts.keys() == {"settings"}:
+            self._set(parts["settings"])
+        else:
+            self.revise(replace(self.draft, recipe=replace(self.recipe, **parts)))
 
     def amend(self, **parts: Any) -> None:
         """Like `put`, as part of the latest step instead of a new one."""
-        self.draft = replace(self.draft, recipe=replace(self.recipe, **parts)).within_its_policy()
+        self.draft = self._settled(replace(self.draft, recipe=replace(self.recipe, **parts)))
 
     def undo(self) -> None:
         if self.history:
@@ -229,6 +232,24 @@ class Workspace:
             # Replaced, not updated: a workspace copied for another tab shares the old mapping.
             self._worked_out = {**self._worked_out, what: (inputs, result)}
         return cast(T, self._worked_out[what][1])
+
+    def _settled(self, draft: Draft) -> Draft:
+        """A new draft, without the wording and the policy that no longer fit its answers."""
+        return replace(draft, recipe=draft.recipe.following(self.recipe)).within_its_policy()
+
+    def _set(self, settings: Settings) -> None:
+        """Change the settings of this file, in its earlier drafts too."""
+        old = vars(self.recipe.settings)
+        changed = {name: value for name, value in vars(settings).items() if value != old[name]}
+
+        def with_them(draft: Draft) -> Draft:
+            if draft.source is not self.draft.source or draft.policy is not None:
+                return draft
+            own = replace(draft.recipe.settings, **changed)
+            return replace(draft, recipe=replace(draft.recipe, settings=own))
+
+        self.history = tuple(map(with_them, self.history))
+        self.amend(settings=settings)
 
     def _study(self, draft: Draft, population: Population | None, model: Model | None) -> Study:
         opened, combined = self.opened(), self.combined()

@@ -37,7 +37,10 @@ class Draft:
     def under(self, policy: Policy | None) -> "Draft":
         """With this policy in force, or with none and the usual limits."""
         if policy is not None:
-            return replace(self, policy=policy, recipe=recipe_of(policy, self.recipe))
+            roles = recipe_of(policy, self.recipe).roles
+            own = replace(self.recipe, roles=roles).following(self.recipe)
+            file = replace(self.recipe, wording=own.wording)
+            return replace(self, policy=policy, recipe=recipe_of(policy, file))
         settings = replace(self.recipe.settings, limits=None)
         return replace(self, policy=None, recipe=replace(self.recipe, settings=settings))
 
