@@ -11,7 +11,7 @@ from fairvis.counts.engines.choosing import Data
 from fairvis.governance.history import Run, open_history, save_run
 from fairvis.governance.monitoring import sentences
 from fairvis.governance.monitoring.baselines import baseline_from
-from fairvis.governance.monitoring.days import TooManyTimesError
+from fairvis.governance.monitoring.days import TooManyTimesError, with_time
 from fairvis.governance.monitoring.watching import Watch, watch
 from fairvis.governance.monitoring.webhook import address_of, post
 from fairvis.governance.monitoring.windows import Schedule, parse_day, parse_length
@@ -31,7 +31,7 @@ def monitor(
     data: Data,
     *,
     policy: PolicyFile,
-    time: str,
+    time: str | None = None,
     window: str | int = "30d",
     step: str | int | None = None,
     baseline: str | int | None = None,
@@ -43,25 +43,32 @@ def monitor(
 ) -> MonitorResult:
     """Hold dated decisions to a policy, window by window. See the result's `passed`.
 
-    Windows of `window` days, `step` apart, end at the last date in the column `time`. Drift is
-    measured from the first full one, or from the saved run that `baseline` names. Evidence also
-    adds up across windows, and a vanished group or a stopped feed is an alert. With `today`, it is
-    judged as if it were that day. The run is saved in the `history`, and an alert is posted to the
-    `webhook`.
+    Windows of `window` days, `step` apart, end at the last date in the column `time`, which is by
+    default the one named for the decision. Drift is measured from the first full one, or from the
+    saved run that `baseline` names. Evidence also adds up across windows, and a vanished group or a
+    stopped feed is an alert. With `today`, it is judged as if it were that day. The run is saved in
+    the `history`, and an alert is posted to the `webhook`.
     """
     schedule = Schedule(
-        time=time,
+        time=time or "",
         window=parse_length(window, "window"),
         step=None if step is None else parse_length(step, "step"),
         looks=looks,
         date_order=choices.get("date_order"),
         today=None if today is None else parse_day(today),
     )
-    # How the dates are written is no part of what a policy judges, so a run may say.
-    choices.pop("date_order", None)
-    address, study = address_of(webhook), open_study(data, choices, policy)
+    address = address_of(webhook)
+    try:
+        study = open_study(data, choices, policy)
+    except InputError as error:
+        if error.option != "date_order":
+            raise
+        # A policy's order is that of its birth dates, and the time column may have another.
+        del choices["date_order"]
+        study = open_study(data, choices, policy)
     in_force = study.policy
     assert in_force is not None
+    schedule = with_time(study.population, schedule)
     named = None if baseline is None else baseline_from(_saved(baseline, history), study)
     try:
         seen = watch(study.population, in_force, schedule, named)

@@ -15,7 +15,10 @@ from fairvis.tables.choices import Inputs
 def monitor(
     data: Data,
     policy: Annotated[Path, typer.Option(metavar="FILE", help="The policy, a TOML file.")],
-    time: Annotated[str, typer.Option(metavar="COL", help="The date of each decision.")],
+    time: Annotated[
+        str | None,
+        typer.Option(metavar="COL", help="The date of each decision, if its name does not tell."),
+    ] = None,
     window: Annotated[
         str, typer.Option(metavar="DAYS", help="How long a window is, such as 30d or 4w.")
     ] = "30d",

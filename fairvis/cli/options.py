@@ -64,7 +64,7 @@ _FLAGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
         "not_selected": (_ONE, "COL", "How many were not, instead of --count."),
         "selected_as": (_ONE, "UNIT", "What --selected holds: count, percent or fraction."),
         "weight": (_ONE, "COL", "Survey weights."),
-        "as_of": (_ONE, "DATE", "The day on which birth dates become ages. Default: today."),
+        "as_of": (_ONE, "DATE|COL", "When ages are taken. Default: each decision's date."),
         "date_order": (_ONE, "ORDER", "day-first or month-first."),
         "fold": (_MANY, "NAME=COL", "A one-hot column of the attribute NAME. Repeats."),
         "estimated": (_MANY, "NAME=COL", "A probability column of the attribute NAME. Repeats."),

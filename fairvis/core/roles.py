@@ -28,8 +28,9 @@ class Roles:
     apart. `known` and `unknown` overrule which of a column's values mean that the answer is
     missing. `ordered` lists a column's values from low to high, so that a search tries ranges.
     `estimated` maps a protected attribute to the columns of its probabilities. A
-    protected column of birth dates becomes ages on the day `as_of`. `checked` has the codes of
-    doubts about the file that she has looked into, and found it rightly read.
+    protected column of birth dates becomes ages `as_of` a day, or the date in a column, which is
+    the decision's if she names none. `checked` has the codes of doubts about the file that she has
+    looked into, and found it rightly read.
     """
 
     protected: tuple[str, ...] = ()

@@ -23,14 +23,18 @@ FILE_CHOICES = (
     "join_sheet",
     "words",
 )
+# These belong to one file too, unless the policy has settled them.
+_FILE_DEFAULTS = ("as_of", "date_order")
 SETTINGS = ("min_cell", "correction", "reference", "depth")
 
 
 def recipe_of(policy: Policy, file: Recipe | None = None) -> Recipe:
     """The policy's roles and limits, with what `file` says about how the data is laid out."""
-    layout = {k: v for k, v in as_choices(file or Recipe()).items() if k in FILE_CHOICES}
+    own = as_choices(file or Recipe())
+    layout = {name: own[name] for name in FILE_CHOICES if name in own}
+    defaults = {name: own[name] for name in _FILE_DEFAULTS if name in own}
     settings = {name: getattr(policy, name) for name in SETTINGS}
-    recipe = apply_choices(Recipe(), {**policy.roles, **settings, **layout})
+    recipe = apply_choices(Recipe(), {**defaults, **policy.roles, **settings, **layout})
     limits = tuple(
         Limit(metric=rule.metric, depth=policy.depth_of(rule), **vars(rule.limits))
         for rule in policy.rules

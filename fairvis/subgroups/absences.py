@@ -17,6 +17,7 @@ from fairvis.stats.intervals import critical_value, mover_gap, wilson
 from fairvis.tables.attributes import UNKNOWN, UNKNOWN_NAME, Attribute
 from fairvis.tables.columns import as_numbers
 from fairvis.tables.population import Population
+from fairvis.tables.ranges import parse_span
 from fairvis.tables.spelling import key
 
 # A group that loses surely this much more of its people than the others do is named.
@@ -142,11 +143,17 @@ def _matched(own: Attribute, absent: Population) -> tuple[Attribute, list[str]]:
 
     Each side spells its groups, and names its bands, after its own rows.
     """
-    has_numbers = not np.isnan(as_numbers(absent.distinct(own.name).values)).all()
+    seen = absent.distinct(own.name)
+    has_numbers = not np.isnan(as_numbers(seen.values)[seen.people > 0]).all()
     theirs = absent.attribute(own.name, own.edges if has_numbers else ())
+    spelled = {key(value): value for value in own.values}
+    if own.edges:
+        # Among amounts, a word that is no group of the analysed is a stray one.
+        is_group = [key(value) in spelled or bool(parse_span(value)) for value in theirs.values]
+        bands = np.array([*_bands(theirs).values()], dtype=int)
+        theirs = theirs.only(np.union1d(np.flatnonzero(is_group), bands))
     if UNKNOWN_NAME in own.values:
         theirs = theirs.condensed(len(theirs.values))
-    spelled = {key(value): value for value in own.values}
     names = [spelled.get(key(value), value) for value in theirs.values]
     ours = _bands(own)
     for band, code in _bands(theirs).items():

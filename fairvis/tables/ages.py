@@ -1,51 +1,162 @@
-"""Ages from birth dates."""
+"""Ages from birth dates, each taken on the day of the decision."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
 
-from fairvis.core.arrays import Floats
+from fairvis.core.arrays import Floats, Ints
+from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
-from fairvis.core.text import counted, quoted
-from fairvis.tables import dates
-from fairvis.tables.columns import people_in
+from fairvis.core.text import counted, listed, quoted
+from fairvis.tables import dates, kinds
+from fairvis.tables.columns import as_numbers, find_column, holds_numbers, people_in
+from fairvis.tables.decision_dates import decision_digits, find_decision_date
 from fairvis.tables.population import Population
 from fairvis.tables.table import Change
 
+_EXAMPLE = "such as 2026-06-30"
+
+
+def _holds_births(column: pd.Series, roles: Roles) -> bool:
+    """Whether a protected column has dates or years of birth. Years that she banded stay years."""
+    name = str(column.name)
+    is_named = dates.is_named_as_birth(name) or kinds.is_age(name)
+    if dates.is_date(column, needs_days=not is_named):
+        return True
+    edges = roles.bands.get(name, (0,))
+    if not is_named or not edges or max(edges) > kinds.OLDEST_AGE or not holds_numbers(column):
+        return False
+    numbers = pd.Series(as_numbers(column)).dropna()
+    return bool(numbers.between(1900, 2099).mean() > 0.8)
+
+
+def births_in(frame: pd.DataFrame, roles: Roles) -> list[str]:
+    return [name for name in roles.protected if name in frame and _holds_births(frame[name], roles)]
+
+
+def with_as_of(roles: Roles, births: Sequence[str], frame: pd.DataFrame, outcome: Ints) -> Roles:
+    """The roles with a day, or a column of the table, as `as_of`, if any `births` need one."""
+    if not births or day_in(roles) is not None:
+        return roles
+    found = find_decision_date(frame, roles, outcome)
+    if roles.as_of is None and found.chosen is None:
+        column = f", or the column that has it: {listed(found.columns, 'or')}"
+        raise InputError(
+            f"The ages in {listed(births)} depend on when the decisions were made. Give that "
+            f"date, {_EXAMPLE}{column if found.columns else ''}.",
+            option="as_of",
+            choices=found.columns,
+        )
+    try:
+        name = found.chosen if roles.as_of is None else find_column(list(frame), roles.as_of, "")
+    except InputError:
+        raise InputError(
+            f"{quoted(roles.as_of)} is neither a date nor a column. Write the date of the "
+            f"decisions as year-month-day, {_EXAMPLE}, or name the column that has it.",
+            option="as_of",
+            choices=found.columns,
+        ) from None
+    return replace(roles, as_of=name)
+
+
+def day_in(roles: Roles) -> date | None:
+    """The one day on which all ages are taken, if `as_of` is one."""
+    try:
+        return datetime.fromisoformat(roles.as_of or "").date()
+    except ValueError:
+        return None
+
 
 def with_ages(population: Population) -> Population:
-    for name in population.roles.protected:
-        if dates.is_date(population.distinct(name).values):
-            population = _with_ages(population, name)
-    return population
+    frame, absent = population.frame, population.left_out
+    if not (births := births_in(frame, population.roles)):
+        return population
+    roles = with_as_of(population.roles, births, frame, population.outcome)
+
+    def of_everyone(name: str) -> pd.Series:
+        """Read together, since any row may tell whether the day or the month comes first."""
+        return frame[name] if absent is None else pd.concat([frame[name], absent.frame[name]])
+
+    size = len(frame)
+    if (day := day_in(roles)) is not None:
+        on = np.array([int(f"{day:%Y%m%d}")])
+    else:
+        people = np.zeros(len(column := of_everyone(str(roles.as_of))))
+        people[:size] = population.people_by_row
+        on = days_of(column, roles)
+        on[size:][on[size:] == 0] = usual_day(on, people, roles)
+    ages, changes = {}, []
+    for name in births:
+        ages[name] = ages_between(born_on(of_everyone(name), on[:size], roles), on)
+        is_unread = np.isnan(ages[name][:size]) & frame[name].notna().to_numpy()
+        unread = people_in(is_unread, population.count)
+        changes += age_notes(frame[name], roles, unread, frame.index[is_unread])
+
+    def aged(some: Population, rows: slice) -> Population:
+        own = some.frame.copy(deep=False)
+        for name in births:
+            own[name] = ages[name][rows]
+        return replace(some, frame=own, roles=replace(some.roles, as_of=roles.as_of), ages=names)
+
+    names = population.ages | set(births)
+    return replace(
+        aged(population, slice(size)),
+        originals={**{name: frame[name] for name in births}, **population.originals},
+        left_out=absent and aged(absent, slice(size, None)),
+    ).noting(changes)
 
 
-def _with_ages(population: Population, name: str) -> Population:
-    frame = population.frame.copy(deep=False)
-    frame[name], changes = read_ages(frame[name], population.roles)
-    originals = {name: population.frame[name], **population.originals}
-    aged = replace(population, frame=frame, ages=population.ages | {name}, originals=originals)
-    if (absent := population.left_out) is not None:
-        # Read with the others, which tell whether the day or the month comes first.
-        ages, _ = read_ages(pd.concat([population.frame[name], absent.frame[name]]), absent.roles)
-        theirs = absent.frame.copy(deep=False)
-        theirs[name] = ages[len(frame) :]
-        aged = replace(aged, left_out=replace(absent, frame=theirs, ages=aged.ages))
-    return aged.noting(changes)
+def days_of(decisions: pd.Series, roles: Roles) -> Ints:
+    """Each decision's day as digits, or 0. A month stands for its 15th, and a year for 1 July."""
+    on = decision_digits(decisions, roles.date_order)
+    return on + np.select([on == 0, on % 10_000 == 0, on % 100 == 0], [0, 701, 15], 0)
 
 
-def read_ages(
-    column: pd.Series, roles: Roles, times: Floats | None = None
-) -> tuple[Floats, list[Change]]:
-    """`times` is how many rows of the file each cell stands for, if not one."""
-    name = quoted(column.name)
-    on = date.today() if roles.as_of is None else dates.parse_day(roles.as_of, "as_of")
-    ages = dates.ages(column, on, roles.date_order)
-    text = f"{name} was read as birth dates, and turned into ages on {on.isoformat()}."
-    changes = [Change(text)]
-    if unread := people_in(is_unread := np.isnan(ages) & column.notna().to_numpy(), times):
-        text = f"{name} holds no possible birth date in {counted(unread, 'row')}."
-        changes.append(Change.at(text, unread, column.index[is_unread], is_warning=True))
-    return ages, changes
+def usual_day(on: Ints, people: Floats, roles: Roles) -> int:
+    """The middle one of the days that have `people`.
+
+    It serves those who were left out for want of a decision, and so have no date.
+    """
+    if people[on > 0].sum() < people.sum() / 2:
+        raise InputError(
+            f"{quoted(roles.as_of)} holds no date for most people, so their ages cannot be taken "
+            f"on it. Name another column, or give the date of the decisions, {_EXAMPLE}.",
+            option="as_of",
+        )
+    days = np.unique(on[(on > 0) & (people > 0)])
+    return int(days[len(days) // 2])
+
+
+def born_on(column: pd.Series, on: Ints, roles: Roles) -> Ints:
+    """Each birth as digits. A year alone comes before all its days, so its birthday has passed."""
+    latest = min(int(on.max(initial=0)) // 10_000, date.today().year)
+    return dates.as_digits(column, roles.date_order, latest)
+
+
+def ages_between(born: Ints, on: Ints) -> Floats:
+    """Completed years, and NaN where either date is missing or the age is impossible.
+
+    >>> ages_between(np.array([19790630, 19790701, 19790000, 0]), np.array([20190630])).tolist()
+    [40.0, 39.0, 40.0, nan]
+    """
+    ages = (on - born) // 10_000
+    return np.where((ages >= 0) & (ages <= kinds.OLDEST_AGE) & (born > 0), ages, np.nan)
+
+
+def age_notes(births: pd.Series, roles: Roles, unread: int, rows: Iterable[int]) -> list[Change]:
+    """`unread` people, in these `rows`, have something in the column and yet no age."""
+    name, day = quoted(births.name), day_in(roles)
+    when = f"the date in {quoted(roles.as_of)}" if day is None else day.isoformat()
+    if dates.is_date(births, needs_days=False):
+        changes = [Change(f"{name} was read as birth dates, and turned into ages on {when}.")]
+    else:
+        text = f"{name} was read as years of birth, and turned into ages in the year of {when}."
+        changes = [Change(text)]
+    if unread:
+        also = f", or {quoted(roles.as_of)} no date," if day is None else ""
+        text = f"{name} holds no possible birth date{also} in {counted(unread, 'row')}."
+        changes.append(Change.at(text, unread, rows, is_warning=True))
+    return changes

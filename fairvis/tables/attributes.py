@@ -1,5 +1,6 @@
 """A column as groups of people: categories as they are, numbers in bands, unknowns apart."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,13 +12,13 @@ from fairvis.core.arrays import Flags, Floats, Ints, look_up
 from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.text import joined, listed, people, quoted
-from fairvis.tables import kinds
+from fairvis.tables import dates, kinds
 from fairvis.tables.bands import AGE_EDGES, Bands, bands_at, quantile_bands
 from fairvis.tables.columns import Categories, as_categories, as_numbers, is_numeric, people_in
 from fairvis.tables.distinct import Distinct
 from fairvis.tables.numbered_codes import holds_numbered_codes
 from fairvis.tables.numbers import parse_number
-from fairvis.tables.ranges import Ranges, read_ranges
+from fairvis.tables.ranges import Ranges, parse_span, read_ranges
 from fairvis.tables.spelling import (
     did_you_mean,
     key,
@@ -36,6 +37,8 @@ OTHERS_NAME = "(all others)"
 # more room, since banding coded groups would mix unrelated people.
 _MOST_CODES = 12
 _MOST_PROTECTED_CODES = 30
+_STRAY_SHARE = 0.05
+_NO_AMOUNT = re.compile(r"exempt|tb[acd]|pending|confidential|redacted|suppressed|varies")
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +146,8 @@ def make_attribute(
     if not edges and not np.isnan(numbers).all() and holds_numbered_codes(distinct.values):
         numbers = np.full(len(numbers), np.nan)
     keep, drop = overruled(kind, _sorted(numbers), known, unknown)
+    if not order and edges != ():
+        drop |= _strays(kind, column, numbers, sizes, is_protected) - keep
     dropped = [number for text in drop if (number := parse_number(text)) is not None]
     amounts = np.where(np.isin(numbers, dropped), np.nan, numbers)
 
@@ -176,7 +181,10 @@ def make_attribute(
     if from_birth_dates:
         values = tuple(f"age {value}" for value in values)
 
-    is_plain = is_numeric(column) and not kinds.is_code(kind)
+    is_listed = bool(order) or bool(getattr(column.dtype, "ordered", False))
+    grouped = amounts[recode != UNKNOWN]
+    has_only_numbers = not is_listed and len(grouped) > 0 and not np.isnan(grouped).any()
+    is_plain = (is_numeric(column) or has_only_numbers) and not kinds.is_code(kind)
     is_amount = bands is not None or ranges is not None or is_plain
     attribute = Attribute(
         name, distinct, recode, values, amounts if is_amount else None, bands.edges if bands else ()
@@ -191,6 +199,29 @@ def make_attribute(
 
 def _sorted(numbers: Floats) -> Floats:
     return np.unique(numbers[~np.isnan(numbers)])
+
+
+def _strays(
+    name: str, column: pd.Series, numbers: Floats, sizes: Floats, is_protected: bool
+) -> set[str]:
+    """The keys of the values that are no amount, in a column of amounts.
+
+    In a feature a word such as "Exempt" may explain something, so there only dates are stray.
+    """
+    is_number, count = ~np.isnan(numbers), len(_sorted(numbers))
+    is_amount = kinds.is_age(name) or (count > _MOST_CODES and not kinds.is_code(name))
+    if not is_amount or not count:
+        return set()
+    found = {"0"} if is_protected and kinds.has_false_zeros(numbers, sizes) else set()
+    words = as_categories(column.where(~is_number), sizes)
+    if sizes[is_number].sum() < (people := words.sizes(sizes)).sum() / 4:
+        return found
+    for word, size in zip(words.values, people.tolist(), strict=True):
+        is_rare = size < _STRAY_SHARE * sizes.sum() and parse_span(word) is None
+        is_no_amount = is_rare or _NO_AMOUNT.fullmatch(key(word)) is not None
+        if dates.is_written_as_date(word) or (is_protected and is_no_amount):
+            found.add(key(word))
+    return {each for each in found if not means_missing(each)}
 
 
 def _ranges_in(
@@ -237,14 +268,16 @@ def _in_order(attribute: Attribute, order: Sequence[str]) -> Attribute:
 def unknown_values(
     name: str,
     values: Sequence[str],
+    sizes: Floats,
     *,
     is_protected: bool,
     known: Collection[str],
     unknown: Collection[str],
 ) -> list[bool]:
     """Which of a column's distinct values `make_attribute` takes as unknown."""
-    numbers = as_numbers(pd.Series(values, dtype=str))
+    numbers = as_numbers(column := pd.Series(values, dtype=str))
     keep, drop = overruled(name, _sorted(numbers), known, unknown)
+    drop |= _strays(name, column, numbers, sizes, is_protected) - keep
     return [_is_unknown(value, is_protected, keep, drop) for value in values]
 
 
@@ -320,18 +353,30 @@ def _changes(
         changes.append(change(text, words.respelled))
     is_unknown = (attribute.recode == UNKNOWN) & (distinct.people > 0)
     if is_unknown.any():
-        spellings = [quoted(words.values[code]) for code in missing]
+        spellings = _spellings([words.values[code] for code in missing])
         blanks = ["blank"] if (is_unknown & ~words.rows_with(missing)).any() else []
         text = (
             f"For {{people}}, {name} is unknown ({joined(blanks + spellings, 'or')}). "
             "They count overall, and form no group."
         )
-        is_doubtful = "na" not in drop and any(key(words.values[code]) == "na" for code in missing)
+        if attribute.edges and "0" in drop:
+            text += " If 0 is a real amount, mark it as known."
+        has_na = any(key(words.values[code]) == "na" for code in missing)
+        is_doubtful = has_na and "na" not in drop and attribute.amounts is None
         if is_doubtful:
             text += " If “NA” is a real group, such as Native American, mark it as known."
         unknown = change(text, is_unknown, is_warning=is_doubtful)
         changes.append(replace(unknown, doubt=_na_doubt(attribute) if is_doubtful else None))
     return tuple(changes)
+
+
+def _spellings(values: Sequence[str]) -> list[str]:
+    """Dates are not quoted: among ages they are someone's birth date."""
+    words = [value for value in values if not dates.is_written_as_date(value)]
+    shown = [quoted(word) for word in words[:_MOST_CODES]]
+    if len(words) < len(values):
+        shown.append("a date")
+    return [*shown, "the like"] if len(words) > _MOST_CODES else shown
 
 
 def _na_doubt(attribute: Attribute) -> Doubt | None:

@@ -3,9 +3,10 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,17 +16,27 @@ from fairvis.core.errors import InputError
 from fairvis.core.text import listed, quoted
 from fairvis.tables.distinct import distinct_of, factorized
 from fairvis.tables.numbers import parse_number
-from fairvis.tables.spelling import did_you_mean, key, position_of, tidy
+from fairvis.tables.spelling import (
+    clean_spelling,
+    did_you_mean,
+    key,
+    means_missing,
+    position_of,
+    tidy,
+)
 
 BLANK = -1
 _BOOLEAN_TWINS = {"1": "true", "true": "1", "0": "false", "false": "0"}
+_LOOKED_AT = 1_000
+
+Rows = TypeVar("Rows", pd.Series, pd.DataFrame)
 
 
 @dataclass(frozen=True, eq=False)
 class Categories:
     """A column as codes into its distinct values, in reading order. A blank has code -1.
 
-    Spellings of one value share a code and show as the commonest; `respelled` marks the others.
+    Spellings of one value share a code and show as the cleanest; `respelled` marks the others.
     """
 
     codes: Ints
@@ -73,9 +84,7 @@ def as_categories(column: pd.Series, count: Floats | None = None) -> Categories:
     for value_key, spelling, size in zip(keys, spellings, sizes.tolist(), strict=True):
         if value_key:
             usage[value_key][spelling] += size
-    shown = {
-        value_key: max(sorted(used), key=used.__getitem__) for value_key, used in usage.items()
-    }
+    shown = {value_key: _cleanest(used) for value_key, used in usage.items()}
     ordered = sorted(shown, key=reading_order)
     code_of = {value_key: code for code, value_key in enumerate(ordered)}
 
@@ -90,6 +99,18 @@ def as_categories(column: pd.Series, count: Floats | None = None) -> Categories:
         else np.zeros(len(column), dtype=bool)
     )
     return Categories(look_up(recode, seen.of_row), tuple(shown[k] for k in ordered), respelled)
+
+
+def _cleanest(used: Mapping[str, float]) -> str:
+    """The commonest spelling that has a capital and small letters, if there is one.
+
+    >>> _cleanest({"FEMALE": 9, "Female": 1}), _cleanest({"MALE": 9, "male": 1})
+    ('Female', 'Male')
+    """
+    if len(used) == 1:
+        return next(iter(used))
+    proper = [each for each in used if each[0].isupper() and (len(each) <= 2 or not each.isupper())]
+    return clean_spelling(max(sorted(proper or used), key=used.__getitem__))
 
 
 def as_numbers(column: pd.Series) -> Floats:
@@ -108,6 +129,32 @@ def people_in(rows: Flags, count: Floats | None) -> int:
 
 def is_numeric(column: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    """Whether it is a column of numbers, even if some cells say "N/A", "Exempt" or a date.
+
+    `as_numbers` reads it. Ranges and codes, such as "20-30" and "A12", are no stray cells.
+
+    >>> holds_numbers(pd.Series(["61", "N/A", "TBD", "48"])), holds_numbers(pd.Series(["1", "2+"]))
+    (True, False)
+    """
+    if is_numeric(column):
+        return True
+    some = spread_over(column.dropna(), _LOOKED_AT)
+    numbers = int((is_number := ~np.isnan(as_numbers(some))).sum())
+    if not numbers:
+        return False
+    words = [word for word in map(str, some[~is_number]) if not means_missing(word)]
+    coded = sum(bool(re.search(r"\d", word)) for word in words)
+    return len(words) < numbers and coded <= numbers / 10
+
+
+def spread_over(rows: Rows, most: int) -> Rows:
+    """Some rows from every part, in their order, and the same ones each time."""
+    if len(rows) <= most:
+        return rows
+    return rows.iloc[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
 
 
 def reading_order(value: str) -> tuple[float, int, list[str | int], str]:

@@ -10,7 +10,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import counted, joined, listed, people, quoted
 from fairvis.tables import dates
-from fairvis.tables.columns import Categories, as_categories, people_in
+from fairvis.tables.columns import BLANK, Categories, as_categories, people_in
 from fairvis.tables.person_ids import find_persons, id_codes, person_id
 from fairvis.tables.population import RowCounts
 from fairvis.tables.spelling import did_you_mean
@@ -35,9 +35,8 @@ def filter_values(column: pd.Series) -> Categories:
 
 
 def filtered_out(column: pd.Series, wanted: Sequence[str]) -> Reasons:
-    seen = filter_values(column)
-    if dates.is_date(column) and not all(value.isdigit() for value in wanted):
-        seen = as_categories(column)
+    by_year = all(value.isdigit() for value in wanted) and dates.is_date(column, needs_days=False)
+    seen = as_categories(pd.Series(dates.years(column)) if by_year else column)
     for value in wanted:
         if seen.find(value) is None:
             raise InputError(
@@ -47,7 +46,11 @@ def filtered_out(column: pd.Series, wanted: Sequence[str]) -> Reasons:
                 option="where",
                 choices=seen.values,
             )
-    return {f"{column.name} is not {joined(wanted, 'or')}": ~seen.rows_with(map(seen.find, wanted))}
+    undated = (
+        {f"{column.name} is blank or no readable date": seen.codes == BLANK} if by_year else {}
+    )
+    others = ~seen.rows_with(map(seen.find, wanted))
+    return {**undated, f"{column.name} is not {joined(wanted, 'or')}": others}
 
 
 def extra_rows(frame: pd.DataFrame, roles: Roles, kept: Flags) -> Reasons:

@@ -26,7 +26,6 @@ class FileDoubt(StrEnum):
     MIXED_NUMBERS = "mixed_numbers"
     SAME_GROUPS = "same_groups"
     ONE_DECISION = "one_decision"
-    AGES_TODAY = "ages_today"
     LABEL_DIRECTION = "label_direction"
 
 

@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date, timedelta
-
-import numpy as np
-import pandas as pd
 
 from fairvis.core.doubts import Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.text import listed, quoted
-from fairvis.tables import dates, kinds, synonyms
+from fairvis.tables import kinds, synonyms
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.columns import as_categories, is_numeric
 from fairvis.tables.file_doubts import FileDoubt, check_codes, doubting, settled
@@ -18,13 +14,13 @@ from fairvis.tables.hmda import hmda_unknowns, is_register
 from fairvis.tables.limits import MAX_GROUPS
 from fairvis.tables.population import Population
 from fairvis.tables.published.groups import may_mean_everyone, means_everyone
+from fairvis.tables.spelling import key
 from fairvis.tables.table import Change
 
 # Merging a group that is under this share of the whole moves the rate by under a point.
 _STRAY = 0.01
 # A total holds half of the people who are counted, or nearly.
 _HALF = 0.48
-_RECENT = timedelta(days=183)
 _WAY_OUT = "Choose a column that people share values in, such as sex or race."
 
 
@@ -35,9 +31,7 @@ def with_groups_checked(population: Population) -> Population:
         _check_not_id(population, name)
         population = _without_hmda_unknowns(population, name)
         _check_groups(population.attribute(name))
-    population = population.noting(
-        [*_same_groups(population), *_totals(population), *_ages_today(population)]
-    )
+    population = population.noting([*_same_groups(population), *_totals(population)])
     sizes = [size for each in population.protected for size in each.sizes.tolist()]
     changes = [settled(change, population.roles, sizes) for change in population.row_changes]
     return population.with_changes(changes)
@@ -93,10 +87,10 @@ def _same_groups(population: Population) -> Iterator[Change]:
             continue
         text = f"{synonyms.merges_sentence(name, merges)} {synonyms.KEPT_APART}"
         change = Change(text, is_warning=True)
-        size = dict(zip(attribute.values, sizes, strict=True))
+        size = dict(zip(map(key, attribute.values), sizes, strict=True))
         matters = any(
             synonyms.are_the_same(old, new)
-            and min(size[old], size[new]) >= _STRAY * (size[old] + size[new])
+            and min(both := (size[key(old)], size[key(new)])) >= _STRAY * sum(both)
             for old, new in merges.items()
         )
         yield doubting(change, FileDoubt.SAME_GROUPS, attributes=(name,)) if matters else change
@@ -126,28 +120,3 @@ def _totals(population: Population) -> Iterator[Change]:
             change = Change(text, is_warning=True)
             is_one_person = roles.count is None
             yield change if is_one_person else doubting(change, FileDoubt.TOTALS, Withholds.BOTH)
-
-
-def _ages_today(population: Population) -> Iterator[Change]:
-    """Ages as of today are right for recent decisions, which the file's other dates may show."""
-    if population.roles.as_of is not None or not population.ages:
-        return
-    names = tuple(sorted(population.ages))
-    text = f"The ages in {listed(names)} are as of today"
-    latest = _latest_year(population.frame.drop(columns=list(names)))
-    if latest is None:
-        change = Change(f"{text}. If the decisions were made earlier, give their date.")
-        yield doubting(change, FileDoubt.AGES_TODAY, attributes=names)
-    elif latest < (date.today() - _RECENT).year:
-        change = Change(f"{text}, but the file's dates end in {latest}. Give the decisions' date.")
-        yield doubting(change, FileDoubt.AGES_TODAY, Withholds.BOTH, attributes=names)
-    else:
-        yield Change(f"{text}, since the file has recent dates.")
-
-
-def _latest_year(frame: pd.DataFrame) -> int | None:
-    """Of the dates that are not birth dates, and not still to come."""
-    dated = (c for c in frame if not dates.is_named_as_birth(str(c)) and dates.is_date(frame[c]))
-    years = np.concatenate([[], *(dates.years(frame[name]) for name in dated)])
-    past = years[years <= date.today().year]
-    return int(past.max()) if len(past) else None

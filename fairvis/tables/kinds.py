@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairvis.core.arrays import Floats
-from fairvis.tables.columns import is_numeric
+from fairvis.tables.columns import as_numbers, holds_numbers, is_numeric
 from fairvis.tables.dates import is_date
 from fairvis.tables.distinct import Distinct, distinct_of
 from fairvis.tables.spelling import words_in
@@ -45,6 +45,7 @@ _PERSON_ID = re.compile(
 )
 _SENTINEL = re.compile(r"-?(9{2,}[678]?|8{3,}|7{3,}|1{4,})")
 _FEWEST_TO_TELL = 20
+_EARLIEST_YEAR, _LATEST_YEAR = 1900, 2050
 
 
 def is_age(name: str) -> bool:
@@ -81,31 +82,37 @@ def is_id(column: Distinct | pd.Series) -> bool:
         return True
     if holders < _FEWEST_TO_TELL or distinct <= holders / 2 or is_date(values):
         return False
-    if not is_numeric(values):
+    if not holds_numbers(values):
         some = pd.to_numeric(values.head(1000).astype(str), errors="coerce")
         return bool(some.isna().mean() > 0.5 or distinct == holders)
-    numbers = values.to_numpy(dtype=float)
+    numbers = as_numbers(values)
+    numbers = numbers[~np.isnan(numbers)]
     if distinct < holders or is_age(name) or not (numbers % 1 == 0).all():
         return False
-    return bool(np.ptp(numbers) < 2 * holders) or not _SERIAL_WORDS.isdisjoint(words_in(name))
+    is_serial = len(numbers) > 0 and bool(np.ptp(numbers) < 2 * holders)
+    # Digits too many for a number are kept as text.
+    is_long = not is_numeric(values) and bool(np.median(numbers) > 1e15)
+    return is_serial or is_long or not _SERIAL_WORDS.isdisjoint(words_in(name))
 
 
 def may_be_amount(column: Distinct) -> bool:
     """Whether it holds numbers under a name that no id has: 1 to 500 may be points, or rows."""
     name = str(column.values.name)
     is_named = is_person_id(name) or is_named_as_id(name) or _SERIAL_WORDS & set(words_in(name))
-    return is_numeric(column.values) and not is_named and bool(words_in(name))
+    return holds_numbers(column.values) and not is_named and bool(words_in(name))
 
 
 def sentinels(name: str, distinct: Floats) -> Floats:
-    """The numbers among `distinct` that stand for "not known": impossible ages, or a lone 9999.
+    """The numbers among `distinct` that stand for "not known": impossible ages, years among
+    small numbers, or a lone 9999.
 
     >>> sentinels("pdays", np.array([0.0, 3.0, 21.0, 999.0])).tolist()
     [999.0]
     >>> sentinels("price", np.array([450.0, 999.0])).tolist()
     []
     """
-    found = distinct[:0]
+    found, strays = distinct[:0], _dates_among(name, distinct)
+    distinct = np.setdiff1d(distinct, strays, assume_unique=True)
     if is_age(name):
         impossible = (distinct < 0) | (distinct > OLDEST_AGE)
         # Mostly impossible ages are the age of something else, or an age in days.
@@ -117,7 +124,38 @@ def sentinels(name: str, distinct: Floats) -> Floats:
         and re.fullmatch("-9+", f"{distinct[0]:.15g}")
     ):
         found = distinct[:1]
-    return np.union1d(found, _far_above(np.setdiff1d(distinct, found, assume_unique=True)))
+    far = _far_above(np.setdiff1d(distinct, found, assume_unique=True))
+    return np.unique(np.concatenate([strays, found, far]))
+
+
+def has_false_zeros(amounts: Floats, people: Floats) -> bool:
+    """Whether zeros lie far below all the other amounts, as where a tract's income is not known.
+
+    True zeros have neighbours, as with children or a share, or are what many people have.
+    """
+    is_above = (amounts > 0) & (people > 0)
+    zeros, (values, places) = (
+        people[amounts == 0].sum(),
+        np.unique(amounts[is_above], return_inverse=True),
+    )
+    if not zeros or len(values) < _FEWEST_TO_TELL or (amounts[people > 0] < 0).any():
+        return False
+    through = np.cumsum(np.bincount(places, people[is_above]))
+    median = values[np.searchsorted(through, through[-1] / 2)]
+    step = np.median(np.diff(values[:_FEWEST_TO_TELL]))
+    return bool(zeros < through[-1] / 2 and values[0] >= max(5 * step, median / 10))
+
+
+def _dates_among(name: str, distinct: Floats) -> Floats:
+    """Years among small numbers and, among ages, dates that lost their format too."""
+    far, near = distinct[distinct >= _EARLIEST_YEAR], distinct[distinct < _EARLIEST_YEAR]
+    if is_age(name):
+        ages = int(((near >= 0) & (near <= OLDEST_AGE)).sum())
+        return far if ages >= 2 and len(near) - ages <= max(3, ages / 5) else far[:0]
+    years = far[(far <= _LATEST_YEAR) & (far % 1 == 0)]
+    is_small = len(near) >= max(len(years), 8) and np.abs(near).max() <= 150
+    is_alone = all(_SENTINEL.fullmatch(f"{each:.15g}") for each in np.setdiff1d(far, years)[:4])
+    return years if is_small and is_alone and "year" not in words_in(name) else far[:0]
 
 
 def _lone_ages(ages: Floats) -> list[float]:

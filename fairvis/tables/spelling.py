@@ -19,6 +19,10 @@ _COUNTRY = re.compile(
     re.IGNORECASE,
 )
 
+_SMALL_WORDS = frozenset({"OR", "AND", "OF", "TO", "NOT"})
+_SHORT_WORDS = frozenset({"MAN", "MEN", "NON", "TWO", "YES", "NO", "NEW", "GAY", "OLD"})
+_INITIALS = frozenset({"AIAN", "AAPI", "NHPI", "NHOPI", "MENA", "BAME", "BIPOC", "LGBT", "LGBTQ"})
+
 _MISSING = re.compile(
     r"""
     [?\-._*]* | \#?n[/.]?a\.? | nan | nat | null | <na> | \#(value!|ref!|div/0!|name\?|num!|null!)
@@ -71,6 +75,24 @@ def position_of(value: object, keys: Sequence[str]) -> int | None:
         if (stem := wanted.rstrip("0")) in stems:
             return stems.index(stem)
     return None
+
+
+def clean_spelling(value: str) -> str:
+    """Words in capitals as they are written in a report. Initials and codes stay.
+
+    >>> [clean_spelling(each) for each in ("BLACK OR AFRICAN AMERICAN", "MEN", "USA", "AIAN", "B2")]
+    ['Black or African American', 'Men', 'USA', 'AIAN', 'B2']
+    """
+
+    def word(match: re.Match[str]) -> str:
+        text = match[0]
+        if text in _SMALL_WORDS:
+            return text.lower() if match.start() else text.capitalize()
+        is_word = len(text) > 3 or text in _SHORT_WORDS
+        return text.capitalize() if is_word and text not in _INITIALS else text
+
+    is_shouted = value.isupper() and not re.search(r"\d", value)
+    return re.sub(r"[^\W\d_]+(?:'[A-Z]+)?", word, value) if is_shouted else value
 
 
 def means_missing(value: str) -> bool:

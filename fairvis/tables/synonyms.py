@@ -7,7 +7,7 @@ from itertools import combinations
 from operator import ne
 
 from fairvis.core.text import joined, quoted
-from fairvis.tables.spelling import key, words_in
+from fairvis.tables.spelling import clean_spelling, key, words_in
 
 KEPT_APART = "They are compared as separate groups until you merge them."
 _MOST_VALUES = 60
@@ -71,7 +71,7 @@ def likely_merges(values: Sequence[str], sizes: Sequence[float]) -> dict[str, st
     merges: dict[str, str] = {}
     for kept, other in combinations(sorted(values, key=lambda v: (len(v) <= 2, -size_of[v])), 2):
         if kept not in merges and other not in merges and are_alike(kept, other):
-            merges[other] = kept
+            merges[other] = clean_spelling(kept)
     return merges
 
 

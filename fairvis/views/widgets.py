@@ -11,6 +11,7 @@ from fairvis.metrics.rules import rules_in_force
 from fairvis.metrics.tasks.regression import MEAN_OUTCOME, MEDIAN_OUTCOME
 from fairvis.reports.spreadsheet import to_csv
 from fairvis.subgroups.groups import leading_audits
+from fairvis.tables.dates import DAY_FIRST, MONTH_FIRST
 from fairvis.tables.population import Population
 from fairvis.views.sheet import show_sheet
 from fairvis.views.text import plain
@@ -36,6 +37,21 @@ def bound(key: str, value: object, store: Callable[[Any], object]) -> dict[str, 
         store(st.session_state[name])
 
     return {"key": name, "on_change": hand_on}
+
+
+def ask_date_order(binding: dict[str, Any]) -> None:
+    orders = {
+        DAY_FIRST: "Day first: 03/04 is 3 April",
+        MONTH_FIRST: "Month first: 03/04 is March 4",
+    }
+    st.selectbox(
+        "Does the day or the month come first?",
+        list(orders),
+        index=None,
+        format_func=orders.__getitem__,
+        placeholder="Choose one",
+        **binding,
+    )
 
 
 def current_metric(workspace: Workspace, population: Population) -> Metric:

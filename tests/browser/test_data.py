@@ -22,6 +22,7 @@ def decisions(people=200):
             "Applicant ID": [f"A{i:04}" for i in range(people)],
             "Job": ["Clerk" if i < 100 else "Driver" for i in range(people)],
             "Status": [STATUSES[i % 5] for i in range(people)],
+            "Decided on": "2025-06-30",
         }
     )
 

@@ -207,6 +207,19 @@ def test_every_role_means_what_it_does_in_memory(put, place, subtests):
             assert_same(fairvis.audit(**there, **choices), fairvis.audit(applicants(), **choices))
 
 
+@pytest.mark.parametrize(
+    ("place", "born"),
+    [("sqlite", "birthday"), pytest.param("parquet", "born", marks=pytest.mark.slow)],
+)
+def test_ages_are_taken_on_the_date_of_each_decision(put, place, born):
+    days = np.resize(
+        ["2003-02-28", "2010-11-05 09:00", "Mar 2019", *["2024-02-29"] * 19, "?"], ROWS
+    )
+    frame = applicants()[[born, "status"]].assign(decided=days)
+    choices = {**USUAL, "protected": born}
+    assert_same(fairvis.audit(**put(place, frame), **choices), fairvis.audit(frame, **choices))
+
+
 @on_each_engine
 def test_a_search_finds_the_same_groups(put, place):
     choices = {**USUAL, "protected": ["sex", "region", "age"]}

@@ -13,10 +13,21 @@ def broken(today, is_about):
     promised = {name: words for name, words in listing.released().items() if is_about(name)}
     assert promised
     lost = {
-        name: [word for word in words if word not in today[name]] if name in today else ["itself"]
+        name: [w for w in words if not is_kept(w, today[name])] if name in today else ["itself"]
         for name, words in promised.items()
     }
     return {name: words for name, words in lost.items() if words}
+
+
+def is_kept(word, today):
+    """To need fewer arguments than before breaks no program."""
+    if not word.startswith("needed:"):
+        return word in today
+    before, now = (
+        {*each.removeprefix("needed:").split(",")} - {""}
+        for each in (word, next(each for each in today if each.startswith("needed:")))
+    )
+    return now <= before
 
 
 def is_python(heading):

@@ -18,7 +18,7 @@ def groups(values, name="group", **choices):
     return sizes, result.unknown[name], " ".join(result.notes)
 
 
-def test_spellings_of_one_value_are_one_group_under_the_commonest():
+def test_spellings_of_one_value_are_one_group():
     values = [
         "Québécois",
         "Québécois",
@@ -151,8 +151,8 @@ def test_the_user_can_change_the_bands_or_do_without():
 def test_a_mixed_column_keeps_its_words_beside_its_numbers():
     sizes, unknown, _ = groups(["<20%", "Exempt", "43", "43.0", "30%-<36%", "NA"])
     assert (sizes, unknown) == ({"<20%": 1, "30%-<36%": 1, "43": 2, "Exempt": 1}, 1)
-    banded = groups([*map(str, range(100, 200))] * 3 + ["Exempt"] * 5, "debt")[0]
-    assert (banded["100 to 119"], banded["Exempt"], sum(banded.values())) == (60, 5, 305)
+    banded = groups([*map(str, range(100, 200))] * 3 + ["No debt"] * 50, "debt")[0]
+    assert (banded["100 to 119"], banded["No debt"], sum(banded.values())) == (60, 50, 350)
 
 
 BORN = pd.to_datetime(["1986-06-30", "1986-07-01", "2005-01-13", "1950-12-02"])
@@ -191,6 +191,12 @@ def test_an_impossible_birth_date_is_unknown_and_pointed_out():
         [*BORN.strftime("%Y-%m-%d"), "1990-02-31", "2030-01-01"], "DOB", as_of="2026-06-30"
     )
     assert (unknown, "rows 5 and 6" in notes) == (2, True)
+
+
+def test_merged_groups_are_not_shown_in_capitals():
+    values = ["FEMALE", "FEMALE ", "Female", "MALE", "MALE", "male", "AIAN", "AIAN", "aian"]
+    assert groups(values)[0] == {"AIAN": 3, "Female": 3, "Male": 3}
+    assert likely_merges(["F", "FEMALE"], [3, 5]) == {"F": "Female"}
 
 
 def test_age_codes_with_a_sentinel_are_not_banded_as_years():

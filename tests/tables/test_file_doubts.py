@@ -1,7 +1,5 @@
 """What may have been misread holds a verdict back, if it can bear on one."""
 
-from datetime import date
-
 import openpyxl
 import pandas as pd
 import pytest
@@ -115,22 +113,6 @@ def test_totals_that_do_not_add_up_hold_everything_back_until_they_are_filtered_
     assert_held(run, "totals")
     assert passes(run(where={"site": "Total"}))
     assert passes(run(where={"site": ["Leeds", "York"]}))
-
-
-def test_ages_as_of_today_are_judged_only_if_the_decisions_are_recent():
-    today = date.today()
-    born = [f"{today.year - age}-01-01" for age in (30, 30, 50, 50)]
-
-    def run(hired=("yes", "no", "yes", "no"), decided=None, **said):
-        table = pd.DataFrame({"born": born, "hired": hired, "decided": decided, "n": 500})
-        return fairvis.audit(table, **HIRED | {"protected": "born"}, count="n", **said)
-
-    assert_held(run, "ages_today")
-    assert passes(run(as_of=today.isoformat()))
-    assert passes(run(decided=today.isoformat()))
-    uneven = ("yes", "yes", "yes", "no")
-    assert run(uneven).flagged
-    assert not run(uneven, decided=f"{today.year - 12}-05-01").flagged
 
 
 def test_only_a_doubt_about_the_file_can_be_marked_as_checked(audit):

@@ -8,8 +8,8 @@ from fairvis.views.work.draft import Draft
 from fairvis.views.workspace import Workspace
 
 
-def test_what_was_checked_of_one_file_is_not_taken_on_trust_in_the_next():
-    roles = Roles(protected=("sex",), prediction="hired", checked=("broken_rows",))
+def test_what_was_checked_of_one_file_and_its_date_are_not_taken_on_trust_in_the_next():
+    roles = Roles(protected=("sex",), prediction="hired", checked=("totals",), as_of="2025-03-31")
     first, second = (Upload(name, b"sex,hired\nF,1\nM,0\n") for name in ("q1.csv", "q2.csv"))
     before = Workspace(draft=Draft(source=first, recipe=Recipe(roles=roles)))
     workspace = Workspace(draft=Draft(source=second))

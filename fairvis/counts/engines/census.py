@@ -9,6 +9,7 @@ import pandas as pd
 from fairvis.core.arrays import Floats, Ints
 from fairvis.core.errors import InputError
 from fairvis.core.text import quoted
+from fairvis.counts.engines.ages import list_ages
 from fairvis.counts.engines.columns import Columns
 from fairvis.counts.engines.listing import BINS, Listing, too_many
 from fairvis.counts.engines.outcomes import Outcomes
@@ -16,8 +17,8 @@ from fairvis.counts.engines.sample import Sample
 from fairvis.counts.engines.scanning import Scanner
 from fairvis.counts.engines.sql import EVERY_ROW, all_of, floats, when
 from fairvis.counts.memory import attributes_of, count_slots
-from fairvis.tables import dates, kinds
-from fairvis.tables.ages import read_ages
+from fairvis.tables import kinds
+from fairvis.tables.ages import age_notes
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.census import Block, Counted, Mark
 from fairvis.tables.conditions import Condition
@@ -28,8 +29,10 @@ from fairvis.tables.table import Change
 
 @dataclass(frozen=True, eq=False)
 class EngineCensus:
-    """`frame` is the sample as a table. `noticed` gathers what listing each column changed, and
-    `ages` the columns that it turned from birth dates into ages.
+    """`frame` is the sample as a table. `noticed` gathers what listing each column changed.
+
+    `ages` are the columns of birth dates. Where a decision has no date, they are taken on the day
+    `undated`, if that is not 0.
     """
 
     columns: Columns
@@ -37,8 +40,9 @@ class EngineCensus:
     sample: Sample
     frame: pd.DataFrame
     persons: Persons | None = None
+    ages: frozenset[str] = frozenset()
+    undated: int = 0
     noticed: dict[str, tuple[Change, ...]] = field(default_factory=dict)
-    ages: set[str] = field(default_factory=set)
     _scanner: Scanner = field(default_factory=Scanner, repr=False)
     _known: dict[tuple[str, tuple[float, ...]], Distinct] = field(default_factory=dict, repr=False)
     # For each `Distinct`, its listing and where each listed value is among the distinct ones.
@@ -73,16 +77,13 @@ class EngineCensus:
         listing = self.columns.find(scope, name, raw, edges)
         if listing is None:
             return self._from_sample(name)
-        typed, self.noticed[name] = listing.typed, listing.changes
-        if name in roles.protected and dates.is_date(present := typed.where(listing.people > 0)):
-            if listing.is_binned:
-                raise too_many(scope.engine, listing.field)
-            ages, changes = read_ages(present, roles, listing.people)
-            typed = pd.Series(ages, name=name)
-            self.noticed[name] += tuple(changes)
-            self.ages.add(name)
-        listed = distinct_of(typed, listing.people)
-        distinct = replace(listed, of_row=listed.of_row[listing.positions(raw)], row_numbers=None)
+        self.noticed[name] = listing.changes
+        if name in self.ages:
+            listing, places = self._ages(listing)
+        else:
+            places = listing.positions(raw)
+        listed = distinct_of(listing.typed, listing.people)
+        distinct = replace(listed, of_row=listed.of_row[places], row_numbers=None)
         if listing.is_binned:
             is_unique = len(raw.drop_null().unique()) == len(raw.drop_null())
             note = (
@@ -93,6 +94,13 @@ class EngineCensus:
             distinct = replace(distinct, is_unique=is_unique, note="" if has_edges else note)
         self._sources[distinct] = listing, listed.of_row
         return distinct
+
+    def _ages(self, births: Listing) -> tuple[Listing, Ints]:
+        roles, scope, name = self.outcomes.roles, self.outcomes.scope, births.field.name
+        ages, places = list_ages(self.columns, scope, roles, births, self.sample.rows, self.undated)
+        unread = ages.people[ages.typed.isna()].sum() - births.people[births.typed.isna()].sum()
+        self.noticed[name] += tuple(age_notes(self.frame[name], roles, round(unread), ()))
+        return ages, places
 
     def _from_sample(self, name: str) -> Distinct:
         """Enough for clusters and explanations, which see only the sample, but not for a count."""

@@ -42,8 +42,10 @@ class Columns:
             cuts.append(roles.threshold)
         named = (*roles.unknown.get(name, ()), *roles.where.get(name, ()))
         points = [number for number in map(parse_number, named) if number is not None]
-        # A weight of zero is no weight, and the least above it is one.
-        return bin_values(scope, column, seen, cuts, points + [0.0] * (name == roles.weight))
+        # A weight of zero is no weight, and a protected amount of zero may be unknown.
+        if name == roles.weight or name in roles.protected:
+            points.append(0.0)
+        return bin_values(scope, column, seen, cuts, points)
 
     def _renamed(self, listing: Listing | None) -> Listing | None:
         if listing is None or listing.field.name not in self.rename:

@@ -115,6 +115,13 @@ def list_values(scope: Scope, field: Field) -> Listing | None:
     return _list_words(scope, field, field.sql, None)
 
 
+def list_expression(scope: Scope, field: Field) -> Listing:
+    """The values of a field that is worked out from the table's columns."""
+    if (listing := _list_words(scope, field, field.sql, None)) is None:
+        raise too_many(scope.engine, field)
+    return listing
+
+
 def bin_values(
     scope: Scope, field: Field, seen: pa.Array, cuts: Iterable[float], points: Iterable[float]
 ) -> Listing | None:

@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from fairvis.core.text import counted
+from fairvis.counts.engines.ages import usual_day
 from fairvis.counts.engines.census import EngineCensus
 from fairvis.counts.engines.columns import Columns
 from fairvis.counts.engines.engine import BeyondEngineError, Engine
-from fairvis.counts.engines.outcomes import Outcomes, read_outcomes
+from fairvis.counts.engines.outcomes import read_outcomes
 from fairvis.counts.engines.raw import table_of, without_row_numbers
 from fairvis.counts.engines.sample import draw
 from fairvis.counts.engines.sql import Scope
+from fairvis.tables.ages import births_in, day_in, with_as_of
 from fairvis.tables.columns import find_column
 from fairvis.tables.group_checks import with_groups_checked
 from fairvis.tables.person_ids import id_codes
@@ -70,7 +72,13 @@ def count_people(engine: Engine, recipe: Recipe) -> Population:
             repeats = [persons_note(ids.column, rows)]
         elif not rows.excluded:
             rows = admitted.rows
-    census = EngineCensus(columns, outcomes, sample, table.frame, measures.persons)
+    births = births_in(table.frame, roles)
+    roles = with_as_of(roles, births, table.frame, sample.extras[0].astype(np.uint8))
+    undated = usual_day(columns, outcomes.scope, roles) if births and not day_in(roles) else 0
+    outcomes = replace(outcomes, roles=roles)
+    census = EngineCensus(
+        columns, outcomes, sample, table.frame, measures.persons, frozenset(births)
+    )
     frame = table.frame.copy(deep=False)
     for name in (*rename, *roles.protected):
         if name in rename:
@@ -95,20 +103,20 @@ def count_people(engine: Engine, recipe: Recipe) -> Population:
             weight=None if weight is None else sample.extras[1],
             rows=rows,
             row_changes=changes,
-            ages=frozenset(census.ages),
+            ages=census.ages,
             census=census,
             measures=measures,
-            left_out=_left_out(columns, outcomes.left_out, census.ages),
+            left_out=_left_out(census, undated),
         )
     )
 
 
-def _left_out(
-    columns: Columns, outcomes: Outcomes | None, ages: Iterable[str]
-) -> Population | None:
-    if outcomes is None:
+def _left_out(analysed: EngineCensus, undated: int) -> Population | None:
+    if analysed.outcomes.left_out is None:
         return None
-    rows, roles = outcomes.admitted.rows, outcomes.roles
+    columns, roles, ages = analysed.columns, analysed.outcomes.roles, analysed.ages
+    outcomes = replace(analysed.outcomes.left_out, roles=roles)
+    rows = outcomes.admitted.rows
     sample = draw(outcomes.scope, rows.analysed, (outcomes.outcome, outcomes.weight or "1"))
     frame = table_of(columns.engine, sample.rows).frame
     return Population(
@@ -120,8 +128,8 @@ def _left_out(
         weight=None if outcomes.weight is None else sample.extras[1],
         rows=rows,
         row_changes=(),
-        ages=frozenset(ages),
-        census=EngineCensus(columns, outcomes, sample, frame),
+        ages=ages,
+        census=EngineCensus(columns, outcomes, sample, frame, ages=ages, undated=undated),
     )
 
 

@@ -1,7 +1,7 @@
 """The day of each decision, read from dates as people have them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -14,9 +14,9 @@ from fairvis.core.slices import Slice
 from fairvis.core.text import listed, people, percent, quoted
 from fairvis.counts.counting import count
 from fairvis.governance.monitoring.windows import YEAR, Schedule, Span
-from fairvis.tables import dates
 from fairvis.tables.attributes import Attribute
-from fairvis.tables.columns import find_column, is_numeric
+from fairvis.tables.columns import find_column
+from fairvis.tables.decision_dates import DecisionDate, decision_digits, find_decision_date
 from fairvis.tables.distinct import Distinct
 from fairvis.tables.population import Population
 
@@ -27,9 +27,6 @@ LATER = "a later date"
 _STRAY_SHARE = 0.01
 # Up to this share of a group may lack a date, and so may fewer people than this.
 _MOST_LOST, _FEWEST_LOST = 0.05, 10
-_CLOCK = r"[ T,]+\d\d?:\d\d.*$"
-_UNIX_DAY_ZERO = date(1970, 1, 1).toordinal()
-_LOOKED_AT = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,18 +57,27 @@ class Days:
         return round(float(self.distinct.people[inside].sum()))
 
 
-def time_columns(population: Population) -> list[str]:
-    """The columns that may say when each decision was made."""
+def time_columns(population: Population) -> DecisionDate:
+    """The columns that may say when each decision was made. Ages may already go by one."""
+    frame, roles = population.frame, population.roles
+    found = population.derive(
+        "decision date", lambda: find_decision_date(frame, roles, population.outcome)
+    )
+    return replace(found, chosen=roles.as_of) if roles.as_of in found.columns else found
 
-    def holds_dates(name: str) -> bool:
-        some = population.frame[name].dropna().head(_LOOKED_AT)
-        if is_numeric(some):
-            is_named = any(word in name.casefold() for word in ("date", "time", "day"))
-            return is_named and bool(_of_numbers(some).any())
-        return len(some) > 0 and dates.is_date(some)
 
-    names = (name for name in population.frame if name not in _taken(population))
-    return [str(n) for n in names if not dates.is_named_as_birth(str(n)) and holds_dates(str(n))]
+def with_time(population: Population, schedule: Schedule) -> Schedule:
+    """The schedule, with the date of the decision if it names no column."""
+    if schedule.time:
+        return schedule
+    if (found := time_columns(population)).chosen is None:
+        among = f": {listed(found.columns, 'or')}" if found.columns else ", which this table lacks"
+        raise InputError(
+            f"Choose the column that says when each decision was made{among}.",
+            option="time",
+            choices=found.columns,
+        )
+    return replace(schedule, time=found.chosen)
 
 
 def read_days(population: Population, schedule: Schedule) -> Days:
@@ -102,7 +108,7 @@ def read_days(population: Population, schedule: Schedule) -> Days:
             f"people{f', but values such as {examples}' if examples else ''}. Choose a column with "
             "the day of each decision, such as 2026-06-30.",
             option="time",
-            choices=time_columns(population),
+            choices=time_columns(population).columns,
         )
     excluded, warnings = {}, []
     if undated := round(float(sizes[unread].sum())):
@@ -164,25 +170,13 @@ def _taken(population: Population) -> set[str]:
 
 
 def _ordinals(values: pd.Series, order: str | None) -> Ints:
-    if is_numeric(values):
-        return _of_numbers(values)
-    if not pd.api.types.is_datetime64_any_dtype(values):
-        # Without their clock times, millions of stamps are a few hundred days. A year alone
-        # would be read as a spreadsheet's day number.
-        values = values.astype("string").str.strip().str.replace(_CLOCK, "", regex=True)
-        values = values.mask(values.str.fullmatch(r"\d{4}").fillna(False))
-    return dates.days(values, order)
-
-
-def _of_numbers(values: pd.Series) -> Ints:
-    """A spreadsheet's day numbers, digits such as 20260630, or Unix times (in UTC)."""
-    numbers = np.floor(values.to_numpy(dtype=float, na_value=np.nan))
-    is_day = ((numbers > 20_000) & (numbers < 80_000)) | ((numbers > 19e6) & (numbers < 21e6))
-    ordinals = dates.days(pd.Series(np.where(is_day, numbers, np.nan), name=values.name), None)
-    for per_second in (1, 1e3, 1e6, 1e9):
-        is_unix = (numbers > 3e8 * per_second) & (numbers < 1e10 * per_second)
-        ordinals[is_unix] = _UNIX_DAY_ZERO + numbers[is_unix] // (86_400 * per_second)
-    return ordinals
+    """A month or a year alone puts nobody in a window."""
+    digits, places = np.unique(decision_digits(values, order), return_inverse=True)
+    days = (
+        date(each // 10_000, each // 100 % 100, each % 100).toordinal() if each % 100 else NO_DATE
+        for each in digits.tolist()
+    )
+    return np.fromiter(days, int)[places]
 
 
 def _strays(ordinals: Ints, sizes: Floats, schedule: Schedule) -> list[int]:

@@ -10,7 +10,7 @@ from fairvis.core.wording import Wording
 from fairvis.subgroups.impact.median import median_of
 from fairvis.subgroups.impact.reading import Load, answers_in, deciding_by, is_favourable
 from fairvis.tables import kinds
-from fairvis.tables.columns import is_numeric
+from fairvis.tables.columns import holds_numbers
 from fairvis.tables.direction import is_adverse
 from fairvis.tables.phrases import AFFIRMATIVE, NEGATIVE
 from fairvis.tables.population import Population
@@ -45,7 +45,7 @@ def output_columns(table: Table, roles: Roles) -> Candidates:
     names = [name for name in frame.columns if name not in taken and not kinds.is_person_id(name)]
     names.sort(key=lambda name: (_OUTPUT_NAMES.isdisjoint(words_in(name)), name != roles.decision))
     tiers = [name for name in names if 2 <= frame[name].nunique() <= MOST_TIERS]
-    numeric = [name for name in names if is_numeric(frame[name]) or name == roles.score]
+    numeric = [name for name in names if holds_numbers(frame[name]) or name == roles.score]
     return Candidates(
         numeric,
         sorted(tiers, key=numeric.__contains__),

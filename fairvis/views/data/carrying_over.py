@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from fairvis.core.errors import InputError
 from fairvis.core.text import quoted
+from fairvis.tables.ages import day_in
 from fairvis.tables.reading import ReadOptions
 from fairvis.views.data import forms
 from fairvis.views.workspace import Workspace
@@ -17,9 +18,12 @@ def keep_answers(workspace: Workspace, before: Workspace) -> bool:
         return False
     fresh = workspace.draft
     roles = before.recipe.roles
-    if before.draft.policy is None:
+    if (policy := before.draft.policy) is None:
         # It was the last file that she checked.
         roles = replace(roles, checked=())
+    if day_in(roles) is not None and not (policy and "as_of" in policy.roles):
+        # That was the day of the last file's decisions.
+        roles = replace(roles, as_of=None)
     # The sheet may have a new name, or the heading a new row, so those are also told afresh.
     for reading in dict.fromkeys([before.recipe.reading, ReadOptions()]):
         recipe = replace(before.recipe, reading=reading, roles=roles)
@@ -36,7 +40,7 @@ def _notice(workspace: Workspace) -> str:
     notice = "This file has the same columns as the last, so your answers were kept."
     if (second := workspace.draft.second) is not None:
         notice += f" It is still matched with {quoted(second.name)}: replace that under question 4."
-    if (day := workspace.recipe.roles.as_of) is not None:
+    if (day := day_in(workspace.recipe.roles)) is not None:
         notice += f" Ages are still worked out for {day}."
     return notice
 

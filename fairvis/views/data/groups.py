@@ -13,7 +13,7 @@ from fairvis.reports import live_counts
 from fairvis.tables import kinds, synonyms
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.bands import parse_edges
-from fairvis.tables.columns import is_numeric
+from fairvis.tables.columns import holds_numbers
 from fairvis.tables.role_hints.people import better_names
 from fairvis.tables.table import Table
 from fairvis.views import text
@@ -50,7 +50,7 @@ def choose(workspace: Workspace, frame: pd.DataFrame) -> None:
     births = ages.ask(workspace, frame)
     for name in present:
         edges = attributes[name].edges if name in attributes else ()
-        is_amount = is_numeric(frame[name]) and not kinds.is_code(name)
+        is_amount = holds_numbers(frame[name]) and not kinds.is_code(name)
         if edges or name in roles.bands or (is_amount and frame[name].nunique() > 7):
             _bands(workspace, name, edges, "Age bands" if name in births else None)
     if persons is not None and roles.query is None and roles.speaker is None:

@@ -22,7 +22,6 @@ from fairvis.views.workspace import Workspace
 
 _OF_GROUPS: dict[str, str] = {
     FileDoubt.SAME_GROUPS: "No, they are different groups",
-    FileDoubt.AGES_TODAY: "No, today's ages are right",
 }
 
 
@@ -133,6 +132,7 @@ def _unanswered(workspace: Workspace, error: InputError) -> int | None:
         "positive": (2, roles.positive),
         "adverse": (3, None),
         "protected": (4, roles.protected),
+        "as_of": (4, roles.as_of),
         "date_order": (4, roles.date_order),
     }
     if "negative" in error.options:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from fairvis.core.text import quoted
 from fairvis.tables import dates
-from fairvis.tables.columns import is_numeric
+from fairvis.tables.columns import holds_numbers
 from fairvis.tables.exclusions import filter_values
 from fairvis.tables.limits import MAX_GROUPS
 from fairvis.tables.table import Table
@@ -73,7 +73,7 @@ def _filters(workspace: Workspace, table: Table) -> None:
 
 def _people(workspace: Workspace, table: Table) -> None:
     roles, frame = workspace.recipe.roles, table.frame
-    numbers = [name for name in frame.columns if is_numeric(frame[name])]
+    numbers = [name for name in frame.columns if holds_numbers(frame[name])]
 
     def pick(label: str, role: str, options: Iterable[str], none: str, **more: Any) -> None:
         forms.pick_one(

@@ -82,6 +82,7 @@ def _listing(workspace: Workspace, column: str, typed: pd.Series) -> pd.DataFram
     unknown = unknown_values(
         column,
         shown,
+        seen.sizes(),
         is_protected=column in recipe.roles.protected,
         known=recipe.roles.known.get(column, ()),
         unknown=recipe.roles.unknown.get(column, ()),

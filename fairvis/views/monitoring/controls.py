@@ -10,10 +10,13 @@ import streamlit as st
 
 from fairvis.core.errors import InputError
 from fairvis.governance.history import Entry, Run, open_history
+from fairvis.governance.monitoring.days import time_columns
 from fairvis.governance.monitoring.sample import LAST_DAY, LENDING
 from fairvis.governance.monitoring.watching import looks_under
 from fairvis.governance.monitoring.windows import MOST_DAYS, Schedule
 from fairvis.governance.policy import Policy
+from fairvis.tables import dates
+from fairvis.tables.population import Population
 from fairvis.views import widgets
 from fairvis.views.workspace import Workspace
 
@@ -21,10 +24,13 @@ _FIRST = 0
 _EARLIEST, _LATEST = date(1900, 1, 1), date(2200, 1, 1)
 
 
-def ask(workspace: Workspace, columns: list[str], policy: Policy) -> tuple[Schedule, Run | None]:
-    schedule = workspace.schedule
-    if schedule.time not in columns:
-        schedule = workspace.schedule = replace(schedule, time=columns[0])
+def ask(
+    workspace: Workspace, population: Population, policy: Policy
+) -> tuple[Schedule, Run | None]:
+    """The schedule has no `time` until it is clear which column that is."""
+    schedule, found = workspace.schedule, time_columns(population)
+    if schedule.time not in found.columns:
+        schedule = replace(schedule, time=found.chosen or "")
 
     def bound(name: str, value: object) -> dict[str, Any]:
         def store(new: Any) -> None:
@@ -35,7 +41,13 @@ def ask(workspace: Workspace, columns: list[str], policy: Policy) -> tuple[Sched
     if schedule.today is None and workspace.draft.sample is LENDING:
         schedule = replace(schedule, today=LAST_DAY)
     first, second, third, day, more = st.columns([5, 4, 6, 4, 4], vertical_alignment="bottom")
-    first.selectbox("Date of the decision", columns, **bound("time", schedule.time))
+    first.selectbox(
+        "Date of the decision",
+        found.columns,
+        placeholder="Choose a column",
+        index=None,
+        **bound("time", schedule.time or None),
+    )
     second.number_input("Days in a window", 1, MOST_DAYS, **bound("window", schedule.window))
     day.date_input(
         "Judge as of",
@@ -61,6 +73,10 @@ def ask(workspace: Workspace, columns: list[str], policy: Policy) -> tuple[Sched
         help="One 5% risk of a false alarm is spread over them all: 52 is a year of weekly looks.",
         **bound("looks", looks_under(policy, schedule)),
     )
+    if schedule.time and dates.is_order_open(population.distinct(schedule.time).values):
+        order = schedule.date_order or population.roles.date_order
+        with st.columns([9, 14])[0]:
+            widgets.ask_date_order(bound("date_order", order))
     with third:
         return schedule, _baseline(workspace)
 

@@ -12,7 +12,7 @@ from fairvis.core.errors import InputError
 from fairvis.governance.history import Run
 from fairvis.governance.monitoring import sentences
 from fairvis.governance.monitoring.baselines import baseline_from
-from fairvis.governance.monitoring.days import time_columns
+from fairvis.governance.monitoring.days import time_columns, with_time
 from fairvis.governance.monitoring.sample import LENDING
 from fairvis.governance.monitoring.trends import Trend, trends_of
 from fairvis.governance.monitoring.watching import Watch, watch
@@ -42,7 +42,7 @@ def show(workspace: Workspace) -> None:
         text.problem(error)
         shell.link("data", "Change your answers")
         return
-    if not (columns := population.derive("time columns", partial(time_columns, population))):
+    if not time_columns(population).columns:
         _invite(workspace, "This file has no column with the date of each decision.")
         return
 
@@ -52,15 +52,19 @@ def show(workspace: Workspace) -> None:
         text.say("Monitoring needs a limit, and this kind of outcome has none by default.", "lead")
         shell.link("policy", "Write a policy, and put it in force")
         return
-    schedule, run = controls.ask(workspace, columns, policy)
+    schedule, run = controls.ask(workspace, population, policy)
     try:
+        schedule = with_time(population, schedule)
         with st.spinner("Judging each window…"):
             seen = workspace.once(
                 "watch", _watch, workspace.study(), policy, schedule, run, date.today()
             )
     except InputError as error:
         with answer:
-            _refusal(workspace, error)
+            if error.option == "date_order" or not schedule.time:
+                text.say(str(error), "info")
+            else:
+                text.problem(error)
         return
     with answer:
         text.say(sentences.headline(seen), "lead")
@@ -100,16 +104,6 @@ def _invite(workspace: Workspace, need: str) -> None:
             workspace.revise(Draft(source=LENDING.path, sample=LENDING, recipe=LENDING.recipe))
             st.rerun()
         shell.link("data", "Open a file")
-
-
-def _refusal(workspace: Workspace, error: InputError) -> None:
-    text.problem(error)
-    if error.option == "date_order":
-        with st.container(horizontal=True):
-            for order in error.choices:
-                if st.button(f"The {order.removesuffix('-first')} comes first"):
-                    workspace.schedule = replace(workspace.schedule, date_order=order)
-                    st.rerun()
 
 
 def _trends(workspace: Workspace, seen: Watch, trends: list[Trend]) -> None:

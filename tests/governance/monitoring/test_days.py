@@ -39,6 +39,15 @@ def test_an_order_that_cannot_be_told_is_asked_for(policy):
     assert ends(monitor(data, policy, date_order="day-first")) == [("2025-01-12", 10_000)]
 
 
+def test_without_a_column_the_date_of_the_decision_is_taken_or_asked_for(policy):
+    data = weeks(EVEN, EVEN).rename(columns={"when": "decided"})
+    data.insert(0, "applied", "2024-06-01")
+    assert ends(monitor(data, policy, time=None))[-1] == ("2025-01-19", 10_000)
+    with pytest.raises(InputError) as caught:
+        monitor(data.rename(columns={"applied": "start", "decided": "end"}), policy, time=None)
+    assert (caught.value.option, tuple(caught.value.choices)) == ("time", ("start", "end"))
+
+
 def test_blank_and_stray_dates_are_counted_and_set_no_window(policy):
     odd = pd.DataFrame({"when": [None, "soon", "2025-02-30", "2205-01-01", "1900-01-01"]})
     data = pd.concat([weeks(EVEN, FAILING), odd.assign(group="A", decision="no", people=2)])
