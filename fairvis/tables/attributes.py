@@ -208,9 +208,8 @@ def _strays(
 
     In a feature a word such as "Exempt" may explain something, so there only dates are stray.
     """
-    is_number, count = ~np.isnan(numbers), len(_sorted(numbers))
-    is_amount = kinds.is_age(name) or (count > _MOST_CODES and not kinds.is_code(name))
-    if not is_amount or not count:
+    is_number, distinct = ~np.isnan(numbers), _sorted(numbers)
+    if not len(distinct) or not (kinds.is_age(name) or _are_amounts(name, distinct, is_protected)):
         return set()
     found = {"0"} if is_protected and kinds.has_false_zeros(numbers, sizes) else set()
     words = as_categories(column.where(~is_number), sizes)
@@ -304,14 +303,17 @@ def _choose_bands(
 ) -> Bands | None:
     if edges is not None:
         return bands_at(edges, numbers) if edges else None
+    if kinds.is_age(name) and _spans_age_bands(distinct):
+        return bands_at(AGE_EDGES, numbers)
+    return quantile_bands(numbers, count) if _are_amounts(name, distinct, is_protected) else None
+
+
+def _are_amounts(name: str, distinct: Floats, is_protected: bool) -> bool:
+    """Whether the numbers are too many to be codes, or to be groups by themselves."""
     is_whole = bool((distinct % 1 == 0).all())
     may_be_codes = is_whole and not kinds.is_age(name)
     most = _MOST_PROTECTED_CODES if is_protected and may_be_codes else _MOST_CODES
-    if kinds.is_age(name) and _spans_age_bands(distinct):
-        return bands_at(AGE_EDGES, numbers)
-    if len(distinct) <= most or (is_whole and kinds.is_code(name)):
-        return None
-    return quantile_bands(numbers, count)
+    return len(distinct) > most and not (is_whole and kinds.is_code(name))
 
 
 def _spans_age_bands(ages: Floats) -> bool:

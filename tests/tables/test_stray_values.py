@@ -44,13 +44,13 @@ def test_strays_are_unknown_and_the_rest_is_grouped_as_without_them(name, values
         ("children", [0, 1, 2, 3] * 30),
         ("age", [*range(80)]),
         ("minority_share", [0] * 30 + np.linspace(0.4, 99, 200).tolist()),
-        ("rating", [*range(0, 300, 10)] * 2),
+        ("rating", [*range(0, 400, 10)] * 2),
         ("benefit", [0] * 300 + PAY),
         ("balance", [0, -50_000, *PAY]),
         ("account_age", [*range(0, 3000, 7)]),
         ("graduated", [*range(1980, 2020), 85, 91]),
         ("age", [*AGES, *["Retired"] * 40]),
-        ("race", [*range(1, 20), "Other"] * 3),
+        ("language", [*range(1, 25), "Other"] * 3),
     ],
 )
 def test_real_values_are_not_taken_for_strays(name, values):
