@@ -175,7 +175,7 @@ def explain(
 def preview(data: Data, **choices: Unpack[Inputs]) -> Preview:
     """What FairVis understood of a file, and the choices that it suggests. Nothing is judged."""
     recipe = recipe_from(choices)
-    return preview_of(load_rows(data, choices, recipe))
+    return preview_of(load_rows(data, choices, recipe), recipe.roles.use_case)
 
 
 def _reasons(population: Population, doubts: Iterable[Doubt]) -> list[str]:

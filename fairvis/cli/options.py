@@ -16,6 +16,7 @@ from fairvis.tables.choices import slice_from_pairs, split_pair
 from fairvis.tables.reading import Source, Upload
 from fairvis.tables.spelling import tidy
 from fairvis.tables.tasks import TASKS
+from fairvis.tables.use_cases import USE_CASES
 
 NOT_MET = 1
 
@@ -24,6 +25,7 @@ _ONE, _MANY = str | None, list[str] | None
 # Panel → choice → its type, placeholder and help. The flag is the choice's name with dashes.
 _FLAGS: dict[str, dict[str, tuple[Any, str | None, str]]] = {
     "Roles": {
+        "use_case": (_ONE, "KIND", f"What is audited: {joined(USE_CASES, 'or')}."),
         "protected": (_MANY, "COL", "A column that describes people, such as sex. Repeats."),
         "task": (_ONE, "KIND", f"If it is no yes/no decision: {joined(TASKS, 'or')}."),
         "prediction": (_ONE, "COL", "The column that holds the decision."),
@@ -132,12 +134,20 @@ def source_of(data: str) -> Source:
 
 
 def as_flags(choices: Mapping[str, Any]) -> str:
-    """Simple choices as they are typed in a shell."""
+    """Choices as they are typed in a shell."""
     words = []
     for name, value in choices.items():
-        for each in value if isinstance(value, list) else [value]:
-            words += [flag_of(name)] if each is True else [flag_of(name), tidy(each)]
+        words += [flag_of(name)] if value is True else _as_words(flag_of(name), value)
     return shlex.join(words)
+
+
+def _as_words(flag: str, value: object, lead: str = "") -> list[str]:
+    if isinstance(value, Mapping):
+        sign = "->" if lead else "="
+        parts = (_as_words(flag, each, f"{lead}{name}{sign}") for name, each in value.items())
+        return [word for part in parts for word in part]
+    values = value if isinstance(value, list) else [value]
+    return [word for each in values for word in (flag, f"{lead}{tidy(each)}")]
 
 
 def _read(values: dict[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ class Roles:
     `selected_as` says whether `selected` is a "count", a "percent" or a "fraction".
 
     Yes is `adverse` or `favourable` if she said so. With neither, `tables.direction` decides, and
-    a population's `adverse` is what it came to.
+    a population's `adverse` is what it came to. `use_case` says what is being audited.
 
     A `task` names another kind of outcome than yes or no, and has its own use for these roles.
     A ranking has a list for each `query`, and a transcript may have a `speaker`.
@@ -33,6 +33,7 @@ class Roles:
     looked into, and found it rightly read.
     """
 
+    use_case: str | None = None
     protected: tuple[str, ...] = ()
     task: str | None = None
     prediction: str | None = None

@@ -8,32 +8,38 @@ from typing import Any
 import pandas as pd
 
 from fairvis.core.plain import RESULT_FORMAT, to_plain
+from fairvis.core.roles import Roles
 from fairvis.core.text import counted, joined, listed, number, quoted
 from fairvis.reports.digest import Digest, Section
 from fairvis.tables import dates, kinds
 from fairvis.tables.choices import as_choices
 from fairvis.tables.columns import as_categories, as_numbers, is_numeric
 from fairvis.tables.folding import one_hot_offers, probability_offers
-from fairvis.tables.recipe import Recipe
-from fairvis.tables.role_hints import suggest_roles
+from fairvis.tables.role_hints import direction_question, likely_columns, suggest_recipe
 from fairvis.tables.table import Table
+from fairvis.tables.use_cases import use_case_of
 
 _MOST_SPELLED_OUT = 5_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Preview:
-    """The table as it was read, a line on each column, and `suggested` keywords for an audit."""
+    """The table as it was read, a line on each column, and `suggested` keywords for an audit.
+
+    `questions` are those that the suggestions leave open.
+    """
 
     frame: pd.DataFrame
     columns: pd.DataFrame
     notes: tuple[str, ...]
     suggested: dict[str, Any]
+    questions: tuple[str, ...] = ()
 
     def to_json(self) -> str:
         columns = self.columns.rename(columns=str.lower).to_dict("records")
         document = {"format": RESULT_FORMAT, "rows": len(self.frame), "columns": columns}
-        return json.dumps(to_plain(document | {"notes": self.notes, "suggested": self.suggested}))
+        document |= {"notes": self.notes, "suggested": self.suggested, "questions": self.questions}
+        return json.dumps(to_plain(document))
 
     def __repr__(self) -> str:
         return self._digest().to_text()
@@ -42,15 +48,16 @@ class Preview:
         return self._digest().to_html()
 
     def _digest(self) -> Digest:
-        return Digest(
-            (), (size_sentence(self.frame),), (Section("Columns", self.columns),), self.notes
-        )
+        lead = (size_sentence(self.frame), *self.questions)
+        return Digest((), lead, (Section("Columns", self.columns),), self.notes)
 
 
-def preview_of(table: Table) -> Preview:
-    suggested = to_plain(as_choices(Recipe(roles=suggest_roles(table.frame))))
-    notes = (*map(str, table.changes), *_offers(table.frame))
-    return Preview(table.frame, describe_columns(table.frame), notes, suggested)
+def preview_of(table: Table, use_case: str | None = None) -> Preview:
+    frame, recipe = table.frame, suggest_recipe(table.frame, use_case)
+    unfolded = frame.drop(columns=[c for parts in recipe.cleaning.fold.values() for c in parts])
+    notes = (*map(str, table.changes), *_offers(unfolded))
+    questions = tuple(_open_questions(frame, recipe.roles))
+    return Preview(frame, describe_columns(frame), notes, to_plain(as_choices(recipe)), questions)
 
 
 def size_sentence(frame: pd.DataFrame) -> str:
@@ -69,6 +76,27 @@ def first_rows(frame: pd.DataFrame, columns: pd.DataFrame, most: int = 20) -> pd
     """The top of the table under its row numbers, without ids and names."""
     shown = frame.head(most).loc[:, (columns["Kind"] != "id").to_numpy()]
     return shown.rename_axis("Row in the file").reset_index(allow_duplicates=True)
+
+
+def values_in(column: pd.Series) -> str:
+    return _described(column)[1]
+
+
+def _open_questions(frame: pd.DataFrame, roles: Roles) -> Iterator[str]:
+    name = quoted(roles.decision)
+    if roles.decision is None:
+        likely = (f"{quoted(c)} ({values_in(frame[c])})" for c in likely_columns(roles, frame)[:4])
+        shown = "; ".join(likely)
+        yield f"{use_case_of(roles).question}{shown and f' The likeliest are {shown}.'}"
+    elif roles.task is None and roles.prediction is not None and not roles.positive:
+        yield f"Which answers in {name} mean yes? It holds {values_in(frame[roles.prediction])}."
+    else:
+        if roles.task is None and roles.score is not None and roles.threshold is None:
+            yield f"From which cut-off does {name} mean yes? If it has none, the task is “score”."
+        if (question := direction_question(roles, frame)) is not None:
+            yield str(question)
+    if not roles.protected:
+        yield "Which columns describe people, such as by sex or race?"
 
 
 def _described(column: pd.Series) -> tuple[str, str]:

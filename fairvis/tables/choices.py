@@ -24,6 +24,7 @@ _PARTS = ("reading", "cleaning", "roles", "settings")
 class Choices(TypedDict, total=False):
     """Wherever a list is taken, a single item will do. docs/reference.md describes each choice."""
 
+    use_case: str
     protected: Columns
     task: str
     prediction: str

@@ -1,7 +1,8 @@
 """Which way "worse" points, for the decision and for the label beside it.
 
 Yes, or more, is favourable unless the user says otherwise or the words suggest a harm. Then it is
-inferred where the words are certain, and asked where they are not.
+inferred where the words are certain, and asked where they are not. Roles that name their use case,
+as suggested ones do, get no such default: words that suggest nothing lead to the question too.
 """
 
 from dataclasses import dataclass, replace
@@ -24,8 +25,10 @@ from fairvis.tables.tasks.ranking import RANKING
 from fairvis.tables.tasks.regression import REGRESSION
 from fairvis.tables.tasks.score import SCORE
 from fairvis.tables.tone import Tone, tone_of, tone_of_answers, tone_of_count
+from fairvis.tables.use_cases import usual_wording
 
 _DIRECTED = (None, SCORE.name, REGRESSION.name, MULTICLASS.name, RANKING.name)
+_CLEAR = (Tone.GOOD, Tone.BAD)
 
 
 @dataclass(frozen=True)
@@ -53,18 +56,19 @@ def is_adverse(roles: Roles) -> bool | None:
     # A ranking cannot be turned round: its top is the good end.
     if tone is Tone.UNCLEAR or (tone is Tone.BAD and roles.task == RANKING.name):
         return None
-    return tone is Tone.BAD
+    return None if tone is Tone.SILENT and _has_no_default(roles) else tone is Tone.BAD
 
 
 def assumed(roles: Roles) -> Roles:
     """For work that has no data: `adverse` as far as it is known, and nothing asked."""
-    return replace(roles, adverse=bool(is_adverse(roles)), favourable=False)
+    return replace(roles, adverse=bool(is_adverse(roles)), favourable=False, use_case=None)
 
 
 def carried_over(before: Roles, after: Roles) -> Roles:
     """`after`, without a direction that was said of a decision which now sounds otherwise."""
     old, new = _of_decision(before), _of_decision(after)
-    if old == new or (old.tone is new.tone and new.tone is not Tone.UNCLEAR):
+    is_open = new.tone is Tone.UNCLEAR or (new.tone is Tone.SILENT and _has_no_default(after))
+    if old == new or (old.tone is new.tone and not is_open):
         return after
     return replace(after, adverse=False, favourable=False)
 
@@ -74,7 +78,8 @@ def directed(roles: Roles, wording: Wording) -> Directed:
     if (adverse := is_adverse(roles)) is None:
         raise question(roles)
     if adverse == roles.adverse:
-        return Directed(roles, wording)
+        settled = replace(roles, favourable=not adverse) if _has_no_default(roles) else roles
+        return Directed(settled, wording.filled_from(usual_wording(settled)))
     own = _of_decision(roles)
     if own.tone is Tone.BAD or roles.decision is None:
         text = f"Going by its words, {_clue(roles).subject} is taken to be bad for the person."
@@ -95,7 +100,8 @@ def question(roles: Roles) -> InputError:
             "favourable. If not, audit it as a score that is adverse.",
             option="favourable",
         )
-    if _of_decision(roles).tone is Tone.SILENT and roles.decision is not None:
+    is_silent = _of_decision(roles).tone is Tone.SILENT and roles.decision is not None
+    if is_silent and _of_label(roles).tone in (Tone.BAD, Tone.UNCLEAR):
         way_out = f" It is checked against {_of_label(roles).subject}, which may be a harm."
     return InputError(
         f"Is {subject} good or bad for the person?{way_out} The wrong answer would report the "
@@ -164,7 +170,16 @@ def worked_out(asked: Roles, read: Roles) -> dict[str, object]:
 
 def _rests_on_label(asked: Roles) -> bool:
     is_said = asked.adverse or asked.favourable
-    return not is_said and _of_decision(asked).tone is not Tone.BAD and bool(is_adverse(asked))
+    if is_said or _of_decision(asked).tone in _CLEAR:
+        return False
+    return bool(is_adverse(asked)) or _has_no_default(asked)
+
+
+def _has_no_default(roles: Roles) -> bool:
+    """A ranking has its good end, and classes that nobody has singled out have none."""
+    has_way = roles.task != MULTICLASS.name or bool(roles.positive or tiers_of(roles))
+    has_way = has_way and roles.task in _DIRECTED and roles.task != RANKING.name
+    return roles.use_case is not None and roles.decision is not None and has_way
 
 
 def label_opposes(asked: Roles) -> bool:

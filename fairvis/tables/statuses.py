@@ -8,16 +8,32 @@ from fairvis.tables.hmda import HMDA_APPROVALS, HMDA_DENIALS, hmda_actions
 from fairvis.tables.phrases import AFFIRMATIVE, BAD_THINGS_DONE, GOOD_THINGS_DONE, NEGATIVE
 from fairvis.tables.spelling import key, means_missing, words_in
 from fairvis.tables.synonyms import are_alike
+from fairvis.tables.tone import Tone, tone_of
 
 _UNDECIDED = re.compile(
     r"\b(withdr[ae]wn?|withdrawal|pending|awaiting|undecided|tbd|cancell?ed|incomplete(ness)?"
     r"|in (progress|process|review)|under (review|consideration)|on hold|no show|no decision"
-    r"|not (yet decided|decided)|purchased loan|loan purchased)\b"
+    r"|not (yet decided|decided)|purchased loan|loan purchased|duplicate|unable to (contact|reach)"
+    r"|(requisition|req|position|job) closed|abandoned)\b"
 )
 # The person left of her own accord, whatever else the status says.
 _WITHDREW = re.compile(
     r"^withdr|\bwithdrew\b|\bwithdrawn by (the )?(applicant|candidate)"
     r"|\b(applicant|candidate) withdraw|\b(accepted|took) (an ?)?other\b"
+    r"|\b(hired|accepted|job) elsewhere|\bno longer interested|\bdeclined (to )?interview"
+    r"|\b(applicant|candidate) (is )?not interested"
+)
+# A stage of a selection that is not its end, and one that a person is waiting in.
+_ON_THE_WAY = re.compile(
+    r"\b(interview\w*|screen\w*|assessment|shortlist\w*|short listed|advanced|invited|qualified"
+    r"|recommended|passed|eligible|pre ?approved|callback)\b"
+)
+_IN_PROGRESS = re.compile(
+    r"new( (applicant|application))?|applied|active|open|submitted|review|screening|interviewing"
+    r"|(application )?(received|submitted)|(\w+ )?(screen|interview|assessment)( sent)?"
+    r"|(\w+ )+(review|scheduled)|(background|reference) check"
+    r"|deferred|postponed|adjourned|pended|expired|refer|referred( to (uw|underwrit\w+))?"
+    r"|waiting (on|for) .*"
 )
 # A letter such as x or t may be a code of its own, so it is not among these.
 _SPELLINGS = (AFFIRMATIVE - {"x", "t", "si"}, NEGATIVE - {"f"})
@@ -47,6 +63,21 @@ def is_undecided(value: str) -> bool:
         before = text[: left.start()].split()
         return "not" in before or GOOD_THINGS_DONE.isdisjoint(before)
     return not _is_decided(value) and _UNDECIDED.search(text) is not None
+
+
+def is_on_the_way(value: str) -> bool:
+    """Whether a status is a stage before the last, as "Interviewed" is beside "Hired"."""
+    return _ON_THE_WAY.search(" ".join(words_in(key(value)))) is not None
+
+
+def is_in_progress(value: str) -> bool:
+    """Whether a status is one that a hiring system or a case file gives until there is a decision.
+
+    >>> [is_in_progress(value) for value in ("Phone Screen", "Interview scheduled", "Interviewed")]
+    [True, True, False]
+    """
+    text = " ".join(words_in(key(value)))
+    return _IN_PROGRESS.fullmatch(text) is not None and tone_of(value) is not Tone.BAD
 
 
 def meanings(

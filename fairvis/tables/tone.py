@@ -1,6 +1,7 @@
 """Whether a column's name, or one of its values, is good or bad news for the person."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from enum import Enum
 
 from fairvis.tables.hmda import HMDA_DENIALS, is_hmda_action
@@ -26,26 +27,28 @@ def _words(text: str) -> frozenset[str]:
 
 
 _GOOD = GOOD_THINGS_DONE | _words(
-    """accept acceptance acceptances acquitted admission admissions admit advance approval
-    approvals approve award awards callback callbacks cleared creditworthy eligible favorable
-    favourable good graduated grant hire hires interview interviews offer offered offers originated
-    originations paid paroled pass passed passes promote promotion promotions qualified qualify
-    release repaid repay repayment retained select selection selections shortlist success
-    successful survived angenommen bewilligt eingestellt genehmigt zusage accepté acceptée
-    approuvé embauché aceptado aprobado contratado"""
+    """accept acceptance acceptances aceptado acquitted admission admissions admit advance
+    angenommen appointed appr approval approvals approve apprv aprobado aprv authorised authorized
+    award awards bewilligt callback callbacks certified cleared contratado creditworthy diversion
+    diverted eingestellt eligible enrolled favorable favourable genehmigt good graduated grant hire
+    hires hiring interview interviews offer offered offers onboarded onboarding originated
+    originations paid paroled pass passed passes placed preapproved promote promotion promotions
+    qualified qualify quoted release renewed repaid repay repayment retained ror select selection
+    selections shortlist success successful survived zusage accepté acceptée approuvé embauché"""
 )
 _BAD = BAD_THINGS_DONE | _words(
-    """adverse apr arrest bad bankrupt bankruptcy banned chargeoff convicted death deaths decline
-    declines default defaulted defaulter defaults delay delinquency delinquent demoted denial
-    denials denies deny deported detain detention died disapproved disciplined dismissal dismissals
+    """abgelehnt ablehnung absage adverse apr arrest bad bankrupt bankruptcy banned chargeoff
+    citation cited convicted custody death deaths decline declines default defaulted defaulter
+    defaults delay delinquency delinquent demoted denegada denegado denial denials denies deny
+    deported detain detention died disapproved disciplined discontinued dismissal dismissals
     disqualified evicted eviction evictions expelled expulsion fail failed fails failure failures
-    foreclosed foreclosure fraud fraudulent frisked incarcerated ineligible jailed layoff layoffs
-    penalized penalised penalties penalty rearrest recid recidivate recidivated recidivism
-    recidivist refusal refusals refuse reject rejection rejections rejects reoffend reoffended
-    reoffending revoked sanctioned surcharge suspension suspensions suspicious termination
-    terminations unapproved unfavorable unfavourable unqualified unsuccessful unsuitable wait
-    waited abgelehnt ablehnung absage refusé refusée rejeté rejetée denegada denegado rechazada
-    rechazado"""
+    foreclosed foreclosure fraud fraudulent frisked handcuffed incarcerated ineligible jailed
+    knockout layoff layoffs nonrenew nonrenewed penalised penalized penalties penalty rearrest
+    rechazada rechazado recid recidivate recidivated recidivism recidivist refusal refusals refuse
+    reject rejection rejections rejects remanded reoffend reoffended reoffending repudiated
+    rescinded restrained revoked sanction sanctioned summons surcharge suspension suspensions
+    suspicious termination terminations ticketed unapproved unfavorable unfavourable unqualified
+    unsuccessful unsuitable wait waited refusé refusée rejeté rejetée"""
 )
 # A lender's "risk score" may rise with safety, and an interest rate is good for a saver.
 _UNCLEAR = _words(
@@ -84,6 +87,41 @@ _PAIRS = {
     "loan rate": "markup",
     "mortgage rate": "markup",
     "past due": "overdue",
+    **{f"{thing} issued": "granted" for thing in ("loan", "policy", "card", "voucher", "permit")},
+    "call back": "callback",
+    "called back": "callback",
+    "non renewed": "nonrenewed",
+    "non renewal": "nonrenewed",
+    "pre approved": "preapproved",
+    "short listed": "shortlisted",
+    "bail granted": "released",
+    "granted bail": "released",
+    "own recognizance": "released",
+    "force used": "restrained",
+    "used force": "restrained",
+    "of force": "restrained",
+    "search conducted": "searched",
+    "frisk performed": "frisked",
+}
+_SINGLED_OUT = r"(selected|selection|referred|referral|chosen|picked) (for|to) (\w+ )?"
+_CHANCES = "not|interview|hire|job|position|role|offer|promotion|award|round|stage|shortlist"
+# Statuses whose single words would mislead. Whoever turns an offer down was still made one.
+_STATUSES = {
+    re.compile(pattern): word
+    for pattern, word in {
+        r".*\boffer (was )?(rescinded|revoked|retracted)\b.*": "rejected",
+        r".*\b(offer (was )?(declined|rejected|refused|not accepted)"
+        r"|(declined|rejected|refused) (the |job )?offer)\b.*": "offered",
+        r".*(?<!not )\bapproved (but )?not (accepted|taken|booked|funded)\b.*": "approved",
+        rf".*\b{_SINGLED_OUT}(investigation|audit|inspection|search|siu|fraud|layoff|redundancy|rif"
+        r"|termination|dismissal|prosecution|collections?|detention|removal)\b.*": "flagged",
+        rf".*\b{_SINGLED_OUT}(review|screening|checks?|test|testing|verification)\b.*": "audited",
+        rf"(?!.*\b({_CHANCES})\b).*\bselected for\b.*": "chosen",
+        r"(a )?no (further )?action( taken| disposal)?|nfa": "cleared",
+        r".*\b(an ?other|other|better|stronger|more \w+) (\w+ )?(candidate|applicant)s?\b.*"
+        r"|position filled|not (moving|moved) forward|no longer (under consideration|considered)"
+        r"|(does|did) not meet\b.*|least qualified": "rejected",
+    }.items()
 }
 _NOT = _words("no not non never without didn didnt nicht kein keine pas")
 # A negation reaches over these.
@@ -91,8 +129,8 @@ _LINKS = _words("t to be been being get got yet a an")
 _HIGH, _LOW = _words("high higher highest medium moderate severe"), _words("low lower lowest")
 # What is done to these is not done to the person: a charge that is dismissed is good news.
 _PROCEEDINGS = _words(
-    """case charge charges complaint detention dismissal eviction foreclosure penalty suspension
-    termination warrant"""
+    """case charge charges complaint detention dismissal eviction filing foreclosure penalty
+    prosecution prosecutor suspension termination warrant"""
 )
 
 
@@ -102,7 +140,7 @@ def tone_of(text: str) -> Tone:
     >>> [tone_of(text).value for text in ("Denied", "not rejected", "risk_score", "pass_fail", "y")]
     ['bad', 'good', 'unclear', 'unclear', 'silent']
     """
-    words = _paired(words_in(tidy(text)))
+    words = toned_words(text)
     tones = {_tone_at(words, at) for at in range(len(words))} - {Tone.SILENT}
     if Tone.UNCLEAR in tones and Tone.BAD in tones and Tone.GOOD not in tones:
         return Tone.BAD
@@ -112,14 +150,16 @@ def tone_of(text: str) -> Tone:
     return next(iter(tones), Tone.UNCLEAR if "flag" in words else Tone.SILENT)
 
 
-def tone_of_answers(column: str, values: Iterable[str]) -> Tone:
+def tone_of_answers(column: str, values: Sequence[str]) -> Tone:
     """The tone of having one of these values in a column.
 
     >>> tone_of_answers("Denied", ["no"]).value, tone_of_answers("risk", ["High", "Medium"]).value
     ('good', 'bad')
     """
     tones = {_tone_of_answer(column, value) for value in values}
-    if {Tone.GOOD, Tone.BAD} <= tones:
+    # Offers that were turned down are good news only together with those that were taken.
+    are_turned_down = all(toned_words(v) == ["offered"] != words_in(v) for v in values)
+    if {Tone.GOOD, Tone.BAD} <= tones or (values and are_turned_down):
         return Tone.UNCLEAR
     return next((tone for tone in Tone if tone in tones), Tone.SILENT)
 
@@ -150,6 +190,8 @@ def _tone_of_answer(column: str, value: str) -> Tone:
         return name.opposite
     if own is not Tone.SILENT:
         proceedings = _PROCEEDINGS.intersection(words_in(column))
+        # A case that is approved or denied is the person's own.
+        proceedings -= {"case"} if words & {"approved", "denied", "granted", "certified"} else set()
         is_about_them = any(not value.casefold().startswith(each[:5]) for each in proceedings)
         if is_about_them and not words & _NOT:
             return Tone.UNCLEAR
@@ -162,7 +204,15 @@ def _tone_of_answer(column: str, value: str) -> Tone:
     return Tone.UNCLEAR if is_low or name in (Tone.BAD, Tone.UNCLEAR) else Tone.SILENT
 
 
-def _paired(words: Sequence[str]) -> list[str]:
+def toned_words(text: str) -> list[str]:
+    """The words of a name or a value, with each set phrase as the one word that it means.
+
+    >>> toned_words("Screened Out"), toned_words("Offer declined - salary")
+    (['rejected'], ['offered'])
+    """
+    words = words_in(tidy(text))
+    if status := next((w for each, w in _STATUSES.items() if each.fullmatch(" ".join(words))), ""):
+        return [status]
     found: list[str] = []
     for word in words:
         if found and (one := _PAIRS.get(f"{found[-1]} {word}")):

@@ -34,8 +34,9 @@ def heading(text: str) -> None:
     st.html(f'<h2 class="fv-heading">{escape(text)}</h2>')
 
 
-def question(number: int, text: str) -> None:
-    st.html(f'<h2 class="fv-question"><span>{number}</span>{escape(text)}</h2>')
+def question(number: int | None, text: str) -> None:
+    mark = "" if number is None else f"<span>{number}</span>"
+    st.html(f'<h2 class="fv-question">{mark}{escape(text)}</h2>')
 
 
 def bullets(lines: list[str]) -> None:

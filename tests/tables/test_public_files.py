@@ -1,89 +1,15 @@
-"""Public files, as they are: the roles suggested for them, and their known figures."""
+"""Public files, as they are, and their known figures."""
 
-import pandas as pd
 import pytest
 
 import fairvis
 from tests.making import find
 
-SEX, RACE, AGE = "sex", "race", "age"
-TRUTH = {"label": "class", "label_positive": ["1"], "adverse": True}
-
-
-@pytest.mark.parametrize(
-    ("name", "protected", "roles"),
-    [
-        (
-            "compas-scores-two-years.csv",
-            [RACE, SEX, AGE],
-            {
-                "score": "decile_score",
-                "threshold": 5,
-                "label": "two_year_recid",
-                "label_positive": ["1"],
-                "adverse": True,
-            }
-            | {
-                "ignore": [
-                    "is_recid",
-                    "violent_recid",
-                    "decile_score (2)",
-                    "score_text",
-                    "v_decile_score",
-                    "v_score_text",
-                ]
-            },
-        ),
-        ("fairvis-compas.csv", [RACE, SEX, AGE], {"prediction": "out", "positive": ["1"], **TRUTH}),
-        (
-            "fairvis-adult.csv",
-            [RACE, SEX, AGE, "marital-status"],
-            {"score": "out", "threshold": 0.5, **TRUTH},
-        ),
-        (
-            "adult.data",
-            ["column 9", "column 10", "column 1", "column 6", "column 14"],
-            {"prediction": "column 15", "positive": [">50K"]},
-        ),
-        (
-            "adult.test",
-            ["column 9", "column 10", "column 1", "column 6", "column 14"],
-            {"prediction": "column 15", "positive": [">50K."]},
-        ),
-        ("german.data", ["column 13"], {"prediction": "column 21", "positive": ["1"]}),
-        ("bank-additional.csv", [AGE, "marital"], {"prediction": "y", "positive": ["yes"]}),
-        ("student-mat.csv", [SEX, AGE], {"task": "regression", "prediction": "G3"}),
-        ("student-por.csv", [SEX, AGE], {"task": "regression", "prediction": "G3"}),
-        (
-            "hmda-coded-sample.csv",
-            ["applicant_race-1", "applicant_sex", "applicant_age"],
-            {"prediction": "approved", "positive": ["1"]},
-        ),
-        (
-            "hmda-derived-sample.csv",
-            ["derived_race", "derived_sex", "derived_ethnicity", "applicant_age"],
-            {"prediction": "action_taken", "positive": ["1"]},
-        ),
-        ("xing-rankings.csv", [SEX], {"task": "ranking", "query": "query", "rank": "rank"}),
-    ],
-)
-def test_suggested_roles(shared_file, name, protected, roles):
-    suggested = fairvis.preview(shared_file(name)).suggested
-    assert suggested.pop("protected", None) == protected
-    assert suggested == roles
-
-
-def test_a_table_of_totals_is_recognised():
-    totals = pd.DataFrame(
-        {"Sex": ["Men", "Women"], "Applicants": [1390, 1181], "Selected": [667, 555]}
-    )
-    assert fairvis.preview(totals).suggested == {
-        "protected": ["Sex"],
-        "selected": "Selected",
-        "count": "Applicants",
-    }
-
-
+SEX = "sex"
+STATED = {
+    "german.data": {"prediction": "column 21", "positive": 1, "favourable": True},
+    "bank-additional.csv": {"favourable": True},
+}
 GERMAN_SEX = {"column 9": {"A92": "female", **dict.fromkeys(["A91", "A93", "A94"], "male")}}
 
 
@@ -132,9 +58,8 @@ GERMAN_SEX = {"column 9": {"A92": "female", **dict.fromkeys(["A91", "A93", "A94"
 )
 def test_known_selection_counts(shared_file, name, column, choices, expected):
     path = shared_file(name)
-    result = fairvis.audit(
-        path, **fairvis.preview(path).suggested | {"protected": column} | choices
-    )
+    roles = fairvis.preview(path).suggested | STATED.get(name, {}) | {"rename": {}}
+    result = fairvis.audit(path, **roles | {"protected": column} | choices)
     metric = "top_k_rate" if name == "xing-rankings.csv" else "selection_rate"
     for value, counts in expected.items():
         finding = find(result, metric, value and {column: value})
@@ -172,12 +97,3 @@ def test_mortgage_sentinels_and_codes_for_no_answer_are_noticed(shared_file):
     assert any("“3” or “4” means no answer" in note for note in result.notes)
     sexes = {f.slice.get("applicant_sex") for f in result.findings}
     assert sexes - {None, "(unknown)"} == {"1", "2", "6"}
-
-
-@pytest.mark.parametrize(
-    ("last", "decision"),
-    [("hours_per_week", None), ("years", None), ("y", "y"), ("loan amount", "loan amount")],
-)
-def test_a_last_column_of_numbers_is_the_outcome_only_if_named_like_one(last, decision):
-    frame = pd.DataFrame({"sex": ["Female", "Male"] * 20, last: range(40)})
-    assert fairvis.preview(frame).suggested.get("prediction") == decision

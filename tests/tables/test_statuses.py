@@ -190,7 +190,7 @@ def test_mortgage_codes_for_withdrawn_and_incomplete_are_no_refusals():
 def test_a_column_of_ticks_is_suggested_as_the_decision(tick, adverse):
     table = ticked(tick, column="outcome").assign(veteran=["Y", None] * 1000)
     suggested = fairvis.preview(table).suggested
-    assert (suggested["protected"], suggested["positive"]) == (["sex"], [tick])
+    assert (suggested["protected"], suggested["positive"]) == (["sex", "veteran"], [tick])
     assert suggested.get("adverse", False) is adverse
 
 

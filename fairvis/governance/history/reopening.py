@@ -23,6 +23,7 @@ from fairvis.tables.tasks.multiclass import tiers_of
 
 # These roles change neither who is in a group nor what counts as a decision.
 _INCIDENTAL = {"feature", "ignore", "as_of", "date_order", "id", "count", "favourable", "checked"}
+_INCIDENTAL |= {"use_case"}
 _INFERRED = "inferred"
 
 

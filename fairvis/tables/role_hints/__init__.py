@@ -7,18 +7,30 @@ from fairvis.tables.role_hints.decisions import (
     with_suggested_task,
     with_task,
 )
-from fairvis.tables.role_hints.guessing import suggest_roles
+from fairvis.tables.role_hints.guessing import (
+    direction_question,
+    likely_columns,
+    suggest_recipe,
+    suggest_use_case,
+    with_suggested_direction,
+    with_suggested_outcome,
+)
 from fairvis.tables.role_hints.outputs import is_named_as_output
 from fairvis.tables.role_hints.people import suggest_ids, suggest_protected
 
 __all__ = [
+    "direction_question",
     "is_named_as_output",
+    "likely_columns",
     "suggest_ids",
     "suggest_protected",
-    "suggest_roles",
+    "suggest_recipe",
     "suggest_true",
+    "suggest_use_case",
     "suggest_yes",
     "with_decision",
+    "with_suggested_direction",
+    "with_suggested_outcome",
     "with_suggested_task",
     "with_task",
 ]

@@ -1,5 +1,6 @@
 """What follows from choosing the decision's column: its kind, its yes and its cut-off."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -7,19 +8,25 @@ import numpy as np
 import pandas as pd
 
 from fairvis.core.roles import Roles
-from fairvis.tables.columns import as_numbers
+from fairvis.tables.columns import as_categories, as_numbers
 from fairvis.tables.direction import label_opposes
 from fairvis.tables.hmda import HMDA_APPROVALS, hmda_actions
-from fairvis.tables.phrases import AFFIRMATIVE
+from fairvis.tables.phrases import AFFIRMATIVE, NEGATIVE
 from fairvis.tables.role_hints.glances import FEW, Glance
-from fairvis.tables.role_hints.vocabulary import PLACE_WORDS, SCORE_WORDS, tone_of
+from fairvis.tables.role_hints.outcomes import is_sum_of_money
+from fairvis.tables.role_hints.vocabulary import PLACE_WORDS, SCORE_WORDS
 from fairvis.tables.spelling import key, words_in
+from fairvis.tables.statuses import is_in_progress, is_on_the_way
 from fairvis.tables.tasks import OPTIONAL_ROLES, TASKS
 from fairvis.tables.tasks.hints import suggest_task, suggest_tiers
 from fairvis.tables.tasks.multiclass import MULTICLASS
 from fairvis.tables.tasks.ranking import RANKING
 from fairvis.tables.tasks.regression import REGRESSION
 from fairvis.tables.tasks.score import SCORE
+from fairvis.tables.tone import Tone, tone_of, toned_words
+
+_HIRES = frozenset({"hired", "hire", "appointed", "offer", "selected"})
+_FEW_PEOPLE = 0.02
 
 
 def with_suggested_task(roles: Roles, frame: pd.DataFrame, name: str | None) -> Roles:
@@ -79,27 +86,57 @@ def with_decision(
         return replace(roles, selected=name)
     if kind == "score" or (kind is None and is_score):
         return replace(roles, score=name, threshold=suggest_threshold(frame[name]))
-    return replace(roles, prediction=name, positive=suggest_yes(frame[name]))
+    yes = suggest_yes(frame[name])
+    others = [value for value in column.answers if value not in yes]
+    # Beside refusals, "Applied" is an open case. Without any, it is as far as the person got.
+    has_refusals = any(map(_is_refusal, column.answers))
+    still_open = tuple(filter(is_in_progress, others)) if yes and has_refusals else ()
+    return replace(roles, prediction=name, positive=yes, leave_out=still_open)
 
 
 def suggest_yes(cells: pd.Series) -> tuple[str, ...]:
-    """The values that most likely mean yes."""
+    """The values that mean yes, where the words tell."""
     column = Glance(cells)
     if column.is_ticked:
         return tuple(column.answers)
     if actions := hmda_actions(column.name, column.answers):
         return tuple(sorted(HMDA_APPROVALS & actions.keys()))
-    # Among many numbers, 1 is an amount like any other.
-    answers = [] if column.is_scale and column.distinct > FEW else column.answers
+    answers = column.answers
+    good = [value for value in answers if tone_of(value) is Tone.GOOD]
+    if good and _may_hide_a_yes(column, good):
+        return ()
+    is_tiered = "risk" in column.words or "score" in column.words
     for found in (
-        [value for value in answers if key(value) in AFFIRMATIVE],
-        [value for value in answers if tone_of(value) > 0],
-        [value for value in answers if key(value) in ("high", "medium", "positive")],
-        [value for value in answers if tone_of(value) < 0],
+        # Among other numbers, 1 is a code or an amount like any other.
+        [v for v in answers if key(v) in AFFIRMATIVE and (key(v) != "1" or column.is_yes_no)],
+        [value for value in good if not is_on_the_way(value)],
+        [value for value in good if not is_in_progress(value)] or good,
+        [value for value in answers if is_sum_of_money(value) or key(value) == "positive"],
+        [value for value in suggest_tiers(answers) if is_tiered and "low" not in key(value)],
+        [value for value in answers if tone_of(value) is Tone.BAD],
     ):
         if 0 < len(found) < len(answers):
-            return tuple(found)
+            return tuple(value for value in answers if value in found)
     return ()
+
+
+def _may_hide_a_yes(column: Glance, good: list[str]) -> bool:
+    """Whether many people have a status that we cannot place. No status is better than a hire."""
+    if column.is_binary or any(_HIRES.intersection(toned_words(value)) for value in good):
+        return False
+    seen = as_categories(column.cells)
+    unplaced = [
+        seen.find(value)
+        for value in column.answers
+        if value not in good and not _is_refusal(value) and not is_in_progress(value)
+    ]
+    return bool(seen.rows_with(unplaced).mean() > _FEW_PEOPLE)
+
+
+def _is_refusal(value: str) -> bool:
+    """A status may have its reason after it, as in "Denied - good standing not shown"."""
+    status = re.split(r" [-–] |[:(,/]", value)[0]
+    return key(value) in NEGATIVE or Tone.BAD in (tone_of(value), tone_of(status))
 
 
 def suggest_true(cells: pd.Series, roles: Roles) -> tuple[str, ...]:
@@ -111,17 +148,10 @@ def suggest_true(cells: pd.Series, roles: Roles) -> tuple[str, ...]:
     return ("",) if column.is_ticked else tuple(v for v in column.answers if v not in yes)
 
 
-def suggest_threshold(cells: pd.Series) -> float:
-    """The middle of a scale that starts near zero, the top ten of a ranking, or else the median."""
+def suggest_threshold(cells: pd.Series) -> float | None:
+    """The middle of a probability or of deciles. Any other cut-off only the user knows."""
     scores = as_numbers(cells)
-    if np.isnan(scores).all():
+    scores = scores[~np.isnan(scores)]
+    if scores.size and scores.min() >= 0 and scores.max() <= 1:
         return 0.5
-    lowest, highest = float(np.nanmin(scores)), float(np.nanmax(scores))
-    if lowest >= 0 and highest <= 1:
-        return 0.5
-    if "rank" in words_in(str(cells.name)) and highest > 10:
-        return 11
-    top = next((top for top in (5, 10, 20, 100) if highest <= top), None)
-    if top is not None and 0 <= lowest <= top / 10 + 1:
-        return float(np.ceil(top / 2))
-    return float(np.nanmedian(scores))
+    return 5.0 if "decile" in words_in(str(cells.name)) else None

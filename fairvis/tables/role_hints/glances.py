@@ -1,19 +1,19 @@
 """A quick look at each column, on enough rows to guess from."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
 from fairvis.tables.columns import as_categories, is_numeric
-from fairvis.tables.phrases import AFFIRMATIVE
-from fairvis.tables.role_hints.vocabulary import tone_of
+from fairvis.tables.phrases import AFFIRMATIVE, NEGATIVE
 from fairvis.tables.spelling import key, means_missing, words_in
-from fairvis.tables.statuses import is_undecided
+from fairvis.tables.statuses import is_in_progress, is_undecided
+from fairvis.tables.tone import Tone, tone_of
 
 FEW = 12
 _ROWS_LOOKED_AT = 50_000
+_NEWS = (Tone.GOOD, Tone.BAD)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +45,17 @@ class Glance:
         """Whether it says yes, or "Hired", and is otherwise blank."""
         if len(self.answers) != 1 or not self.cells.isna().any():
             return False
-        return key(self.answers[0]) in AFFIRMATIVE or tone_of(self.answers[0]) != 0
+        return key(self.answers[0]) in AFFIRMATIVE or tone_of(self.answers[0]) in _NEWS
 
     @property
     def is_binary(self) -> bool:
         return len(self.answers) == 2
+
+    @property
+    def is_yes_no(self) -> bool:
+        keys = {key(value) for value in self.answers if not is_in_progress(value)}
+        is_either = bool(keys & AFFIRMATIVE and keys & NEGATIVE)
+        return self.is_ticked or (is_either and keys <= AFFIRMATIVE | NEGATIVE)
 
     @property
     def is_scale(self) -> bool:
@@ -57,10 +63,6 @@ class Glance:
 
 
 def glances_at(frame: pd.DataFrame) -> list[Glance]:
-    some = frame.iloc[:: len(frame) // _ROWS_LOOKED_AT + 1]
+    some = frame if len(frame) <= _ROWS_LOOKED_AT else frame.sample(_ROWS_LOOKED_AT, random_state=0)
     columns = (Glance(some[name]) for name in some.columns)
     return [column for column in columns if column.distinct > 1 or column.is_ticked]
-
-
-def first_of(columns: Iterable[Glance]) -> Glance | None:
-    return next(iter(columns), None)

@@ -1,9 +1,7 @@
-"""A first guess at every role of a table that nobody has described yet."""
+"""A first answer to each question about a table, where its names and values give good evidence."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from string import digits
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,161 +9,213 @@ import pandas as pd
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.wording import Wording
-from fairvis.tables import kinds
-from fairvis.tables.columns import as_categories, as_numbers, is_numeric
+from fairvis.tables.choices import apply_choices
+from fairvis.tables.columns import as_categories, as_numbers
 from fairvis.tables.direction import is_adverse
-from fairvis.tables.phrases import BAD_THINGS_DONE, GOOD_THINGS_DONE
+from fairvis.tables.hmda import HMDA_APPROVALS, is_hmda_action
+from fairvis.tables.phrases import AFFIRMATIVE
 from fairvis.tables.prepare import with_direction
-from fairvis.tables.role_hints.decisions import suggest_true, suggest_yes, with_suggested_task
-from fairvis.tables.role_hints.glances import FEW, Glance, first_of, glances_at
-from fairvis.tables.role_hints.outputs import suggest_outputs
-from fairvis.tables.role_hints.people import protected_among
-from fairvis.tables.role_hints.vocabulary import (
-    COUNT_WORDS,
-    DECISION_WORDS,
-    JUSTICE_WORDS,
-    RESULT_WORDS,
-    SCORE_WORDS,
-    TRUTH_WORDS,
-    WEAK_DECISION_WORDS,
-    tone_of,
+from fairvis.tables.recipe import Recipe
+from fairvis.tables.role_hints import vocabulary as v
+from fairvis.tables.role_hints.counts import suggest_counts
+from fairvis.tables.role_hints.decisions import (
+    suggest_true,
+    suggest_yes,
+    with_decision,
+    with_suggested_task,
 )
-from fairvis.tables.spelling import words_in
-from fairvis.tables.tasks.hints import AMOUNT_WORDS, suggest_by_names
-from fairvis.tables.tone import Tone, tone_of_answers
+from fairvis.tables.role_hints.glances import Glance, glances_at
+from fairvis.tables.role_hints.outcomes import (
+    Candidate,
+    Kind,
+    is_sum_of_money,
+    likely_outcomes,
+    sure_outcome,
+)
+from fairvis.tables.role_hints.outputs import suggest_outputs
+from fairvis.tables.role_hints.people import describes_people, suggest_people
+from fairvis.tables.spelling import key, words_in
+from fairvis.tables.tasks.hints import suggest_by_names
+from fairvis.tables.tasks.regression import REGRESSION
+from fairvis.tables.tasks.score import SCORE
+from fairvis.tables.tone import Tone, tone_of
+from fairvis.tables.use_cases import (
+    HIRING,
+    LENDING,
+    OTHER,
+    PAY,
+    RISK,
+    UseCase,
+    marked_use_case,
+    use_case_of,
+)
 
 
-def suggest_roles(frame: pd.DataFrame) -> Roles:
-    """A best guess from names and values. What cannot be guessed is left empty."""
-    columns = glances_at(frame)
-    protected = protected_among([column for column in columns if not column.is_ticked])
-    others = [column for column in columns if column.name not in protected]
-    count = first_of(
-        c
-        for c in others
-        if c.words and c.words <= COUNT_WORDS | {"number", "of", "num"} and _is_count(c)
-    )
-    others = [column for column in others if column is not count]
-    roles = Roles(protected=protected, count=count.name if count else None)
+def suggest_recipe(frame: pd.DataFrame, use_case: str | None = None) -> Recipe:
+    """What cannot be told is left empty. `use_case` is the user's word on what is audited."""
+    named, counts = suggest_by_names(frame), suggest_counts(frame)
+    people = suggest_people(frame.drop(columns=list(named.values()), errors="ignore"))
+    recipe = apply_choices(Recipe(), people | (named or counts))
+    roles = replace(recipe.roles, use_case=use_case)
+    if roles.decision is None:
+        roles = with_suggested_outcome(roles, frame)
+    return replace(recipe, roles=replace(roles, use_case=suggest_use_case(roles, frame)))
 
-    named: dict[str, Any] = suggest_by_names(frame)
-    if named:
-        return Roles(protected=tuple(c for c in protected if c not in named.values()), **named)
-    if totals := _totals(others, count):
-        return replace(roles, **totals)
-    decision = _decision(others)
-    decision = decision or first_of(
-        c for c in others if c.words & AMOUNT_WORDS and c.distinct > FEW and c.is_scale
-    )
-    if decision is None:
+
+def with_suggested_outcome(roles: Roles, frame: pd.DataFrame) -> Roles:
+    """The roles with the outcome that their use case points to, or with none."""
+    candidates = _candidates(roles, frame)
+    roles = replace(roles.undecided(), task=None, adverse=False, favourable=False)
+    roles = replace(roles, label=None, label_positive=(), ignore=())
+    if (best := sure_outcome(candidates)) is None:
         return roles
-    roles = with_suggested_task(roles, frame, decision.name)
-    if roles.task is not None:
-        return replace(roles, ignore=suggest_outputs(list(frame.columns), roles))
-    label = _label([column for column in others if column is not decision])
-    if label is not None:
+    name = best.column.name
+    roles = with_suggested_task(roles, frame, name)
+    if best.kind in (Kind.PAY, Kind.PRICE, Kind.GAIN):
+        roles = replace(roles.undecided(), task=REGRESSION.name, prediction=name)
+    elif best.kind is Kind.DECISION and not roles.ordered.get(name):
+        # Statuses that we cannot sort into yes and no are still no neutral classes.
+        roles = with_decision(replace(roles, task=None), frame, name, "prediction")
+    elif best.kind is Kind.SCORE and best.column.is_scale:
+        roles = with_decision(replace(roles, task=None), frame, name, "score")
+    labels = [c.column for c in candidates[1:] if c.kind is Kind.LABEL and c.column.is_yes_no]
+    if roles.task is None and best.kind is not Kind.LABEL and labels:
+        # The fullest name says most exactly what was to be predicted.
+        label = max(labels, key=lambda column: len(column.words))
         roles = replace(roles, label=label.name, label_positive=suggest_yes(frame[label.name]))
-    roles = replace(roles, adverse=_is_adverse(roles, decision, label, columns, frame))
-    if label is not None:
-        roles = replace(roles, label_positive=suggest_true(frame[label.name], roles))
+    roles = with_suggested_direction(roles, frame)
+    if roles.label is not None:
+        roles = replace(roles, label_positive=suggest_true(frame[roles.label], roles))
     return replace(roles, ignore=suggest_outputs(list(frame.columns), roles))
 
 
-def _is_count(column: Glance) -> bool:
-    numbers = as_numbers(column.cells)
-    return bool(((numbers >= 0) & (numbers % 1 == 0)).all())
+def likely_columns(roles: Roles, frame: pd.DataFrame) -> list[str]:
+    """Those that could hold the outcome, the likeliest first."""
+    return [each.column.name for each in _candidates(roles, frame)]
 
 
-def _totals(columns: list[Glance], count: Glance | None) -> dict[str, Any]:
-    """The roles in a table of how many applied and how many were selected."""
-    tallies = [c for c in columns if is_numeric(c.cells) and _is_count(c) and c.cells.max() > 2]
-    yes = first_of(
-        c for c in tallies if tone_of(c.name) > 0 or c.words & {"hires", "selections", "offers"}
-    )
-    no = first_of(c for c in tallies if tone_of(c.name) < 0)
-    if yes and count and (yes.cells <= count.cells).all():
-        return {"selected": yes.name}
-    return {"selected": yes.name, "not_selected": no.name, "count": None} if yes and no else {}
+def _candidates(roles: Roles, frame: pd.DataFrame) -> list[Candidate]:
+    """No column that describes people is among them."""
+    taken = {*describes_people(frame), *roles.protected, roles.count, roles.weight}
+    columns = [column for column in glances_at(frame) if column.name not in taken]
+    chosen = roles.use_case and use_case_of(roles)
+    return likely_outcomes(columns, list(frame.columns), chosen or None)
 
 
-def _decision(columns: list[Glance]) -> Glance | None:
-    def merit(column: Glance) -> int:
-        has_few = 2 <= len(column.answers) <= FEW or column.is_ticked
-        if column.words & DECISION_WORDS and (has_few or column.is_scale):
-            return 6
-        if has_few and column.words & (GOOD_THINGS_DONE | BAD_THINGS_DONE):
-            return 5
-        if has_few and any(
-            set(words_in(v)) & (GOOD_THINGS_DONE | BAD_THINGS_DONE) for v in column.answers
-        ):
-            return 4
-        if (
-            has_few
-            and column.words & WEAK_DECISION_WORDS
-            and not column.words & {"marital", "employment"}
-        ):
-            return 3
-        if column.is_scale and column.words & SCORE_WORDS and not kinds.is_code(column.name):
-            return 2
-        # Data sets put the outcome last.
-        return int(column is columns[-1] and (column.is_binary or _may_be_result(column)))
-
-    # Among equals the plainest name wins: `score` over `credit_score`.
-    best = max(columns, key=lambda column: (merit(column), -len(column.words)), default=None)
-    return best if best is not None and merit(best) else None
+def suggest_use_case(roles: Roles, frame: pd.DataFrame) -> str:
+    """Going by the outcome, and otherwise by the other columns."""
+    return roles.use_case or _use_case(roles, frame).name
 
 
-def _may_be_result(column: Glance) -> bool:
-    """Numbers named like a result, or by a symbol such as `y`. Hours or years describe people."""
-    is_symbol = len(column.name.rstrip(digits)) <= 1
-    return column.is_scale and (is_symbol or bool(column.words & RESULT_WORDS))
+def with_suggested_direction(roles: Roles, frame: pd.DataFrame) -> Roles:
+    """The roles with their direction said, if it is certain and nobody has said it."""
+    if roles.adverse or roles.favourable or roles.decision not in frame:
+        return roles
+    asking = replace(roles, use_case=OTHER.name)
+    by_words = is_adverse(asking)
+    if by_words is not None and (roles.label is None or not direction_question(asking, frame)):
+        return replace(roles, adverse=by_words)
+    tone = _known_tone(roles, frame)
+    return replace(roles, adverse=tone is Tone.BAD, favourable=tone is Tone.GOOD)
 
 
-def _label(columns: list[Glance]) -> Glance | None:
-    named = [
-        c
-        for c in columns
-        if (c.is_binary or c.is_ticked)
-        and c.words & TRUTH_WORDS
-        and not c.words & {"race", "sex", "ethnicity"}
-    ]
-    return named[-1] if named else None
-
-
-def _is_adverse(
-    roles: Roles, decision: Glance, label: Glance | None, columns: list[Glance], frame: pd.DataFrame
-) -> bool:
-    """False also where the words leave it open, so that it is asked."""
-    own = tone_of_answers(decision.name, roles.positive) if roles.positive else Tone.SILENT
-    if own is Tone.GOOD:
-        return False
-    if (by_words := is_adverse(roles)) is not False:
-        return bool(by_words) and _is_borne_out(roles, frame)
-    clues = [*roles.positive, decision.name]
-    if label is not None:
-        clues += [*roles.label_positive, label.name, *_twin_values(label, roles, columns)]
-    tone = next((tone for clue in clues if (tone := tone_of(clue))), 0)
-    return tone < 0 if tone else sum(bool(column.words & JUSTICE_WORDS) for column in columns) >= 2
-
-
-def _is_borne_out(roles: Roles, frame: pd.DataFrame) -> bool:
-    """A direction that rests on the label's words needs the decision to predict that label."""
+def direction_question(roles: Roles, frame: pd.DataFrame) -> InputError | None:
+    """What an audit with these roles would ask about their direction."""
+    if roles.score is not None and roles.threshold is None and roles.task is None:
+        roles = replace(roles, task=SCORE.name)
     try:
         with_direction(frame, roles, Wording())
     except InputError as error:
-        return "favourable" not in error.options
-    return True
+        return error if "favourable" in error.options else None
+    return None
 
 
-def _twin_values(label: Glance, roles: Roles, columns: list[Glance]) -> Iterator[str]:
+def _use_case(roles: Roles, frame: pd.DataFrame) -> UseCase:
+    words = set(words_in(" ".join([roles.decision or "", *roles.positive])))
+    marked = marked_use_case([*frame.columns, *roles.positive])
+    if roles.task == REGRESSION.name and words & (v.PAY_WORDS | {"hourly"}):
+        return PAY
+    is_score = roles.score is not None or bool(words & (v.SCORE_WORDS | {"out", "prediction"}))
+    if is_score and (words & {"risk", "fraud", "recid"} or _is_about_crime(frame)):
+        return RISK
+    if words & {"hired", "hire", "appointed", "call", "callback", "interview", "shortlisted"}:
+        return HIRING
+    return OTHER if marked is PAY and roles.decision is not None else marked
+
+
+def _known_tone(roles: Roles, frame: pd.DataFrame) -> Tone:
+    """What the rest of the table says of an outcome whose own words leave the direction open."""
+    name, field = str(roles.decision), _field(roles, frame)
+    words, yes = set(words_in(name)), set(map(key, roles.positive))
+    is_plain = tone_of(name) is Tone.SILENT
+    if roles.task == REGRESSION.name:
+        kind = next(iter(likely_outcomes([Glance(frame[name])], list(frame.columns))), None)
+        if kind is not None and kind.kind is Kind.PRICE and kind.weight > 3:
+            return Tone.BAD
+        is_income = kind is not None and kind.kind in (Kind.PAY, Kind.GAIN) and kind.weight >= 2
+        return Tone.GOOD if is_income and is_plain else Tone.SILENT
+    if twin := next(
+        (tone for value in _twin_values(roles, frame) if (tone := _income(value))), None
+    ):
+        return twin if _predicts_label(roles, frame) else Tone.SILENT
+    if any(map(is_sum_of_money, roles.positive)):
+        return Tone.GOOD if words & {"column", "income", "salary", "class"} else Tone.SILENT
+    if _is_about_crime(frame) and (roles.score is not None or yes <= AFFIRMATIVE):
+        is_predicted = words & v.DECISION_WORDS and _rises_with_priors(roles, frame)
+        is_risk = words & {"risk", "decile"} or is_predicted
+        return Tone.BAD if is_risk else Tone.SILENT
+    if roles.score is not None:
+        is_merit = field is HIRING and words & {"score", *v.TOTAL_WORDS}
+        is_credit = words & {"credit", "fico"} and "score" in words
+        return Tone.GOOD if is_plain and (is_merit or is_credit) else Tone.SILENT
+    if is_hmda_action(name) and field is LENDING and yes and yes <= HMDA_APPROVALS:
+        return Tone.GOOD
+    if field in (HIRING, LENDING) and is_plain and yes and yes <= AFFIRMATIVE:
+        # As a lender's status or prediction, 1 is as often a default as an approval.
+        is_granted = words <= {"final", "decision", "call", "card", "loan"}
+        is_status = "1" not in yes and words <= v.WEAK_DECISION_WORDS | v.CASE_WORDS | {"outcome"}
+        return Tone.GOOD if is_granted or is_status else Tone.SILENT
+    return Tone.SILENT
+
+
+def _field(roles: Roles, frame: pd.DataFrame) -> UseCase:
+    return use_case_of(roles) if roles.use_case else _use_case(roles, frame)
+
+
+def _is_about_crime(frame: pd.DataFrame) -> bool:
+    return sum(not v.JUSTICE_WORDS.isdisjoint(words_in(name)) for name in frame.columns) >= 2
+
+
+def _rises_with_priors(roles: Roles, frame: pd.DataFrame) -> bool:
+    """Whatever is far likelier for people with a record is no favour."""
+    record = next((c for c in frame.columns if {"priors", "prior"} & set(words_in(c))), None)
+    if record is None:
+        return False
+    decision, priors = (pd.Series(as_numbers(frame[c])) for c in (roles.decision, record))
+    is_usable = len(frame) >= 200 and decision.nunique() > 1 and priors.nunique() > 1
+    return is_usable and bool(decision.corr(priors) > 0.25)
+
+
+def _predicts_label(roles: Roles, frame: pd.DataFrame) -> bool:
+    decision, label = (pd.Series(as_numbers(frame[c])) for c in (roles.decision, roles.label))
+    is_usable = decision.nunique() > 1 and label.nunique() > 1 and roles.label_positive == ("1",)
+    return is_usable and bool(decision.corr(label) > 0.25)
+
+
+def _income(value: str) -> Tone | None:
+    if is_sum_of_money(value.replace("<", ">")):
+        return Tone.GOOD if value.startswith(">") else Tone.BAD
+    return None
+
+
+def _twin_values(roles: Roles, frame: pd.DataFrame) -> Iterator[str]:
     """What a column that repeats the label calls its yes: `class` 1 may be `salary` "<=50K"."""
-    truth = as_categories(label.cells)
+    if roles.label not in frame:
+        return
+    truth = as_categories(frame[roles.label])
     is_yes = truth.rows_with(map(truth.find, roles.label_positive))
-    for column in columns:
-        if column.is_binary and column is not label:
-            twin = as_categories(column.cells)
-            yield from (
-                v
-                for code, v in enumerate(twin.values)
-                if np.array_equal(twin.codes == code, is_yes)
-            )
+    for name in frame.columns:
+        if frame[name].nunique() == 2:
+            twin = as_categories(frame[name])
+            values = enumerate(twin.values)
+            yield from (each for code, each in values if np.array_equal(twin.codes == code, is_yes))

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 from fairvis.core.roles import Roles
 from fairvis.tables.role_hints.vocabulary import (
-    BAD_WORDS,
+    ACTS,
     DECISION_WORDS,
-    GOOD_WORDS,
     SCORE_WORDS,
     TRUTH_WORDS,
     WEAK_DECISION_WORDS,
@@ -19,7 +18,7 @@ def suggest_outputs(names: Iterable[str], roles: Roles) -> tuple[str, ...]:
     marks = {
         word for column in (roles.decision, roles.label) if column for word in words_in(column)
     }
-    marks = marks & (SCORE_WORDS | DECISION_WORDS | BAD_WORDS | GOOD_WORDS) | {
+    marks = marks & (SCORE_WORDS | DECISION_WORDS | ACTS | TRUTH_WORDS - {"class"}) | {
         "predicted",
         "prediction",
         "pred",

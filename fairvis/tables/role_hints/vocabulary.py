@@ -1,42 +1,93 @@
-"""The words by which a column's role is guessed, and whether a word is good or bad news."""
-
-from fairvis.tables.phrases import BAD_THINGS_DONE, GOOD_THINGS_DONE, NEGATIVE
-from fairvis.tables.spelling import words_in
-from fairvis.tables.tasks.hints import AMOUNT_WORDS
+"""The words by which a column's role is told."""
 
 
-def _words(text: str) -> frozenset[str]:
+def vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-GOOD_WORDS = GOOD_THINGS_DONE | _words(
-    "pass passed offer offered hire approve accept admit originated good repaid qualified"
+# What a decider does to a person. A verdict ends the matter, and a step only leads up to one.
+VERDICTS = vocabulary(
+    """appointed repudiated hired hire hiring selected selection approved approve approval appr
+    apprv aprv denied deny denial rejected reject rejection declined decline refused refusal granted
+    awarded admitted admit admission accepted accept promoted promotion released release detained
+    detention remanded paroled convicted disqualified unsuccessful evicted deported sanctioned
+    eingestellt abgelehnt bewilligt genehmigt zusage absage accepté acceptée refusé refusée aprobado
+    rechazado denegado contratado"""
 )
-BAD_WORDS = BAD_THINGS_DONE | _words(
-    "risk recid recidivism reoffended fraud default defaulted fail failed bad reject deny"
+MEASURES = vocabulary(
+    """offer offered originated funded booked arrested arrest searched search frisked frisk cited
+    citation ticketed summons handcuffed jailed incarcerated flagged blocked suspended suspension
+    expelled sanction custody chosen nonrenew restrained restraint restraints diverted diversion
+    prescribed enrolled listed waitlisted callback investigated audited referred quoted
+    nonrenewed"""
 )
-JUSTICE_WORDS = _words("charge priors jail arrest recid offense offence")
-DECISION_WORDS = _words("decision prediction predicted pred out output action disposition verdict")
-WEAK_DECISION_WORDS = _words("status result outcome stage")
-SCORE_WORDS = _words("score probability prob proba risk rating grade rank")
-PLACE_WORDS = frozenset({"rank", "ranking", "position", "place"})
-TRUTH_WORDS = _words(
-    "label actual truth true target class recid reoffended defaulted repaid observed"
+STEPS = vocabulary(
+    """interviewed interview shortlisted shortlist invited advanced advance recommended screened
+    passed pass failed fail qualified eligible ineligible successful certified authorized authorised
+    terminated fired dismissed discontinued revoked renewed preapproved given provided administered
+    issued referral"""
 )
-RESULT_WORDS = AMOUNT_WORDS | _words(
-    "amount cost charges fee limit rate income earnings mark marks points result outcome target"
-)
-COUNT_WORDS = _words("count n applicants applications people freq frequency total candidates")
+ACTS = VERDICTS | MEASURES | STEPS
 
+# A column that holds the decision, whatever that is. The weak ones hold much else too.
+DECISION_WORDS = vocabulary(
+    """decision decn disposition disp dispo determination verdict outcome action adjudication ruling
+    prediction predicted pred out output recommendation entscheidung décision decisión"""
+)
+WEAK_DECISION_WORDS = vocabulary("status stat result rslt stage step resolution finding")
+# What such a weak column is the status of, if it is the decision's.
+CASE_WORDS = vocabulary(
+    """application app applicant candidate loan claim case request final current latest hiring uw
+    underwriting auth authorization authorisation quote benefit stop of the"""
+)
+# One test on the way to the decision.
+TEST_WORDS = vocabulary(
+    "test check exam lab drug background reference verification interview screen screening"
+)
 
-def tone_of(text: str) -> int:
-    """1 for what sounds good for the person, -1 for what sounds bad, and otherwise 0."""
-    words = set(words_in(text))
-    if words & BAD_WORDS:
-        tone = -1
-    elif words & GOOD_WORDS:
-        tone = 1
-    else:
-        return {">": 1, "<": -1}.get(text[:1], 0)
-    is_negated = bool(words & (NEGATIVE - {"0", "n", "f"} | {"not", "low"}))
-    return -tone if is_negated else tone
+# These came before the decision, or are asked of the person.
+EARLIER_WORDS = vocabulary(
+    """prior priors previous previously prev past ever history hist former existing required
+    requires requested expected expectation desired willing rehire work you your before"""
+)
+# These came after it, or are about it and not the decision itself.
+LATER_WORDS = vocabulary(
+    "appeal appealed reconsideration subsequent followup within overturned override reason reasons"
+)
+ABOUT_WORDS = vocabulary(
+    """date time by source notes comment comments method basis count maker officer manager team
+    channel requisition req posting job position round rounds degree"""
+)
+
+SCORE_WORDS = vocabulary("score probability prob proba risk rating grade rank")
+# Scores that the system under audit is given, or that describe the person.
+GIVEN_SCORE_WORDS = vocabulary(
+    "credit fico bureau vantage performance perf pain satisfaction engagement deprivation gpa"
+)
+MODEL_WORDS = vocabulary(
+    "risk decile model predicted probability prob proba algorithm algo ai ml fraud propensity"
+)
+TOTAL_WORDS = vocabulary("total final overall composite combined combine")
+PLACE_WORDS = vocabulary("rank ranking position place")
+
+PAY_WORDS = vocabulary(
+    "salary sal pay wage wages compensation comp remuneration earnings gehalt lohn salaire salario"
+)
+EXTRA_PAY_WORDS = vocabulary(
+    "bonus overtime ot allowance allowances commission special other variable incentive 13"
+)
+# More of these is surely worse for the person, unless she is the one who is paid.
+PRICE_WORDS = vocabulary("premium apr markup surcharge bail bond sentence wait waited")
+# More of these is surely better.
+GAIN_WORDS = vocabulary(
+    "award awarded benefit payout settlement approved granted paid limit authorized"
+)
+RAISE_WORDS = vocabulary("raise increase increment uplift")
+
+TRUTH_WORDS = vocabulary(
+    """label actual truth true target class recid recidivism recidivated reoffended rearrested
+    default defaulted repaid observed readmitted readmission"""
+)
+JUSTICE_WORDS = vocabulary(
+    "charge charges priors jail arrest arrests recid offense offence felony defendant convictions"
+)

@@ -9,8 +9,6 @@ from fairvis.tables.spelling import key, words_in
 from fairvis.tables.tasks.multiclass import MOST_CLASSES, MULTICLASS
 from fairvis.tables.tasks.regression import REGRESSION
 
-AMOUNT_WORDS = frozenset({"salary", "pay", "wage", "wages", "price", "premium", "bonus"})
-
 _SCORE_WORDS = frozenset({"score", "probability", "prob", "proba", "risk", "rating", "rank"})
 _FEW = 12
 _LADDERS = (

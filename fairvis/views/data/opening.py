@@ -1,6 +1,7 @@
 """Getting a table in: a file, pasted cells or a sample."""
 
 import copy
+from dataclasses import replace
 
 import streamlit as st
 
@@ -9,7 +10,7 @@ from fairvis.core.roles import Roles
 from fairvis.tables.prepare import with_table_spelling
 from fairvis.tables.reading import Upload
 from fairvis.tables.reading.saved_audits import is_saved_audit
-from fairvis.tables.role_hints import suggest_roles
+from fairvis.tables.role_hints import suggest_recipe
 from fairvis.tables.samples import SAMPLES
 from fairvis.views import shell, text
 from fairvis.views.data import carrying_over, connecting, forms
@@ -65,7 +66,10 @@ def suggest_answers(workspace: Workspace) -> None:
     except InputError:
         is_fitting = False
     if not is_fitting:
-        workspace.amend(roles=suggest_roles(frame))
+        own, suggested = workspace.recipe.cleaning, suggest_recipe(frame)
+        fold, rename = suggested.cleaning.fold, suggested.cleaning.rename
+        cleaning = replace(own, fold={**own.fold, **fold}, rename={**rename, **own.rename})
+        workspace.amend(roles=suggested.roles, cleaning=cleaning)
 
 
 def _open(workspace: Workspace, upload: Upload | Place) -> None:

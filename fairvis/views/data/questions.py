@@ -22,7 +22,7 @@ from fairvis.tables.tasks.ranking import RANKING
 from fairvis.tables.tasks.score import SCORE
 from fairvis.tables.tasks.transcription import TRANSCRIPTION
 from fairvis.views import text
-from fairvis.views.data import forms, groups, kinds, spread
+from fairvis.views.data import forms, groups, kinds, outcome, spread
 from fairvis.views.data.offers import offer
 from fairvis.views.widgets import bound
 from fairvis.views.workspace import Workspace
@@ -34,17 +34,15 @@ _TRUE_VALUES: dict[str | None, str] = {
     RANKING.name: "These mean relevant",
 }
 _OUT = (Meaning.BLANK, Meaning.LEFT_OUT)
-_KINDS = {
-    "prediction": "Each person's answer",
-    "score": "A score with a cut-off",
-    "selected": "How many were selected",
-}
 
 
 def show(workspace: Workspace, table: Table) -> None:
     frame = table.frame
-    with _question(1, "Which column holds the decision?"):
-        _decision(workspace, frame)
+    with st.container(key="question-0", gap="xsmall"):
+        outcome.ask_use_case(workspace, table)
+        outcome.first_rows(workspace, table)
+    with _question(1, outcome.use_case(workspace, table).question):
+        outcome.ask_column(workspace, table)
         _offer_a_model(workspace)
     roles = workspace.recipe.roles
     if roles.task is None:
@@ -91,42 +89,6 @@ def _offer_a_model(workspace: Workspace) -> None:
     connecting.offer_scoring(workspace)
 
 
-def _decision(workspace: Workspace, frame: pd.DataFrame) -> None:
-    roles = workspace.recipe.roles
-
-    def choose(name: str | None, kind: str | None = None) -> None:
-        chosen = (
-            role_hints.with_decision(roles, frame, name, kind)
-            if kind
-            else role_hints.with_suggested_task(roles, frame, name)
-        )
-        workspace.put(
-            roles=direction.carried_over(roles, chosen),
-            wording=replace(workspace.recipe.wording, yes="", no=""),
-        )
-
-    forms.pick_one(
-        "Decision column",
-        "decision",
-        frame.columns,
-        roles.decision,
-        choose,
-        none="Choose a column",
-        hide_label=True,
-    )
-    kinds.choose(workspace, frame)
-    if roles.task is None and roles.decision in frame and is_numeric(frame[roles.decision]):
-        kind = next(kind for kind in _KINDS if getattr(roles, kind) is not None)
-        st.radio(
-            "It holds",
-            list(_KINDS),
-            format_func=_KINDS.__getitem__,
-            horizontal=True,
-            label_visibility="collapsed",
-            **bound("decision-kind", kind, partial(choose, roles.decision)),
-        )
-
-
 def _yes(workspace: Workspace, table: Table) -> None:
     roles, frame = workspace.recipe.roles, table.frame
     if roles.decision not in frame:
@@ -144,6 +106,13 @@ def _yes(workspace: Workspace, table: Table) -> None:
                 lambda x: workspace.change("roles", threshold=x),
             ),
         )
+        if roles.threshold is None:
+            st.button(
+                "There is no cut-off: compare the scores",
+                on_click=lambda: workspace.put(
+                    roles=role_hints.with_task(roles, frame, SCORE.name)
+                ),
+            )
     elif roles.selected is not None:
         _out_of(workspace, frame)
     else:

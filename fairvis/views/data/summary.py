@@ -6,18 +6,19 @@ from functools import partial
 
 import streamlit as st
 
+from fairvis.charts.bars import bars
 from fairvis.core.errors import InputError
 from fairvis.core.text import listed
 from fairvis.reports.digests import rows_sentence
-from fairvis.reports.method_notes import direction_note
 from fairvis.reports.preview import size_sentence
+from fairvis.reports.read_back import read_back
 from fairvis.tables.file_doubts import FileDoubt, is_checkable
 from fairvis.tables.leftovers import missing_columns, without_columns
 from fairvis.tables.population import Population
 from fairvis.tables.reading import Upload
 from fairvis.tables.saved import dump_recipe, load_recipe
 from fairvis.views import shell, text
-from fairvis.views.data import forms
+from fairvis.views.data import forms, reading
 from fairvis.views.workspace import Workspace
 
 _OF_GROUPS: dict[str, str] = {
@@ -31,10 +32,14 @@ def show(workspace: Workspace) -> None:
         assert source is not None
         text.heading(source.name)
         population = _status(workspace)
+        if population is not None:
+            reading.offer_hidden(workspace, workspace.file())
         if st.button(
             "Show the findings", type="primary", width="stretch", disabled=population is None
         ):
             shell.go_to("findings")
+        if population is not None:
+            text.say(rows_sentence(population.rows), "muted")
         shell.offer_checks(workspace)
         with st.container(horizontal=True, gap="xsmall"):
             st.button(
@@ -107,7 +112,7 @@ def _status(workspace: Workspace) -> Population | None:
         size = size_sentence(workspace.table().frame)
         if (opened := workspace.opened()) is not None and opened.is_large:
             size = f"A sample of {size}"
-        text.say(f"{size}. Check the suggested answers.", "muted")
+        text.say(f"{size}.", "muted")
         population = workspace.population()
     except InputError as error:
         if _offer_to_forget(workspace):
@@ -119,8 +124,9 @@ def _status(workspace: Workspace) -> Population | None:
         if error.options == ("label_positive", "checked"):
             _offer_checked(workspace, FileDoubt.LABEL_DIRECTION.value)
         return None
-    text.say(rows_sentence(population.rows))
-    text.say(direction_note(population))
+    said = workspace.once("read back", read_back, population)
+    text.say(said.sentence)
+    st.html(bars(said.title, said.groups))
     return population
 
 
@@ -130,6 +136,7 @@ def _unanswered(workspace: Workspace, error: InputError) -> int | None:
     questions: dict[str | None, tuple[int, object]] = {
         "prediction": (1, roles.decision),
         "positive": (2, roles.positive),
+        "threshold": (2, roles.threshold is not None),
         "adverse": (3, None),
         "protected": (4, roles.protected),
         "as_of": (4, roles.as_of),

@@ -1,0 +1,128 @@
+"""The first two questions: what is being audited, and which column holds its outcome."""
+
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from fairvis.charts.markup import tag
+from fairvis.core.roles import Roles
+from fairvis.reports.preview import values_in
+from fairvis.reports.read_back import glimpse
+from fairvis.tables import direction, role_hints
+from fairvis.tables.columns import is_numeric
+from fairvis.tables.spelling import tidy
+from fairvis.tables.table import Table
+from fairvis.tables.use_cases import USE_CASES, UseCase
+from fairvis.views import text
+from fairvis.views.data import forms, kinds
+from fairvis.views.widgets import bound
+from fairvis.views.workspace import Workspace
+
+_MOST_LIKELY, _LONGEST_CELL = 4, 40
+_KINDS = {
+    "prediction": "Each person's answer",
+    "score": "A score with a cut-off",
+    "selected": "How many were selected",
+}
+
+
+def use_case(workspace: Workspace, table: Table) -> UseCase:
+    name = role_hints.suggest_use_case(workspace.recipe.roles, table.frame)
+    return USE_CASES.get(name, USE_CASES["other"])
+
+
+def ask_use_case(workspace: Workspace, table: Table) -> None:
+    roles, frame = workspace.recipe.roles, table.frame
+
+    def store(name: str) -> None:
+        """An outcome that she chose herself stays."""
+        chosen = replace(roles, use_case=name)
+        suggested = (
+            role_hints.with_suggested_outcome(replace(roles, use_case=each), frame).decision
+            for each in (None, roles.use_case)
+        )
+        if roles.decision is None or roles.decision in suggested:
+            anew = role_hints.with_suggested_outcome(chosen, frame)
+            chosen = chosen if anew.decision == roles.decision else anew
+        workspace.put(roles=chosen)
+
+    text.question(None, "What is being audited?")
+    st.radio(
+        "What is being audited?",
+        list(USE_CASES),
+        format_func=lambda name: USE_CASES[name].title,
+        horizontal=True,
+        label_visibility="collapsed",
+        **bound("use-case", use_case(workspace, table).name, store),
+    )
+
+
+def first_rows(workspace: Workspace, table: Table) -> None:
+    roles = workspace.recipe.roles
+    rows = glimpse(table.frame, roles, _likely(workspace, table) if not roles.decision else [])
+    parts = dict.fromkeys(roles.protected, "Groups") | {roles.label: "What happened"}
+    parts[roles.decision] = "Outcome"
+    head = (tag("th", tag("small", parts.get(name, "")), name, scope="col") for name in rows)
+    body = (tag("tr", *(tag("td", _cell(each)) for each in row)) for row in rows.to_numpy(object))
+    caption = tag("caption", f"The first rows, in {rows.shape[1]} of the columns")
+    if rows.shape[1] == table.frame.shape[1]:
+        caption = tag("caption", "The first rows")
+    parts_of_table = (caption, tag("thead", tag("tr", *head)), tag("tbody", *body))
+    st.html(tag("table", *parts_of_table, class_="fv-rows"))
+
+
+def ask_column(workspace: Workspace, table: Table) -> None:
+    roles, frame = workspace.recipe.roles, table.frame
+    likely = _likely(workspace, table)
+
+    def choose(name: str | None, kind: str | None = None) -> None:
+        asked = replace(roles, use_case=use_case(workspace, table).name)
+        chosen = (
+            role_hints.with_decision(asked, frame, name, kind)
+            if kind
+            else role_hints.with_suggested_task(asked, frame, name)
+        )
+        chosen = direction.carried_over(roles, chosen)
+        workspace.put(roles=role_hints.with_suggested_direction(chosen, frame))
+
+    forms.pick_one(
+        "Decision column",
+        "decision",
+        dict.fromkeys([*likely, *frame.columns]),
+        roles.decision,
+        choose,
+        none="Choose a column",
+        hide_label=True,
+    )
+    if roles.decision is None and likely:
+        text.say("The file does not make it plain. These are the likeliest:", "muted")
+        for at, name in enumerate(likely[:_MOST_LIKELY]):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.button(text.plain(name), key=f"likely-{at}", on_click=choose, args=(name,))
+                text.say(values_in(frame[name]), "muted")
+    kinds.choose(workspace, frame)
+    if roles.task is None and roles.decision in frame and is_numeric(frame[roles.decision]):
+        kind = next(kind for kind in _KINDS if getattr(roles, kind) is not None)
+        st.radio(
+            "It holds",
+            list(_KINDS),
+            format_func=_KINDS.__getitem__,
+            horizontal=True,
+            label_visibility="collapsed",
+            **bound("decision-kind", kind, partial(choose, roles.decision)),
+        )
+
+
+def _likely(workspace: Workspace, table: Table) -> list[str]:
+    def find(table: Table, roles: Roles) -> list[str]:
+        return role_hints.likely_columns(roles, table.frame)
+
+    own = workspace.recipe.roles
+    return workspace.once("likely", find, table, Roles(use_case=own.use_case))
+
+
+def _cell(value: object) -> str:
+    shown = "" if pd.isna(value) else tidy(round(value, 4) if isinstance(value, float) else value)
+    return shown if len(shown) <= _LONGEST_CELL else f"{shown[: _LONGEST_CELL - 1]}…"
