@@ -26,6 +26,15 @@ PARTICIPLES = {
     "default": "defaulted",
 }
 _FILLERS = frozenset({"is", "was", "has", "flag", "n", "no", "num", "number", "of", "count"})
+# Other names for what was done to a person.
+_DONE = {
+    **dict.fromkeys(("callback", "received callback", "called back"), "called back"),
+    **dict.fromkeys(("approve", "approval", "loan approved"), "approved"),
+    **dict.fromkeys(("offer", "offered", "job offer"), "made an offer"),
+    "hire": "hired",
+    "interview": "asked to interview",
+    **{each: each for each in ("appointed", "disqualified", "screened out", "knocked out")},
+}
 _REOFFENDING = re.compile(r"(\w+ years? )?recid(ivism)?")
 _DEEDS = {
     "defaulted": "default",
@@ -57,7 +66,7 @@ def value_phrases(column: str, yes: Sequence[str], no: Sequence[str]) -> Phrases
     name = [PARTICIPLES.get(word, word) for word in words_in(column) if word not in _FILLERS]
     if _REOFFENDING.fullmatch(" ".join(name)):
         name = ["reoffended"]
-    if len(name) == 1 and (phrases := _verb_phrases(name[0])):
+    if phrases := _verb_phrases(" ".join(name)):
         if keys <= AFFIRMATIVE and {key(value) for value in no} <= NEGATIVE:
             return phrases
         if keys <= NEGATIVE and {key(value) for value in no} <= AFFIRMATIVE:
@@ -76,6 +85,8 @@ def cut_off_phrases(column: str, threshold: float) -> Phrases:
 def _verb_phrases(word: str) -> Phrases | None:
     if word in GOOD_THINGS_DONE | BAD_THINGS_DONE:
         return Phrases(f"were {word}", f"were not {word}")
+    if word in _DONE:
+        return Phrases(f"were {_DONE[word]}", f"were not {_DONE[word]}")
     return Phrases(word, f"did not {_DEEDS[word]}") if word in _DEEDS else None
 
 
