@@ -12,7 +12,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.text import quoted
 from fairvis.tables.numbers import parse_number
 
-_SEPARATORS = ",;\t|~^"
+_SEPARATORS = ",;\t|~"
 _CHOICES = (",", ";", "tab", "|", "space")
 _ONE_COLUMN = "\x1f"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -128,7 +128,9 @@ def _is_spaced(rows: list[list[str]]) -> bool:
     """Whether spaces split nearly all rows alike, into more than the two words of a name."""
     width = _usual_width(rows)
     even = [row for row in rows if len(row) == width]
-    is_regular = len(even) >= 0.8 * len(rows) or len(even) == len(rows) - 1 > 1
+    # R leaves the column of row numbers out of the names.
+    lacks_a_name = len(even) == len(rows) - 1 > 1 and len(rows[0]) == width - 1 > 1
+    is_regular = len(even) >= 0.8 * len(rows) or lacks_a_name
     has_numbers = any(is_number(cell) for row in even for cell in row[:2])
     return width > 1 and is_regular and (width > 2 or has_numbers)
 

@@ -108,6 +108,10 @@ def test_a_huge_cell_is_refused_by_name(refusal, form):
     assert "limit of 8 MB" in str(refusal(form.replace("@", "x" * 20 * 10**6)))
 
 
+def test_a_huge_cell_in_parquet_is_refused_by_name(refusal):
+    assert "limit of 8 MB" in str(refusal(pd.DataFrame({"a": ["x" * 9 * 10**6]}).to_parquet()))
+
+
 def test_broken_json_names_its_line(refusal):
     assert "line 2" in str(refusal('{"a": 1}\n{"a": }\n'))
 

@@ -90,7 +90,9 @@ def test_lists_inside_cells_are_not_taken_for_the_separator(read):
     assert read("id,skills\n1,a;b;c\n2,a;b;d\n3,c;d;e\n").frame.shape == (3, 2)
 
 
-@pytest.mark.parametrize("values", [["Not hired"] * 9, ["0,5", "0,25"], ["Is she fit?", "He is"]])
+@pytest.mark.parametrize(
+    "values", [["Not hired"] * 9, ["0,5", "0,25"], ["Is she fit?", "Is he fit?"]]
+)
 def test_a_lone_column_is_not_split(read, values):
     assert read("\n".join(["answer", *values])).frame.shape == (len(values), 1)
 

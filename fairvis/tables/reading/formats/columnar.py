@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from fairvis.tables.reading.capacity import check_memory, check_shape, check_unpacked
+from fairvis.tables.reading.capacity import check_cell, check_memory, check_shape, check_unpacked
 from fairvis.tables.reading.frames import table_from_frame
 from fairvis.tables.reading.source import ReadOptions, Upload
 from fairvis.tables.table import Table
@@ -79,6 +80,10 @@ def _named_ranges(table: pa.Table) -> Iterator[tuple[str, pd.Series]]:
 
 
 def _series(column: pa.ChunkedArray) -> pd.Series:
+    for chunk in column.chunks:
+        values = chunk.dictionary if pa.types.is_dictionary(chunk.type) else chunk
+        if values.type in ("string", "large_string"):
+            check_cell(pc.max(pc.binary_length(values)).as_py() or 0)
     if pa.types.is_integer(column.type):
         # By default a gap turns integers into floats, which rounds long ids.
         return pd.Series(pd.arrays.ArrowExtensionArray(column))
