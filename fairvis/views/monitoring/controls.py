@@ -38,6 +38,9 @@ def ask(
 
         return widgets.bound(f"monitor-{name}", value, store)
 
+    def store_time(name: str | None) -> None:
+        workspace.schedule = replace(workspace.schedule, time=name or "", date_order=None)
+
     if schedule.today is None and workspace.draft.sample is LENDING:
         schedule = replace(schedule, today=LAST_DAY)
     first, second, third, day, more = st.columns([5, 4, 6, 4, 4], vertical_alignment="bottom")
@@ -46,7 +49,7 @@ def ask(
         found.columns,
         placeholder="Choose a column",
         index=None,
-        **bound("time", schedule.time or None),
+        **widgets.bound("monitor-time", schedule.time or None, store_time),
     )
     second.number_input("Days in a window", 1, MOST_DAYS, **bound("window", schedule.window))
     day.date_input(
