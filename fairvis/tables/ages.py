@@ -42,7 +42,7 @@ def with_as_of(roles: Roles, births: Sequence[str], frame: pd.DataFrame, outcome
     if not births or day_in(roles) is not None:
         return roles
     found = find_decision_date(frame, roles, outcome)
-    if roles.as_of is None and found.chosen is None:
+    if not roles.as_of and found.chosen is None:
         column = f", or the column that has it: {listed(found.columns, 'or')}"
         raise InputError(
             f"The ages in {listed(births)} depend on when the decisions were made. Give that "
@@ -51,7 +51,7 @@ def with_as_of(roles: Roles, births: Sequence[str], frame: pd.DataFrame, outcome
             choices=found.columns,
         )
     try:
-        name = found.chosen if roles.as_of is None else find_column(list(frame), roles.as_of, "")
+        name = find_column(list(frame.columns), str(roles.as_of or found.chosen), "as_of")
     except InputError:
         raise InputError(
             f"{quoted(roles.as_of)} is neither a date nor a column. Write the date of the "
@@ -112,7 +112,8 @@ def with_ages(population: Population) -> Population:
 def days_of(decisions: pd.Series, roles: Roles) -> Ints:
     """Each decision's day as digits, or 0. A month stands for its 15th, and a year for 1 July."""
     on = decision_digits(decisions, roles.date_order)
-    return on + np.select([on == 0, on % 10_000 == 0, on % 100 == 0], [0, 701, 15], 0)
+    on += np.select([on == 0, on % 10_000 == 0, on % 100 == 0], [0, 701, 15], 0)
+    return on
 
 
 def usual_day(on: Ints, people: Floats, roles: Roles) -> int:
