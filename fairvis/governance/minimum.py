@@ -81,4 +81,4 @@ def uncleared_share(population: Population, policy: Policy) -> float:
         each if each.too_few or each.verdict is None else replace(each, verdict=Verdict.PASS)
         for each in judge(population, listed, settles=False).findings
     )
-    return 1 - (cleared_share(population, list(passing)) or 0)
+    return 1 - (cleared_share(population, list(passing), at_least=True) or 0)

@@ -18,12 +18,15 @@ from fairvis.tables.population import Population
 _Tables = dict[tuple[str, tuple[str, ...]], list[Finding[Any]]]
 
 
-def cleared_share(population: Population, judged: Sequence[Finding[Any]]) -> float | None:
+def cleared_share(
+    population: Population, judged: Sequence[Finding[Any]], *, at_least: bool = False
+) -> float | None:
     """The share of the people whose every group is within every limit.
 
     A reference with no verdict is cleared if some group got one against it. Someone whose group is
     unknown is not, and nor are the people whose blank decisions keep their group from a pass.
-    None if no limit was applied to any group.
+    None if no limit was applied to any group. Where a table does not say how its groups overlap,
+    it is None too, unless the least that the share can be will do.
     """
     tables: _Tables = defaultdict(list)
     for finding in judged:
@@ -39,12 +42,12 @@ def cleared_share(population: Population, judged: Sequence[Finding[Any]]) -> flo
     if not columns:
         return None
     if not population.is_joint(columns):
-        # Nobody knows how the groups overlap, so this is the least that the share can be.
-        shares = (
+        shares = [
             _share_in(population, {k: v for k, v in tables.items() if k[1] == names}, judged)
             for names in {names for _, names in tables}
-        )
-        return max(1 - sum(1 - share for share in shares), 0.0)
+        ]
+        least = max(1 - sum(1 - share for share in shares), 0.0)
+        return least if at_least or np.isclose(least, min(shares)) else None
     return _share_in(population, tables, judged)
 
 

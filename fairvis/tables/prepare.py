@@ -60,7 +60,11 @@ def as_counts(table: Table, roles: Roles) -> tuple[Table, Roles]:
     for name in roles.protected:
         given = (c for c in table.stacked.get(name, ()) if (table.frame[c][is_wanted] != ALL).any())
         protected += list(given) or [name]
-    roles = replace(roles, protected=tuple(dict.fromkeys(protected)))
+    known, unknown = (
+        {**{new: said[c] for c in said for new in table.stacked.get(c, ())}, **said}
+        for said in (roles.known, roles.unknown)
+    )
+    roles = replace(roles, protected=tuple(dict.fromkeys(protected)), known=known, unknown=unknown)
     return with_plain_counts(table, roles, is_wanted), roles
 
 

@@ -32,7 +32,8 @@ _AROUND_A_HEADING = re.compile(r"^(table \w+[.:]? )?(.*\bby )?| categor(y|ies)$|
 _EVERYONE = re.compile(
     r"((grand|sub|overall)[- ]?)?totals?:?|sum|summe|gesamt|insgesamt|totaal|totale|suma|overall"
     r"|\(?all\)?|both sexes|everyone"
-    r"|(all|total) (applicants|candidates|employees|groups|people|persons|races|ethnicities|ethnic groups|age groups"
+    r"|(all|total) (applicants|candidates|employees|groups|people|persons|races"
+    r"|ethnicities|ethnic groups|age groups"
     r"|sexes|genders|ages)"
 )
 _ALL_OF = re.compile(r"(all|total) (?!other)[^\W\d]+( [^\W\d]+)?")

@@ -65,7 +65,7 @@ class _Sums:
         if self.is_certain or parts.empty:
             return self.is_certain or is_total[self.described].any().sum() > 1
         return all(
-            self._add_up(rows, parts, dict(zip(columns, pattern, strict=True)))
+            self._add_up(rows, parts, dict(zip(columns, map(bool, pattern), strict=True)))
             for pattern, rows in frame.groupby([is_total[name] for name in columns])
             if any(pattern)
         )
@@ -109,7 +109,7 @@ def counted_once(frame: pd.DataFrame, roles: Roles, is_wanted: Flags, skipped: s
     blocks = {known: rows for known, rows in blocks.items() if known.issuperset(outcomes)}
     if any(all(name not in known for known in blocks) for name in roles.protected):
         return Once(frame)
-    changes = []
+    changes: list[Change] = []
     if len(blocks) > 1 and roles.prediction is not None:
         blocks, changes = _without_undecided(blocks, roles)
     if not is_wanted.all():

@@ -12,6 +12,7 @@ from fairvis.reports.preview import values_in
 from fairvis.reports.read_back import glimpse
 from fairvis.tables import direction, role_hints
 from fairvis.tables.columns import is_numeric
+from fairvis.tables.published.tallies import MOST_ROWS, holds_figures
 from fairvis.tables.spelling import tidy
 from fairvis.tables.table import Table
 from fairvis.tables.use_cases import USE_CASES, UseCase
@@ -103,7 +104,13 @@ def ask_column(workspace: Workspace, table: Table) -> None:
                 st.button(text.plain(name), key=f"likely-{at}", on_click=choose, args=(name,))
                 text.say(values_in(frame[name]), "muted")
     kinds.choose(workspace, frame)
-    if roles.task is None and roles.decision in frame and is_numeric(frame[roles.decision]):
+    # Counts are text where a dash or "<5" stands among them.
+    is_numbers = roles.decision in frame and holds_figures(frame[roles.decision].head(MOST_ROWS))
+    if (
+        roles.task is None
+        and roles.decision in frame
+        and (is_numbers or is_numeric(frame[roles.decision]))
+    ):
         kind = next(kind for kind in _KINDS if getattr(roles, kind) is not None)
         st.radio(
             "It holds",

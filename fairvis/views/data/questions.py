@@ -22,7 +22,7 @@ from fairvis.tables.tasks.ranking import RANKING
 from fairvis.tables.tasks.score import SCORE
 from fairvis.tables.tasks.transcription import TRANSCRIPTION
 from fairvis.views import text
-from fairvis.views.data import forms, groups, kinds, outcome, spread
+from fairvis.views.data import counts, forms, groups, kinds, outcome, spread
 from fairvis.views.data.offers import offer
 from fairvis.views.widgets import bound
 from fairvis.views.workspace import Workspace
@@ -114,7 +114,7 @@ def _yes(workspace: Workspace, table: Table) -> None:
                 ),
             )
     elif roles.selected is not None:
-        _out_of(workspace, frame)
+        counts.out_of(workspace, table)
     else:
         _statuses(workspace, _values(workspace, table, str(roles.prediction)))
     with suppress(InputError):
@@ -173,28 +173,6 @@ def _statuses(workspace: Workspace, values: list[str]) -> None:
         why = unclear_sentence(name, value, roles.positive, values)
         asked = "the blanks" if means_missing(value) else "it"
         offer("status", f"{why} How should {asked} count?", actions)
-
-
-def _out_of(workspace: Workspace, frame: pd.DataFrame) -> None:
-    roles = workspace.recipe.roles
-    numbers = [name for name in frame.columns if is_numeric(frame[name]) and name != roles.selected]
-    total, rest = st.columns(2)
-    with total:
-        forms.pick_one(
-            "Out of how many in all?",
-            "out-of",
-            numbers,
-            roles.count,
-            lambda name: workspace.change("roles", count=name, not_selected=None),
-        )
-    with rest:
-        forms.pick_one(
-            "Or: how many were not selected?",
-            "not-selected",
-            numbers,
-            roles.not_selected,
-            lambda name: workspace.change("roles", count=None, not_selected=name),
-        )
 
 
 def _truth(workspace: Workspace, table: Table) -> None:
