@@ -201,7 +201,7 @@ def _traits(frame: pd.DataFrame) -> list[Trait]:
 def _preference(each: Trait, audited: Collection[str]) -> tuple[object, ...]:
     """Among columns of one trait: the fullest, with words rather than codes, plainly named."""
     column, words = each.column, words_in(each.column.name)
-    place = field.place if (field := hmda.hmda_field(column.name)) else 1
+    place = filed.place if (filed := hmda.hmda_field(column.name)) else 1
     is_coded = each.trait != "age" and all(value.isdigit() for value in column.answers)
     return (
         column.name not in audited or each.claim is Claim.COMPANION,
@@ -317,7 +317,7 @@ def _folded(frame: pd.DataFrame, trait: str, parts: Sequence[str], found: Sequen
     parts = tuple(name for name in frame.columns if name in parts)
     name = trait if trait not in frame else f"{trait} (combined)"
     yes = {each.column.name: each.groups[0] for each in found if each.groups}
-    marks = np.column_stack([ticks(frame[part]) for part in parts])
+    marks = np.column_stack([each for part in parts if (each := ticks(frame[part])) is not None])
     alone = marks[np.nansum(marks, axis=1) == 1]
     names = {
         old: yes.get(part, old)

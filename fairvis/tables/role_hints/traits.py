@@ -362,7 +362,8 @@ def holds_adults(column: Column) -> bool:
 def _is_spread_like_ages(column: Column) -> bool:
     """Whole years that thin out among the old. Marks out of 100 do not, and hours heap at 40."""
     numbers = pd.Series(as_numbers(column.cells)).dropna()
-    is_thinning = numbers.median() < 50 and numbers.skew() > 0.2 and numbers.min() >= 14
+    skew = (((numbers - numbers.mean()) / numbers.std()) ** 3).mean()
+    is_thinning = numbers.median() < 50 and skew > 0.2 and numbers.min() >= 14
     return bool(is_thinning and (numbers % 1 == 0).all() and numbers.nunique() >= 30)
 
 

@@ -98,6 +98,7 @@ def test_the_charts_hold_the_audit_s_own_numbers_and_verdicts(people, policy, ha
 def test_page_one_holds_the_whole_summary_at_its_fullest(people, policy):
     crowded = people.assign(applicant_id=np.arange(len(people)) // 2)
     crowded = crowded.assign(race=crowded.race + " or of another long-named heritage")
+    crowded = crowded.assign(marital_status=np.resize(["Married", "Single", "Single"], len(people)))
     particulars = Particulars(system="Credit scoring 2.1", author="Risk", data_source="Loans, 2025")
     caution = (
         "The policy was changed after a run on the same data on 2026-01-01, which did not pass. "
@@ -105,7 +106,7 @@ def test_page_one_holds_the_whole_summary_at_its_fullest(people, policy):
     )
     document, _ = build_report(AUDIT, open_study(crowded, {}, policy), particulars, caution)
     first, second, *_ = PdfReader(io.BytesIO(render(document, "pdf").content)).pages
-    for words in ("policy was changed", "treated worse", "cleared", "What to do next", "Limits"):
+    for words in ("policy was changed", "treated worse", "cleared", "not audited", "Limits"):
         assert words in first.extract_text()
     assert second.extract_text().startswith("Findings")
     for words in ("credit.v2", "Head of Compliance", "Rule 1 gives no reason", "sha256:"):
