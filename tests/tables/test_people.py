@@ -177,6 +177,9 @@ def test_nothing_is_named_when_only_restatements_and_other_people_are_left():
     frame = people(sex=SEXES, age=ADULTS, manager_sex=SEXES)
     frame["female"], frame["over_40_age"] = frame.sex == "Female", frame.age >= 40
     assert "not audited" not in str(fairvis.audit(frame, protected=["sex", "age"], **HIRED))
+    frame["dob"] = (2020 - frame.age).astype(str) + "-01-15"
+    by_birth = fairvis.audit(frame, protected=["sex", "dob"], as_of="2020-06-01", **HIRED)
+    assert "not audited" not in str(by_birth)
 
 
 @pytest.mark.parametrize(

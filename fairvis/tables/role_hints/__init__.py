@@ -16,14 +16,13 @@ from fairvis.tables.role_hints.guessing import (
     with_suggested_outcome,
 )
 from fairvis.tables.role_hints.outputs import is_named_as_output
-from fairvis.tables.role_hints.people import suggest_ids, suggest_protected
+from fairvis.tables.role_hints.people import suggest_ids
 
 __all__ = [
     "direction_question",
     "is_named_as_output",
     "likely_columns",
     "suggest_ids",
-    "suggest_protected",
     "suggest_recipe",
     "suggest_true",
     "suggest_use_case",

@@ -53,9 +53,9 @@ class Offer:
         return self.parts or (self.name,)
 
 
-def suggest_people(frame: pd.DataFrame, *, can_fold: bool = True) -> dict[str, Any]:
-    """Keyword choices that audit each trait once. A database's columns cannot be folded."""
-    choices = _choices(_within_the_limit(frame, people_offers(frame, can_fold=can_fold)))
+def suggest_people(frame: pd.DataFrame) -> dict[str, Any]:
+    """Keyword choices that audit each trait once."""
+    choices = _choices(_within_the_limit(frame, people_offers(frame)))
     return {name: choice for name, choice in choices.items() if choice or name == "protected"}
 
 
@@ -69,7 +69,10 @@ def describes_people(frame: pd.DataFrame) -> frozenset[str]:
 def people_offers(
     frame: pd.DataFrame, audited: Collection[str] = (), *, can_fold: bool = True
 ) -> list[Offer]:
-    """The best column, or set of flags, for each trait that no column in `audited` records."""
+    """The best column, or set of flags, for each trait that no column in `audited` records.
+
+    Columns that are counted in an engine cannot be folded, and get one flag for each trait.
+    """
     found = _traits(frame)
     by_trait: dict[tuple[str, bool], list[Trait]] = defaultdict(list)
     for each in sorted(found, key=lambda each: _preference(each, audited)):
@@ -331,11 +334,3 @@ def _folded(frame: pd.DataFrame, trait: str, parts: Sequence[str], found: Sequen
         return Offer(name, parts, rename, (NONE_OF_THESE,))
     rest = f"Neither {joined(names.values(), 'nor')}" if len(names) == 2 else f"Other {trait}"
     return Offer(name, parts, rename | {NONE_OF_THESE: rest})
-
-
-def protected_among(columns: Sequence[Any]) -> tuple[str, ...]:
-    return suggest_protected(pd.DataFrame({c.name: c.cells for c in columns}))
-
-
-def suggest_protected(frame: pd.DataFrame) -> tuple[str, ...]:
-    return tuple(offer.name for offer in people_offers(frame) if not offer.parts)

@@ -368,5 +368,7 @@ def _is_spread_like_ages(column: Column) -> bool:
 
 
 def _holds_births(column: Column) -> bool:
+    """Dates, years, or the ages that an audit has made of them."""
     numbers = pd.Series(as_numbers(column.cells)).dropna()
-    return dates.is_date(column.cells) or (len(numbers) > 0 and 1900 <= numbers.median() <= 2100)
+    is_plausible = numbers.between(1900, 2100) | numbers.between(14, 100)
+    return dates.is_date(column.cells) or bool(is_plausible.mean() > 0.5)

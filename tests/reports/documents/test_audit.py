@@ -106,7 +106,7 @@ def test_page_one_holds_the_whole_summary_at_its_fullest(people, policy):
     )
     document, _ = build_report(AUDIT, open_study(crowded, {}, policy), particulars, caution)
     first, second, *_ = PdfReader(io.BytesIO(render(document, "pdf").content)).pages
-    for words in ("policy was changed", "treated worse", "cleared", "not audited", "Limits"):
+    for words in ("policy was changed", "treated worse", "cleared", "marital_status", "Limits"):
         assert words in first.extract_text()
     assert second.extract_text().startswith("Findings")
     for words in ("credit.v2", "Head of Compliance", "Rule 1 gives no reason", "sha256:"):
