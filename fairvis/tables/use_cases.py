@@ -37,7 +37,7 @@ HIRING = UseCase(
     "selected",
     """candidate candidates requisition recruiter recruitment resume cv interview interviewed
     interviewer hired hiring vacancy posting shortlisted callback""",
-    "experience skills honors position screened applicants req",
+    "experience skills honors position screened applicants selected req",
 )
 LENDING = UseCase(
     "lending",
@@ -47,7 +47,7 @@ LENDING = UseCase(
     "approved",
     """loan loans lender borrower mortgage ltv cltv dti apr fico collateral lien tradelines
     amortization derived""",
-    "debt credit card majorcards delinquencies",
+    "debt credit card majorcards delinquencies approved repaid",
 )
 PAY = UseCase(
     "pay",
