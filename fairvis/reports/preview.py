@@ -13,7 +13,7 @@ from fairvis.core.text import counted, joined, listed, number, quoted
 from fairvis.reports.digest import Digest, Section
 from fairvis.tables import dates, kinds
 from fairvis.tables.choices import as_choices
-from fairvis.tables.columns import as_categories, as_numbers, is_numeric
+from fairvis.tables.columns import as_categories, as_numbers, holds_numbers
 from fairvis.tables.folding import one_hot_offers, probability_offers
 from fairvis.tables.role_hints import direction_question, likely_columns, suggest_recipe
 from fairvis.tables.table import Table
@@ -108,7 +108,7 @@ def _described(column: pd.Series) -> tuple[str, str]:
     if dates.is_date(column):
         years = pd.Series(dates.years(column))
         return "dates", " to ".join(dict.fromkeys(f"{x:.0f}" for x in (years.min(), years.max())))
-    if is_numeric(column) and distinct > 12:
+    if distinct > 12 and holds_numbers(column):
         numbers = pd.Series(as_numbers(column))
         return "numbers", f"{number(numbers.min())} to {number(numbers.max())}"
     if distinct > _MOST_SPELLED_OUT:

@@ -68,7 +68,7 @@ def table_from_grid(grid: Grid, options: ReadOptions) -> Table:
 def _hidden_note(rows: Positions, is_left_out: bool) -> Change:
     what = f"{counted(len(rows), 'row')} that the sheet hides, with a filter or by hand"
     text = f"Left out {what}." if is_left_out else f"Kept {what}. --visible-only leaves them out."
-    return Change.at(text, len(rows), rows + 1, is_warning=True)
+    return Change.at(text, len(rows), rows + 1)
 
 
 def no_rows() -> InputError:

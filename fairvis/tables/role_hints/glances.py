@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from fairvis.tables.columns import as_categories, is_numeric
+from fairvis.tables.columns import as_categories, holds_numbers, spread_over
 from fairvis.tables.phrases import AFFIRMATIVE, NEGATIVE
 from fairvis.tables.spelling import key, means_missing, words_in
 from fairvis.tables.statuses import is_in_progress, is_undecided
@@ -57,12 +57,13 @@ class Glance:
         is_either = bool(keys & AFFIRMATIVE and keys & NEGATIVE)
         return self.is_ticked or (is_either and keys <= AFFIRMATIVE | NEGATIVE)
 
-    @property
+    @cached_property
     def is_scale(self) -> bool:
-        return is_numeric(self.cells) and self.distinct > 2
+        """Whether it holds more than two numbers, with or without stray words."""
+        return self.distinct > 2 and not self.is_binary and holds_numbers(self.cells)
 
 
 def glances_at(frame: pd.DataFrame) -> list[Glance]:
-    some = frame if len(frame) <= _ROWS_LOOKED_AT else frame.sample(_ROWS_LOOKED_AT, random_state=0)
+    some = spread_over(frame, _ROWS_LOOKED_AT)
     columns = (Glance(some[name]) for name in some.columns)
     return [column for column in columns if column.distinct > 1 or column.is_ticked]

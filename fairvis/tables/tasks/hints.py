@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from fairvis.tables.columns import is_numeric
+from fairvis.tables.columns import as_numbers, holds_numbers, is_numeric
 from fairvis.tables.spelling import key, words_in
 from fairvis.tables.tasks.multiclass import MOST_CLASSES, MULTICLASS
 from fairvis.tables.tasks.regression import REGRESSION
@@ -21,9 +21,9 @@ _LADDERS = (
 
 def suggest_task(cells: pd.Series, answers: Sequence[str], has_yes: bool) -> str | None:
     """`answers` are the column's values, if it has few. `has_yes` if some look like a yes."""
-    if is_numeric(cells):
+    if holds_numbers(cells):
         is_score = not _SCORE_WORDS.isdisjoint(words_in(str(cells.name)))
-        is_amount = cells.nunique() > _FEW and not cells.dropna().between(0, 1).all()
+        is_amount = cells.nunique() > _FEW and (abs(as_numbers(cells) - 0.5) > 0.5).any()
         return REGRESSION.name if is_amount and not is_score else None
     return MULTICLASS.name if 2 < len(answers) <= MOST_CLASSES and not has_yes else None
 

@@ -11,7 +11,7 @@ from fairvis.core.roles import Roles
 from fairvis.reports.preview import values_in
 from fairvis.reports.read_back import glimpse
 from fairvis.tables import direction, role_hints
-from fairvis.tables.columns import is_numeric
+from fairvis.tables.columns import holds_numbers
 from fairvis.tables.published.tallies import MOST_ROWS, holds_figures
 from fairvis.tables.spelling import tidy
 from fairvis.tables.table import Table
@@ -109,7 +109,7 @@ def ask_column(workspace: Workspace, table: Table) -> None:
     if (
         roles.task is None
         and roles.decision in frame
-        and (is_numbers or is_numeric(frame[roles.decision]))
+        and (is_numbers or holds_numbers(frame[roles.decision]))
     ):
         kind = next(kind for kind in _KINDS if getattr(roles, kind) is not None)
         st.radio(

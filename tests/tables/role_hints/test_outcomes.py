@@ -90,6 +90,7 @@ YES_NO, BITS, PAY = ("Yes", "No"), (0, 1), range(40_000, 90_000, 500)
         ({"candidate_salary": PAY, "Offer": YES_NO}, ("Offer", ["Yes"], GOOD)),
         ({"Filing decision": ("Filed", "Declined")}, ("Filing decision", ["Declined"], ASKED)),
         ({"Decision": ("Released", "Remanded", "Tagged")}, ("Decision", None, GOOD)),
+        ({"Candidate": "AB", "Test score": [*range(99), "N/A"]}, ("Test score", None, GOOD)),
         ({"searched": YES_NO, "arrested": YES_NO}, None),
         ({"salary": PAY, "bought": BITS}, None),
         ({"credit_score": range(500, 800), "owns_home": YES_NO}, None),
