@@ -265,4 +265,4 @@ def _follows_from(effect: Glance, cause: Glance) -> bool:
     if pairs["cause"].duplicated().any():
         return False
     changes = np.count_nonzero(np.diff(pairs["effect"].to_numpy()))
-    return not cause.is_scale or changes < pairs["effect"].nunique()
+    return not cause.is_scale or int(changes) < pairs["effect"].nunique()

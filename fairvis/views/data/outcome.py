@@ -65,7 +65,7 @@ def first_rows(workspace: Workspace, table: Table) -> None:
     rows = glimpse(table.frame, roles, _likely(workspace, table) if not roles.decision else [])
     parts = dict.fromkeys(roles.protected, "Groups") | {roles.label: "What happened"}
     parts[roles.decision] = "Outcome"
-    head = (tag("th", tag("small", parts.get(name, "")), name, scope="col") for name in rows)
+    head = (tag("th", tag("small", parts.get(str(name), "")), name, scope="col") for name in rows)
     body = (tag("tr", *(tag("td", _cell(each)) for each in row)) for row in rows.to_numpy(object))
     caption = tag("caption", f"The first rows, in {rows.shape[1]} of the columns")
     if rows.shape[1] == table.frame.shape[1]:
