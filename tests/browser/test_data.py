@@ -193,8 +193,7 @@ def test_ticks_are_folded_and_probabilities_are_marked_as_estimated(page, opened
             sex_female=women, sex_male=1 - women, prob_white=chance, prob_black=1 - chance
         )
     )
-    press(page, "Combine them")
-    expect(question(page, 4)).to_contain_text("sex: female (80) · male (80)")
+    expect(question(page, 4)).to_contain_text("sex: Female (80) · Male (80)")
     press(page, "Use them")
     show_findings(page)
     expect(page.locator(".st-key-groups")).to_contain_text("black (estimated)")
@@ -220,11 +219,10 @@ def test_an_ambiguous_decimal_mark_is_asked_and_an_emptied_cut_off_is_not_zero(p
     expect(summary(page).get_by_role("alert")).to_contain_text("Give the cut-off")
 
 
-def test_mortgage_codes_are_labelled_on_request(page, server, shared_file):
+def test_mortgage_codes_are_labelled_with_no_click(page, server, shared_file):
     page.goto(server)
     drop(page, shared_file("hmda-coded-sample.csv"))
     expect(question(page, 4)).not_to_contain_text("Bands of applicant_race")
-    press(page, "Label them")
     expect(question(page, 4)).to_contain_text(re.compile(r"American \(464\).*White \(3,121\)"))
 
 
