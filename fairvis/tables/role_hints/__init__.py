@@ -8,15 +8,17 @@ from fairvis.tables.role_hints.decisions import (
     with_task,
 )
 from fairvis.tables.role_hints.guessing import (
-    direction_question,
     likely_columns,
     suggest_recipe,
-    suggest_use_case,
-    with_suggested_direction,
     with_suggested_outcome,
 )
 from fairvis.tables.role_hints.outputs import is_named_as_output
 from fairvis.tables.role_hints.people import suggest_ids
+from fairvis.tables.role_hints.purpose import (
+    direction_question,
+    suggest_use_case,
+    with_suggested_direction,
+)
 
 __all__ = [
     "direction_question",

@@ -1,4 +1,9 @@
-"""Which column holds the outcome, going by its name and its values together."""
+"""Which column holds the outcome, going by its name and its values together.
+
+Each column gets a weight of evidence: 6 and up for a verdict, 5 for a measure such as a search, 4
+for a step, a score or an amount, and less for what may only describe the case. Fractions order
+columns of one kind.
+"""
 
 import re
 from collections.abc import Sequence
@@ -17,11 +22,13 @@ from fairvis.tables.tone import Tone, tone_of, toned_words
 from fairvis.tables.use_cases import HIRING, LENDING, PAY, RISK, UseCase, marked_use_case
 
 # From this weight on, a column is filled in if nothing else weighs as much.
-_ENOUGH = 4
+ENOUGH = 4
+_NEARLY_ENOUGH = 3.9
 _MOST_STATUSES = 30
 _NOT_AN_AMOUNT = v.vocabulary(
-    "grade band range min max minimum maximum midpoint period frequency ratio date code id hours"
+    "grade band range min max minimum maximum midpoint period frequency ratio date code id"
 )
+_CREDENTIALS = v.vocabulary("referred referral authorized authorised eligible certified")
 _PRODUCTS = ({"card"}, {"loan"})
 _SUM_OF_MONEY = re.compile(r">=? ?([$€£]\d[\d,.]*k?|\d+k)\.?", re.IGNORECASE)
 
@@ -62,7 +69,7 @@ def likely_outcomes(
         if (each := _candidate(column, field, names)) and not kinds.is_id(column.cells)
     ]
     outputs = (Kind.DECISION, Kind.SCORE)
-    if any(each.kind in outputs and each.weight >= _ENOUGH for each in found):
+    if any(each.kind in outputs and each.weight >= ENOUGH for each in found):
         weak = (Kind.LABEL, Kind.UNEXPLAINED)
         found = [replace(c, weight=min(c.weight, 2)) if c.kind in weak else c for c in found]
     if chosen is not None:
@@ -82,10 +89,10 @@ def likely_outcomes(
 
 def sure_outcome(candidates: Sequence[Candidate]) -> Candidate | None:
     """The likeliest, if the evidence is good and no column that says something else has as much."""
-    if not candidates or (best := candidates[0]).weight < _ENOUGH:
+    if not candidates or (best := candidates[0]).weight < ENOUGH:
         return None
     # A bare `salary` may only describe the people of a table whose outcome nothing names.
-    least = 3.9 if best.kind in _AMOUNTS and best.weight == _ENOUGH else best.weight
+    least = _NEARLY_ENOUGH if best.kind in _AMOUNTS and best.weight == ENOUGH else best.weight
     rivals = (each for each in candidates[1:] if each.weight >= least)
     return best if all(_is_version_of(each, best) for each in rivals) else None
 
@@ -105,8 +112,10 @@ def _candidate(column: Glance, field: UseCase, names: Sequence[str]) -> Candidat
         Kind.LABEL: _as_label(column, names),
     }
     # Data sets put the outcome last, and exports put anything there.
-    if max(weights.values()) < _ENOUGH and column.name == names[-1] and column.is_binary:
-        return Candidate(column, Kind.LABEL if weights[Kind.LABEL] else Kind.UNEXPLAINED, 3.9)
+    if max(weights.values()) < ENOUGH and column.name == names[-1] and column.is_binary:
+        return Candidate(
+            column, Kind.LABEL if weights[Kind.LABEL] else Kind.UNEXPLAINED, _NEARLY_ENOUGH
+        )
     kind = max(weights, key=weights.__getitem__)
     weight = weights[kind]
     if column.words & (v.LATER_WORDS | v.EARLIER_WORDS) and kind is not Kind.LABEL:
@@ -162,14 +171,7 @@ def _act(words: frozenset[str], field: UseCase) -> float:
         # A candidate is referred by a friend, and it is she who accepts an offer.
         if "offer" in words and words & {"accepted", "accept"} and not words & {"hired", "hire"}:
             return 4.5
-        words = words - {
-            "referred",
-            "referral",
-            "authorized",
-            "authorised",
-            "eligible",
-            "certified",
-        }
+        words -= _CREDENTIALS
     if {"new", "hire"} <= words or words & {"degree", "directive", "placement"}:
         return 0
     ranks = ((v.VERDICTS, 6), (v.MEASURES, 5), (v.STEPS, 4))
@@ -200,7 +202,7 @@ def _as_score(column: Glance, field: UseCase, *, is_last: bool) -> float:
 
 def _as_amount(column: Glance, field: UseCase, names: Sequence[str]) -> dict[Kind, float]:
     words = column.words
-    if not column.is_scale or column.distinct <= FEW or words & _NOT_AN_AMOUNT - {"hours"}:
+    if not column.is_scale or column.distinct <= FEW or words & _NOT_AN_AMOUNT:
         return {}
     if words & v.RAISE_WORDS and field is PAY:
         return {Kind.PAY: 4.5}
