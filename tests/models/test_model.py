@@ -156,6 +156,7 @@ def test_the_model_gets_the_files_own_values_and_no_ids_or_outcomes():
     )
     choices = {
         "protected": ["sex", "born"],
+        "as_of": "2025-06-30",
         "prediction": "hired",
         "rename": {"sex": {1: "Male", 2: "Female"}},
     }
