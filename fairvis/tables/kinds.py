@@ -143,7 +143,10 @@ def has_false_zeros(amounts: Floats, people: Floats) -> bool:
     through = np.cumsum(np.bincount(places, people[is_above]))
     median = values[np.searchsorted(through, through[-1] / 2)]
     step = np.median(np.diff(values[:_FEWEST_TO_TELL]))
-    return bool(zeros < through[-1] / 2 and values[0] >= max(5 * step, median / 10))
+    # A few low values beside a heap of zeros do not bridge the gap.
+    lowest = values[np.searchsorted(through, min(zeros / 3, through[-1] / 100), side="right")]
+    is_apart = values[0] >= max(5 * step, median / 10) or lowest >= max(10 * step, median / 5)
+    return bool(is_apart and zeros < through[-1] / 2)
 
 
 def _dates_among(name: str, distinct: Floats) -> Floats:

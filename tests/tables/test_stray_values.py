@@ -31,6 +31,7 @@ def grouped(name, values, **choices):
         ("salary", PAY, ["TBD"] * 30 + ["see contract"]),
         ("loan_amount", PAY, ["Exempt"] * 100 + ["NA"]),
         ("tract_income", PAY, [0] * 30),
+        ("tract_income_percentage", [3, 6, *[*range(30, 200)] * 3], [0] * 30),
         ("tract_income_percentage", [*range(28, 277)], [0] * 2),
     ],
 )
