@@ -124,7 +124,11 @@ def one_hot_offers(frame: pd.DataFrame) -> dict[str, tuple[str, ...]]:
         total = np.nansum(marks, axis=1)
         return bool((total <= 1).mean() >= 0.9 and (total == 1).mean() >= 0.1)
 
-    return _offers(frame, ticks, fits)
+    def answered(column: pd.Series) -> Floats | None:
+        marks = ticks(column)
+        return None if marks is None or np.isnan(marks).all() else marks
+
+    return _offers(frame, answered, fits)
 
 
 def probability_offers(frame: pd.DataFrame) -> dict[str, tuple[str, ...]]:

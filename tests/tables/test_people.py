@@ -131,6 +131,11 @@ def test_one_hot_columns_are_one_attribute_and_a_separate_hispanic_question_is_a
     assert sizes(frame, "race") == truth.race.value_counts().to_dict()
 
 
+def test_empty_columns_are_not_offered_for_folding():
+    frame = people(applicant_age_above_62=YES_NO).assign(applicant_race_5=None)
+    assert "could be folded" not in " ".join(fairvis.preview(frame).notes)
+
+
 def test_ages_with_no_heading_get_the_usual_bands():
     frame = people(**{"column 1": [*range(18, 70), *range(22, 45), *range(25, 38)]})
     assert sizes(frame, "column 1")["60 and over"] == (frame["column 1"] >= 60).sum()
