@@ -62,7 +62,7 @@ def test_demographics_on_another_sheet(tmp_path):
 def test_one_hot_columns_are_offered_and_folded_only_on_request():
     people = random_people(0)
     spread = pd.get_dummies(people, columns=["race"], dtype=int)
-    assert "could be folded into one attribute, “race”" in " ".join(fairvis.preview(spread).notes)
+    assert fairvis.preview(spread).suggested["fold"].keys() == {"race"}
     with pytest.raises(InputError, match="no column “race”"):
         fairvis.audit(spread, **RANDOM)
     folded = fairvis.audit(
