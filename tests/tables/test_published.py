@@ -100,6 +100,7 @@ CROSSINGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CROSSINGS)
 def test_a_crossing_that_the_table_gives_is_used(name):
     sources = [CROSSINGS[name]]
@@ -127,6 +128,7 @@ def test_blocks_of_different_sizes_keep_their_own_figures():
     assert people(UNEVEN, protected="Race", **HIRED).unknown == {"Race": 20}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "code"),
     [
@@ -290,6 +292,7 @@ def test_what_needs_a_crossing_is_refused(analysis):
         analysis(upload(STACKED), **BOTH, **own)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "column", "expected"),
     [

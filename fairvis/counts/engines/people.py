@@ -20,6 +20,7 @@ from fairvis.tables.group_checks import with_groups_checked
 from fairvis.tables.person_ids import id_codes
 from fairvis.tables.population import Population, persons_note
 from fairvis.tables.prepare import with_table_spelling
+from fairvis.tables.published.tallies import is_named_as_rate
 from fairvis.tables.quantities import Measures
 from fairvis.tables.recipe import Recipe
 from fairvis.tables.table import Change, Table
@@ -36,10 +37,13 @@ def check_within_reach(engine: Engine, recipe: Recipe, *, has_second: bool) -> N
             "you need to a Parquet file, and audit that.",
             option="task",
         )
+    unit = roles.selected_as
+    is_rate = is_named_as_rate(roles.selected or "") if unit is None else unit != "count"
     needs = {
         "join": (has_second or cleaning.join_sheet, "join a second table"),
         "fold": (cleaning.fold, "fold one-hot columns"),
         "estimated": (roles.estimated, "share people among estimated groups"),
+        "selected": (is_rate, "turn rates into numbers of people"),
         "one_row_each": (roles.one_row_each, "keep one row for each person"),
     }
     for option, (is_asked, what) in needs.items():
