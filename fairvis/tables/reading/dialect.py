@@ -101,19 +101,17 @@ def _usual_width(rows: list[list[str]]) -> int:
 
 
 def _likeliest(sample: str) -> str:
-    from clevercsv import Detector
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
 
     head = "".join(islice(io.StringIO(sample[:_GUESSED_FROM], newline=None), _SAMPLE_ROWS))
-    dialect = Detector().detect(head, list(_SEPARATORS))
-    if dialect is None:
-        raise InputError(
-            "The columns could be split in more than one way. Say what separates them.",
-            option="separator",
-            choices=_CHOICES,
-        )
+    # Only the separator is in question: among ways of quoting, CleverCSV often finds a tie.
+    marks = [*(mark for mark in _SEPARATORS if mark in head), _ONE_COLUMN]
+    dialects = [SimpleDialect(mark, '"', "") for mark in marks]
+    scores = ConsistencyDetector().compute_consistency_scores(head, dialects)
+    mark = str(max(dialects, key=lambda each: scores[each].Q or 0).delimiter)
     # CleverCSV is not offered spaces, at which it splits prose. It also splits a lone column at
     # its decimal commas, and takes a comma that only a title or a quoted cell has.
-    mark = dialect.delimiter or _ONE_COLUMN
     bare = [line for line in re.sub(_QUOTED.decode(), "x", head).splitlines() if line]
     if sum(mark in line for line in bare) < len(bare) / 2 and _is_spaced(_rows(sample, " ")):
         return " "

@@ -31,10 +31,14 @@ from fairvis.tables.use_cases import (
 )
 
 
-def suggest_recipe(frame: pd.DataFrame, use_case: str | None = None) -> Recipe:
+def suggest_recipe(
+    frame: pd.DataFrame, use_case: str | None = None, *, can_fold: bool = True
+) -> Recipe:
     """What cannot be told is left empty. `use_case` is the user's word on what is audited."""
     named, counts = suggest_by_names(frame), suggest_counts(frame)
-    people = suggest_people(frame.drop(columns=list(named.values()), errors="ignore"))
+    people = suggest_people(
+        frame.drop(columns=list(named.values()), errors="ignore"), can_fold=can_fold
+    )
     recipe = apply_choices(Recipe(), people | (named or counts))
     roles = replace(recipe.roles, use_case=use_case)
     if roles.decision is None:

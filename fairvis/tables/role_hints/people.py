@@ -13,7 +13,7 @@ from fairvis.core.roles import Roles
 from fairvis.core.text import joined
 from fairvis.tables import hmda, kinds
 from fairvis.tables.bands import AGE_EDGES, QUANTILE_BANDS
-from fairvis.tables.columns import as_categories, is_numeric
+from fairvis.tables.columns import as_categories, is_numeric, spread_over
 from fairvis.tables.folding import NONE_OF_THESE, group_names, one_hot_offers, ticks
 from fairvis.tables.joining import id_texts, without_leading_zeros
 from fairvis.tables.limits import MAX_SUBGROUPS
@@ -26,6 +26,7 @@ from fairvis.tables.role_hints.traits import (
     holds_adults,
     stem_trait,
     trait_of,
+    traits_in,
 )
 from fairvis.tables.spelling import key, without_country, words_in
 
@@ -53,9 +54,9 @@ class Offer:
         return self.parts or (self.name,)
 
 
-def suggest_people(frame: pd.DataFrame) -> dict[str, Any]:
+def suggest_people(frame: pd.DataFrame, *, can_fold: bool = True) -> dict[str, Any]:
     """Keyword choices that audit each trait once."""
-    choices = _choices(_within_the_limit(frame, people_offers(frame)))
+    choices = _choices(_within_the_limit(frame, people_offers(frame, can_fold=can_fold)))
     return {name: choice for name, choice in choices.items() if choice or name == "protected"}
 
 
@@ -189,16 +190,11 @@ def _group_count(cells: pd.Series) -> int:
 
 
 def _some_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    """Drawn by lot, since every tenth row of a file that alternates men and women is a man."""
-    if len(frame) <= _ROWS_LOOKED_AT:
-        return frame
-    rows = np.random.default_rng(0).choice(len(frame), _ROWS_LOOKED_AT, replace=False)
-    return frame.iloc[np.sort(rows)]
+    return spread_over(frame, _ROWS_LOOKED_AT)
 
 
 def _traits(frame: pd.DataFrame) -> list[Trait]:
-    some = _some_rows(frame)
-    return [found for name in some.columns if (found := trait_of(Column(some[name])))]
+    return traits_in(_some_rows(frame))
 
 
 def _preference(each: Trait, audited: Collection[str]) -> tuple[object, ...]:
@@ -213,6 +209,7 @@ def _preference(each: Trait, audited: Collection[str]) -> tuple[object, ...]:
         column.is_flag,
         each.claim,
         "derived" not in words,
+        "self" not in words,
         is_coded,
         len(words),
     )

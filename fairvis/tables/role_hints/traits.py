@@ -24,9 +24,9 @@ _NAMES = {
     "sexual orientation": "sexual (orientation|identity)|sexuality",
     "race": "(race|racial)( (and |or )?ethnic(ity)?)?|ethnicity (and |or )?race|race ?eth(nicity)?"
     "|raza|raça|(skin )colou?r|skin tone|minority",
-    "ethnicity": "ethnic(ity|ities)?( origin| background)?|ethnie|etnia|ancestry|descent",
+    "ethnicity": "eth|ethn|ethnic(ity|ities)?( origin| background)?|ethnie|etnia|ancestry|descent",
     "sex": "sex|gender|gndr|m f|geschlecht|sexe|sexo|sesso|g[ée]nero|geslacht",
-    "age": "ages?|alter(sgruppe)?|âge|edad|idade|leeftijd|età|years old",
+    "age": "ages?|alter(sgruppe)?|âge|edad|idade|leeftijd|età|years old|how old",
     "birth": "dob|d o b|yob|birth ?(date|day|year|yr|dt)|(date|year) of birth|year born|born"
     "|geburts(datum|jahr)|date de naissance|fecha de nacimiento",
     "disability": "disabilit(y|ies)|disab|handicap|(schwer)?behinderung|discapacidad",
@@ -71,8 +71,8 @@ _GROUPS = (
     ),
     ("over 40|40 (plus|(or|and) (over|older))", "age", "40 and over", "Under 40"),
     ("senior citizen|elderly", "age", "Senior", "Not senior"),
-    ("disabled|disability", "disability", "Disabled", "Not disabled"),
-    ("veterans?", "veteran status", "Veteran", "Not a veteran"),
+    ("disabled|disability|iwd", "disability", "Disabled", "Not disabled"),
+    ("veterans?|vet", "veteran status", "Veteran", "Not a veteran"),
     ("pregnant", "pregnancy", "Pregnant", "Not pregnant"),
     ("married", "marital status", "Married", "Not married"),
     ("unmarried", "marital status", "Not married", "Married"),
@@ -133,6 +133,7 @@ _PLAIN = _words(
     "client borrower student pupil patient pt user member respondent defendant offender inmate "
     "suspect subject arrestee driver driv insured policyholder holder claimant beneficiary "
     "recipient tenant resident participant speaker victim vict head household hoh "
+    "youth juvenile child detainee prisoner mbr pat clmt def dem prim prot issue learning physical "
     "is has have with was a an of or and the s us u in if any ever "
     "status group grp groups category cat band bands bracket range bin bucket code cd coded desc "
     "description label name text type flag flg ind indicator dummy binary yn y n value "
@@ -146,7 +147,7 @@ _OTHER_PEOPLE = _words(
     "interviewer manager mgr officer recruiter reviewer rater assessor supervisor judge examiner "
     "underwriter agent adjuster caseworker teacher doctor physician provider nurse clinician "
     "evaluator annotator approver panel spouse partner father dependent dependents referrer "
-    "attorney prosecutor landlord cop deputy observed"
+    "attorney prosecutor landlord cop deputy observed md dr alj"
 )
 _THINGS = _words(
     "tract area zip county neighborhood neighbourhood population majority dominant pct percent "
@@ -160,6 +161,7 @@ _REWORDINGS = tuple(
     for pattern, plain in (
         (rf"({'|'.join(sorted(_THINGS))}) (holder|applicant|driver|owner|seeker|buyer)", "person"),
         (r"(officer|police) (defined|perceived|observed)", "perceived"),
+        (r"(def|pat|app|emp|cust)(sex|race|age|gender)", r"\2"),
         (r"home language|language( spoken)? at home", "language"),
         (r"sex (offen[dcs]\w+|crimes?)", "offence"),
         (r"(gender|sex|race|age)(cat|grp|group|band|range|code|cd|male|female)", r"\1 \2"),
@@ -217,8 +219,28 @@ class Trait:
     groups: tuple[str, str] | None = None
 
 
+def traits_in(frame: pd.DataFrame) -> list[Trait]:
+    """A word that stands before sex or race, as "mbr" in `mbr_sex`, names the person elsewhere."""
+    columns = [Column(frame[name]) for name in frame.columns]
+    found = {column: trait_of(column) for column in columns}
+    prefixes = {
+        words[0]
+        for column, each in found.items()
+        if each and each.trait in ("sex", "race", "ethnicity") and each.claim is Claim.VALUES
+        if len(words := _plainly(column.name).split()) > 1 and words[0] != "column"
+    }
+    for column in columns:
+        first, _, rest = _plainly(column.name).partition(" ")
+        if first in prefixes and rest:
+            found[column] = _trait_of(column, rest) or found[column]
+    return [each for each in found.values() if each]
+
+
 def trait_of(column: Column) -> Trait | None:
-    name = _plainly(column.name)
+    return _trait_of(column, _plainly(column.name))
+
+
+def _trait_of(column: Column, name: str) -> Trait | None:
     words = name.split()
     if not _THINGS.isdisjoint(words):
         return None

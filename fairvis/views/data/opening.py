@@ -66,7 +66,8 @@ def suggest_answers(workspace: Workspace) -> None:
     except InputError:
         is_fitting = False
     if not is_fitting:
-        own, suggested = workspace.recipe.cleaning, suggest_recipe(frame)
+        is_large = (opened := workspace.opened()) is not None and opened.is_large
+        own, suggested = workspace.recipe.cleaning, suggest_recipe(frame, can_fold=not is_large)
         fold, rename = suggested.cleaning.fold, suggested.cleaning.rename
         cleaning = replace(own, fold={**own.fold, **fold}, rename={**rename, **own.rename})
         workspace.amend(roles=suggested.roles, cleaning=cleaning)

@@ -185,10 +185,7 @@ def _truth(workspace: Workspace, table: Table) -> None:
 
     def choose(name: str | None) -> None:
         yes = role_hints.suggest_true(frame[name], roles) if name and is_yes_no(name) else ()
-        workspace.put(
-            roles=replace(roles, label=name, label_positive=yes),
-            wording=replace(workspace.recipe.wording, true="", false=""),
-        )
+        workspace.change("roles", label=name, label_positive=yes)
 
     column, values = st.columns(2)
     with column:
