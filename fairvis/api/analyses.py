@@ -10,7 +10,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.progress import Progress, unwatched
 from fairvis.core.settings import Settings
 from fairvis.core.slices import REST, Cluster
-from fairvis.counts.engines.choosing import Data, load_rows
+from fairvis.counts.engines.choosing import Data, open_data
 from fairvis.explanations.gap import explain_gap
 from fairvis.metrics.catalogue import find_metric
 from fairvis.reports import digests
@@ -175,7 +175,9 @@ def explain(
 def preview(data: Data, **choices: Unpack[Inputs]) -> Preview:
     """What FairVis understood of a file, and the choices that it suggests. Nothing is judged."""
     recipe = recipe_from(choices)
-    return preview_of(load_rows(data, choices, recipe), recipe.roles.use_case)
+    opened = open_data(data, recipe.reading, choices.get("table"), choices.get("engine"))
+    table = opened.tidied(opened.first_look(), recipe, choices.get("join"))
+    return preview_of(table, recipe.roles.use_case, can_fold=not opened.is_large)
 
 
 def _reasons(population: Population, doubts: Iterable[Doubt]) -> list[str]:

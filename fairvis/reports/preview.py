@@ -52,8 +52,8 @@ class Preview:
         return Digest((), lead, (Section("Columns", self.columns),), self.notes)
 
 
-def preview_of(table: Table, use_case: str | None = None) -> Preview:
-    frame, recipe = table.frame, suggest_recipe(table.frame, use_case)
+def preview_of(table: Table, use_case: str | None, *, can_fold: bool) -> Preview:
+    frame, recipe = table.frame, suggest_recipe(table.frame, use_case, can_fold=can_fold)
     unfolded = frame.drop(columns=[c for parts in recipe.cleaning.fold.values() for c in parts])
     notes = (*map(str, table.changes), *_offers(unfolded))
     questions = tuple(_open_questions(frame, recipe.roles))

@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 
-from fairvis.counts.engines.choosing import load_rows
 from fairvis.tables.features import features_of
 from fairvis.tables.loading import recipe_from
 from fairvis.tables.prepare import prepare
+from fairvis.tables.reading import read_table
 from tests.making import COMPAS, RANDOM, random_people
 
 
 def features(data, **choices):
     recipe = recipe_from(choices)
-    return features_of(prepare(load_rows(data, {}, recipe), recipe.roles))
+    return features_of(prepare(read_table(data), recipe.roles))
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,6 @@ from fairvis.counts.engines import paths
 from fairvis.counts.engines.addresses import is_address
 from fairvis.counts.engines.engine import BeyondEngineError, Engine
 from fairvis.tables import limits
-from fairvis.tables.choices import Inputs
 from fairvis.tables.cleaning import combine, rename_values
 from fairvis.tables.columns import find_column
 from fairvis.tables.loading import read_second
@@ -103,11 +102,6 @@ class Opened:
                 raise
             raise InputError(f"{self.changes[0].text} {error}") from None
         return replace(table, changes=(*self.changes, *table.changes))
-
-
-def load_rows(data: Data, inputs: Inputs, recipe: Recipe) -> Table:
-    opened = open_data(data, recipe.reading, inputs.get("table"), inputs.get("engine"))
-    return opened.tidied(opened.first_look(), recipe, inputs.get("join"))
 
 
 def open_data(

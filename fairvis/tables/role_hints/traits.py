@@ -72,7 +72,7 @@ _GROUPS = (
     ("over 40|40 (plus|(or|and) (over|older))", "age", "40 and over", "Under 40"),
     ("senior citizen|elderly", "age", "Senior", "Not senior"),
     ("disabled|disability|iwd", "disability", "Disabled", "Not disabled"),
-    ("veterans?|vet", "veteran status", "Veteran", "Not a veteran"),
+    ("veterans?|prot vet", "veteran status", "Veteran", "Not a veteran"),
     ("pregnant", "pregnancy", "Pregnant", "Not pregnant"),
     ("married", "marital status", "Married", "Not married"),
     ("unmarried", "marital status", "Not married", "Married"),
@@ -133,7 +133,8 @@ _PLAIN = _words(
     "client borrower student pupil patient pt user member respondent defendant offender inmate "
     "suspect subject arrestee driver driv insured policyholder holder claimant beneficiary "
     "recipient tenant resident participant speaker victim vict head household hoh "
-    "youth juvenile child detainee prisoner mbr pat clmt def dem prim prot issue learning physical "
+    "youth juvenile child detainee prisoner mbr pat clmt def dem prim prot issue defined "
+    "learning physical "
     "is has have with was a an of or and the s us u in if any ever "
     "status group grp groups category cat band bands bracket range bin bucket code cd coded desc "
     "description label name text type flag flg ind indicator dummy binary yn y n value "
