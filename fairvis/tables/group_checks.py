@@ -1,8 +1,9 @@
 """Checking that the protected columns make groups to compare, and what is in doubt about them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from fairvis.core.arrays import Floats
 from fairvis.core.doubts import Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.text import listed, quoted
@@ -14,8 +15,11 @@ from fairvis.tables.hmda import hmda_unknowns, is_register
 from fairvis.tables.limits import MAX_GROUPS
 from fairvis.tables.population import Population
 from fairvis.tables.published.groups import may_mean_everyone, means_everyone
-from fairvis.tables.spelling import key
+from fairvis.tables.published.tallies import PEOPLE_WORDS
+from fairvis.tables.spelling import key, words_in
+from fairvis.tables.statuses import is_on_the_way
 from fairvis.tables.table import Change
+from fairvis.tables.tone import Tone, tone_of
 
 # Merging a group that is under this share of the whole moves the rate by under a point.
 _STRAY = 0.01
@@ -112,6 +116,8 @@ def _totals(population: Population) -> Iterator[Change]:
             for value, size in zip(values, sizes, strict=True)
             if means_everyone(value) or (size > _HALF * sizes.sum() and may_mean_everyone(value))
         ]
+        if name == roles.prediction and roles.count is not None and not totals:
+            totals = _first_stage(values, sizes, roles.positive)
         if 0 < len(totals) < len(values):
             text = (
                 f"{quoted(name)} has a group called {listed(totals)}. If that adds up the others, "
@@ -120,3 +126,14 @@ def _totals(population: Population) -> Iterator[Change]:
             change = Change(text, is_warning=True)
             is_one_person = roles.count is None
             yield change if is_one_person else doubting(change, FileDoubt.TOTALS, Withholds.BOTH)
+
+
+def _first_stage(values: Sequence[str], sizes: Floats, yes: Sequence[str]) -> list[str]:
+    """The stage of a funnel, such as "Applied", that may count everyone in the later ones too."""
+    if not len(sizes) or (first := values[int(sizes.argmax())]) in yes:
+        return []
+    is_stage = not PEOPLE_WORDS.isdisjoint(words_in(first)) or is_on_the_way(first)
+    has_refusals = any(tone_of(value) is Tone.BAD for value in values)
+    is_sum = 2 * sizes.max() == sizes.sum()
+    is_funnel = is_sum if has_refusals else any(tone_of(value) is Tone.GOOD for value in yes)
+    return [first] if is_stage and tone_of(first) is not Tone.BAD and is_funnel else []

@@ -58,7 +58,13 @@ _UNCLEAR = _words(
     losses markup mortality overdue pd premium premiums price prices readmission readmitted
     redundancy redundant removed rent risk risks risky risiko risque riesgo sentence sentenced
     severity spam suspect tax threat toxic toxicity unpaid violation violations violence violent
-    waiting waitlist waitlisted watchlist"""
+    waiting waitlist waitlisted watchlist copay cut cuts deduction deductions garnishment
+    reduction"""
+)
+# These spoil the good news beside them: a warrant that is granted, or an offer that is withdrawn.
+_SPOILERS = _words(
+    """audit canceled cancelled compulsory forced inspection investigation involuntary plea removal
+    warrant withdrawn withheld"""
 )
 # Two words that say one thing.
 _PAIRS = {
@@ -87,6 +93,12 @@ _PAIRS = {
     "loan rate": "markup",
     "mortgage rate": "markup",
     "past due": "overdue",
+    "co pay": "copay",
+    "suspended sentence": "sentence",
+    "sentence suspended": "sentence",
+    "loan sanctioned": "granted",
+    "hiring freeze": "freeze",
+    "hiring manager": "manager",
     **{f"{thing} issued": "granted" for thing in ("loan", "policy", "card", "voucher", "permit")},
     "call back": "callback",
     "called back": "callback",
@@ -111,7 +123,7 @@ _STATUSES = {
     for pattern, word in {
         r".*\boffer (was )?(rescinded|revoked|retracted)\b.*": "rejected",
         r".*\b(offer (was )?(declined|rejected|refused|not accepted)"
-        r"|(declined|rejected|refused) (the |job )?offer)\b.*": "offered",
+        r"|(declined|rejected|refused) (the |job )?offer(?! not\b))\b.*": "offered",
         r".*(?<!not )\bapproved (but )?not (accepted|taken|booked|funded)\b.*": "approved",
         rf".*\b{_SINGLED_OUT}(investigation|audit|inspection|search|siu|fraud|layoff|redundancy|rif"
         r"|termination|dismissal|prosecution|collections?|detention|removal)\b.*": "flagged",
@@ -144,7 +156,7 @@ def tone_of(text: str) -> Tone:
     tones = {_tone_at(words, at) for at in range(len(words))} - {Tone.SILENT}
     if Tone.UNCLEAR in tones and Tone.BAD in tones and Tone.GOOD not in tones:
         return Tone.BAD
-    if len(tones) > 1:
+    if len(tones) > 1 or (Tone.GOOD in tones and _SPOILERS.intersection(words)):
         return Tone.UNCLEAR
     # In "hire_flag" the word only says that the column holds a yes or a no.
     return next(iter(tones), Tone.UNCLEAR if "flag" in words else Tone.SILENT)

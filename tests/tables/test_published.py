@@ -307,3 +307,58 @@ def test_real_tables_are_suggested_and_read(shared_file, name, column, expected)
     path = shared_file(f"real/{name}")
     found = people(path, protected=column, **suggest_counts(read_table(path).frame))
     assert figures(found, column) == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "selected"),
+    [
+        ("Applicants,Interviewed,Hired", "Hired"),
+        ("Applicants,Offers,Accepted", "Offers"),
+        ("Applicants,Admitted,Enrolled", "Admitted"),
+        ("Applicants,Hired,Days to hire", "Hired"),
+        ("Employees,Hires,Promotions", None),
+        ("Population,Applicants,Hired", None),
+        ("Stops,Searched,Arrested", None),
+        ("Applications,Approved automatically,Approved manually", None),
+        ("Applicants 2023,Applicants 2024,Hired 2024", None),
+        ("Candidates,Interview score,Average award", None),
+    ],
+)
+def test_only_steps_to_one_decision_are_a_funnel(names, selected):
+    assert suggested(f"Sex,{names}|Female,200,60,30|Male,300,90,40").get("selected") == selected
+
+
+def test_a_row_for_all_minorities_is_counted_once():
+    races = "Race,Applied,Hired|White,350,100|Black,150,20|Asian,100,30|Total Minority"
+    once = figures(people(f"{races},250,50", protected=["Race"], **HIRED), "Race")
+    assert once == RACES | {"Asian": (30, 100)}
+    assert not fairvis.audit(
+        read_table(upload(f"{races},400,60")).frame, protected="Race", **HIRED
+    ).flagged
+
+
+def test_a_band_of_ages_that_holds_others_is_counted_once():
+    text = "Age,Applied,Hired|Under 40,200,40|40 and over,200,40|40-49,120,30|50+,80,10"
+    once = figures(people(text, protected=["Age"], **HIRED), "Age")
+    assert once == {"Under 40": (40, 200), "40-49": (30, 120), "50+": (10, 80)}
+
+
+@pytest.mark.parametrize(("others", "fails"), [("Applicants", False), ("Rejected", True)])
+def test_a_stage_that_may_count_everyone_holds_back_the_verdicts(others, fails):
+    rows = {"Sex": ["F", "F", "M", "M"], "Stage": [others, "Hired"] * 2, "N": [900, 90, 900, 400]}
+    roles = {"protected": "Sex", "prediction": "Stage", "positive": "Hired", "count": "N"}
+    assert bool(fairvis.audit(pd.DataFrame(rows), **roles).flagged) is fails
+
+
+def test_households_that_list_their_men_and_women_stay_one_row_each():
+    rows = (f"H{n},{n % 3},{n % 4},{'Approved' if n % 2 else 'Denied'}" for n in range(40))
+    assert len(read_table(upload(f"Household,Males,Females,Decision|{'|'.join(rows)}")).frame) == 40
+
+
+def test_percentages_are_no_number_of_people():
+    roles = {"protected": ["Sex"], "selected": "Hired", "not_selected": "Rejected"}
+    with pytest.raises(InputError, match="holds percentages"):
+        people("Sex,Hired,Rejected|Female,20%,80%|Male,40%,60%", **roles)
+    roles = {"protected": ["Sex"], "selected": "Hired per 1000", "count": "Applied"}
+    with pytest.raises(InputError, match="neither a number of people"):
+        people("Sex,Applied,Hired per 1000|Female,5000,20|Male,3000,40", **roles)

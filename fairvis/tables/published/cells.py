@@ -75,6 +75,13 @@ def _without_rates(table: Table, roles: Roles, is_wanted: Flags) -> Table:
             option="selected_as",
             choices=rates.UNITS,
         )
+    for role, name in (("count", roles.count), ("not_selected", roles.not_selected)):
+        if name in table.percentages:
+            raise InputError(
+                f"{quoted(name)} holds percentages, which do not say how many people there were. "
+                "Choose a column with the number of people, or add one.",
+                option=role,
+            )
     if roles.selected is None or roles.count is None:
         return table
     column, people = table.frame[roles.selected], as_numbers(table.frame[roles.count])

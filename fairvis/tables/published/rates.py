@@ -1,5 +1,7 @@
 """A rate beside a count: how many people a rounded percentage or fraction stands for."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -21,6 +23,7 @@ _FEWEST_ROWS, _FEWEST_ROWS_TO_ASK = 4, 6
 # Numbers this small are as likely a fixed quota of places.
 _QUOTA = 10
 _MOST_DECIMALS = 6
+_PER_THOUSAND = re.compile(r"per[ _]?(10*([, ]?000|k)|thousand|million)", re.IGNORECASE)
 
 
 def unit_of(column: pd.Series, people: Floats, *, has_signs: bool) -> str:
@@ -37,6 +40,12 @@ def unit_of(column: pd.Series, people: Floats, *, has_signs: bool) -> str:
             "group's own rate, say that it is a percentage or a fraction.",
             option="selected",
             other_option="selected_as",
+        )
+    if _PER_THOUSAND.search(name):
+        raise InputError(
+            f"{quoted(name)} is neither a number of people nor a percentage. Choose or add a "
+            "column with the number selected.",
+            option="selected",
         )
     if has_signs:
         return PERCENT

@@ -24,6 +24,7 @@ from fairvis.tables.published.tallies import (
     labels_in,
     tallies_in,
 )
+from fairvis.tables.published.umbrellas import without_umbrellas
 from fairvis.tables.spelling import key, means_withheld, tidy
 from fairvis.tables.table import Change, Table, without_warnings
 from fairvis.tables.tone import Tone, tone_of
@@ -46,7 +47,7 @@ def reshaped(table: Table) -> Table:
         return table
     table = _without_shares(table)
     if (unpivoted := _unpivoted(table)) is not None:
-        return unpivoted
+        return without_umbrellas(unpivoted)
     counts = [each for each in tallies_in(table.frame) if each.is_large]
     if all(each.is_rate for each in counts):
         return table
@@ -54,6 +55,7 @@ def reshaped(table: Table) -> Table:
         return table
     words = [name for name in labels if table.frame[name].dtype.kind == "O"]
     table = _filled_down(table, [name for name in words if table.frame[name].hasnans], labels)
+    table = without_umbrellas(table)
     values = {str(value) for name in words for value in table.frame[name].dropna().unique()}
     values |= {*table.headings.values()}
     if len(values) > _MOST_COLUMNS * MOST_LABELS or not _may_be_stacked(values):
@@ -259,7 +261,9 @@ def _unpivoted(table: Table) -> Table | None:
     totals = [name for name in frame.columns if _is_total_of(name, shared)]
     rest = frame.drop(columns=[*used, *totals])
     labels = labels_in(rest, set())
-    answers = [name for name in labels if _holds_answers(rest[name])]
+    answers = [
+        name for name in labels if _holds_answers(rest[name]) and _is_crossed(rest[labels], name)
+    ]
     is_counts = (
         (any(Tally.named(m).tone is not Tone.SILENT for m in shared) and len(shared) > 1) or answers
     ) and all((as_numbers(frame[each[counts[0]]]) > 1).any() for each in columns.values())
@@ -282,7 +286,9 @@ def _unpivoted(table: Table) -> Table | None:
     if totals:
         text += f" The totals in {listed(totals)} were left out."
     long = pd.concat([new, long], axis=1).sort_index(kind="stable")
-    return replace(table, frame=long, changes=(*table.changes, Change(text)))
+    shares = {m or PEOPLE for m in shared for c in columns.values() if c[m] in table.percentages}
+    changes = (*table.changes, Change(text))
+    return replace(table, frame=long, changes=changes, percentages=table.percentages | shares)
 
 
 def _group_and_measure(name: str) -> tuple[str, str]:
@@ -311,6 +317,12 @@ def _holds_answers(column: pd.Series) -> bool:
     values = [] if is_numeric(column) else column.dropna().unique()
     tones = [tone_of(str(value)) for value in values]
     return 1 < len(tones) <= 3 * sum(tone in (Tone.GOOD, Tone.BAD) for tone in tones)
+
+
+def _is_crossed(labels: pd.DataFrame, answer: str) -> bool:
+    """A job has a row for each answer, while a household that lists its men and women has one."""
+    others = labels.drop(columns=answer)
+    return others.empty or bool(others.duplicated(keep=False).mean() > 0.5)
 
 
 def _stages_as_columns(part: pd.DataFrame, stage: str) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The roles in a table of counts, where a row stands for many people."""
 
 import math
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -15,20 +16,35 @@ from fairvis.tables.published.tallies import (
     Tally,
     labels_in,
     tallies_in,
+    word_set,
 )
 from fairvis.tables.spelling import words_in
+from fairvis.tables.statuses import is_on_the_way
 from fairvis.tables.tone import Tone, tone_of
 
 _GROUP_WORDS = frozenset({"group", "category", "demographic", "subgroup"})
 # A table of counts has a row for at least one in so many combinations of its labels.
 _SPARSEST = 8
 _MOST_ANSWERS = 12
+_STEPS = word_set("offer offers offered callbacks selected pass passes")
+# Whether to take up an offer is the person's own choice.
+_OFFERS = word_set("offer offers offered admitted admits admissions approved approvals")
+_TAKEN_UP = word_set("accepted acceptances enrolled funded originated originations")
+# These befall people who were once chosen, so they are the opposite only of being kept.
+_AFTERWARDS = word_set("terminated terminations fired dismissals layoffs defaulted defaults")
+_KEPT = word_set("retained renewed repaid paid")
+_BYSTANDERS = word_set("population workforce employees staff headcount")
+_UNITS = word_set(
+    """mean average avg median amount value dollars usd eur gbp score rating points minutes hours
+    days weeks months time per thousands millions 000s"""
+)
+_YEAR = re.compile(r"(fy)?(19|20)\d\d")
 
 
 def suggest_counts(frame: pd.DataFrame) -> dict[str, Any]:
     """The choices that read a table of counts, and none for any other table."""
     frame = frame.head(MOST_ROWS)
-    tallies = [each for each in tallies_in(frame) if each.total > 0]
+    tallies = [each for each in tallies_in(frame) if each.total > 0 and not _has_unit(each)]
     counts = [each for each in tallies if not each.is_rate and each.is_large]
     pool = max((e for e in counts if e.is_pool and e.is_whole), key=_total, default=None)
     if not counts:
@@ -47,6 +63,22 @@ def suggest_counts(frame: pd.DataFrame) -> dict[str, Any]:
     return found if "selected" in found or pool is None else found | {"count": pool.name}
 
 
+def holds_counts(frame: pd.DataFrame, name: str) -> bool:
+    """Whether a column such as "Approved" is a number of people in each group, not an amount."""
+    frame = frame.head(MOST_ROWS)
+    tally = next((each for each in tallies_in(frame) if each.name == name and each.is_whole), None)
+    labels = frame[labels_in(frame, set())]
+    if tally is None or not 0 < len(labels.columns) <= MOST_LABELS or _has_amounts(labels):
+        return False
+    return _has_row_per_group(labels, tally)
+
+
+def _has_unit(tally: Tally) -> bool:
+    """Whether it is an average, a sum of money or the like, and so no number of people."""
+    words = set(tally.words) - ({"per"} if "cent" in tally.words else set())
+    return bool(words & _UNITS) or not set(tally.name).isdisjoint("$€£")
+
+
 def _total(tally: Tally) -> float:
     return tally.total
 
@@ -62,9 +94,15 @@ def _outcome(tallies: list[Tally], counts: list[Tally], pool: Tally | None) -> d
             return _selected(yes) | {"not_selected": no.name}
     good, bad = ([e for e in outcomes if e.tone is tone] for tone in (Tone.GOOD, Tone.BAD))
     if len(good) == len(bad) == 1 and (pool is None or _rest_undecided(good + bad, counts, pool)):
+        if _AFTERWARDS.intersection(bad[0].words) and _KEPT.isdisjoint(good[0].words):
+            return {}
         return _selected(good[0]) | {"not_selected": bad[0].name}
     # From the widest stage of a funnel to the narrowest, which is usually written last.
     stages = sorted(good or bad or outcomes, key=_total, reverse=True)
+    if any(_OFFERS.intersection(each.words) for each in stages):
+        stages = [e for e in stages if _TAKEN_UP.isdisjoint(e.words) or e is stages[0]]
+    if not all(map(_leads_on, stages[:-1])) or _has_other_pool(counts, pool, stages):
+        return {}
     if pool is None and len(stages) > 1 and stages[1].fits_in(stages[0]):
         pool, *stages = stages
     if pool is None:
@@ -80,6 +118,20 @@ def _outcome(tallies: list[Tally], counts: list[Tally], pool: Tally | None) -> d
     if not is_funnel or not (last.fits_in(pool) or last.is_rate or may_be_rate):
         return {}
     return _selected(last) | {"count": pool.name}
+
+
+def _leads_on(stage: Tally) -> bool:
+    """Whether it is a step to something else. Hires and promotions are outcomes side by side."""
+    is_step = is_on_the_way(stage.name) or _STEPS.intersection(stage.words)
+    return stage.tone is Tone.GOOD and bool(is_step)
+
+
+def _has_other_pool(counts: list[Tally], pool: Tally | None, stages: list[Tally]) -> bool:
+    """Whether the largest number may be of another year, or of people who never applied."""
+    pools = [each for each in counts if each.is_pool]
+    years = {word for each in pools + stages for word in each.words if _YEAR.fullmatch(word)}
+    is_wider = pool is not None and _BYSTANDERS.intersection(pool.words)
+    return len(years) > 1 or bool(is_wider and len(pools) > 1)
 
 
 def _selected(yes: Tally) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What follows from choosing the decision's column: its kind, its yes and its cut-off."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -26,6 +27,8 @@ from fairvis.tables.tasks.score import SCORE
 from fairvis.tables.tone import Tone, tone_of, toned_words
 
 _HIRES = frozenset({"hired", "hire", "appointed", "offer", "selected"})
+_LIKE_A_HIRE = _HIRES | {"offered", "onboarded", "onboarding", "placed", "successful"}
+_IN_COURT = frozenset({"guilty", "convicted", "conviction", "acquitted", "plea", "sentenced"})
 _FEW_PEOPLE = 0.02
 
 
@@ -103,7 +106,7 @@ def suggest_yes(cells: pd.Series) -> tuple[str, ...]:
         return tuple(sorted(HMDA_APPROVALS & actions.keys()))
     answers = column.answers
     good = [value for value in answers if tone_of(value) is Tone.GOOD]
-    if good and _may_hide_a_yes(column, good):
+    if _has_two_readings(answers, good) or (good and _may_hide_a_yes(column, good)):
         return ()
     is_tiered = "risk" in column.words or "score" in column.words
     for found in (
@@ -118,6 +121,21 @@ def suggest_yes(cells: pd.Series) -> tuple[str, ...]:
         if 0 < len(found) < len(answers):
             return tuple(value for value in answers if value in found)
     return ()
+
+
+def _has_two_readings(answers: Sequence[str], good: list[str]) -> bool:
+    """Whether the other statuses put the usual meaning of one in doubt."""
+    said = {word for value in answers for word in toned_words(value)}
+    if "dismissed" in said and said & _IN_COURT:
+        return True
+    # To pass on a candidate is to turn her down.
+    if "pass" in map(key, answers) and not any(map(_is_refusal, answers)):
+        return True
+    final = [set(toned_words(value)) for value in good if not is_on_the_way(value)]
+    if any(words & {"hired", "hire"} for words in final):
+        return any(words.isdisjoint(_LIKE_A_HIRE) for words in final)
+    # For a benefit, being eligible may be a step or the award itself.
+    return bool(final) and "eligible" in map(key, good) and said.isdisjoint(_HIRES)
 
 
 def _may_hide_a_yes(column: Glance, good: list[str]) -> bool:

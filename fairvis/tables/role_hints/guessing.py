@@ -7,7 +7,7 @@ import pandas as pd
 from fairvis.core.roles import Roles
 from fairvis.tables.choices import apply_choices
 from fairvis.tables.recipe import Recipe
-from fairvis.tables.role_hints.counts import suggest_counts
+from fairvis.tables.role_hints.counts import holds_counts, suggest_counts
 from fairvis.tables.role_hints.decisions import (
     suggest_true,
     suggest_yes,
@@ -54,6 +54,8 @@ def with_suggested_outcome(roles: Roles, frame: pd.DataFrame) -> Roles:
     if (best := sure_outcome(candidates)) is None:
         return roles
     name = best.column.name
+    if best.kind is Kind.GAIN and holds_counts(frame, name):
+        return roles
     roles = with_suggested_task(roles, frame, name)
     if best.kind in (Kind.PAY, Kind.PRICE, Kind.GAIN):
         roles = replace(roles.undecided(), task=REGRESSION.name, prediction=name)

@@ -29,6 +29,11 @@ _NOT_AN_AMOUNT = v.vocabulary(
     "grade band range min max minimum maximum midpoint period frequency ratio date code id"
 )
 _CREDENTIALS = v.vocabulary("referred referral authorized authorised eligible certified")
+_BACKGROUND = v.vocabulary("convicted evicted deported enrolled")
+_OWN_ANSWERS = v.vocabulary(
+    "terms consent privacy cookies marketing newsletter identify disclose answer respond survey"
+)
+_PAYOUTS = v.vocabulary("claim claims claimant claimed benefit benefits award grant settlement")
 _PRODUCTS = ({"card"}, {"loan"})
 _SUM_OF_MONEY = re.compile(r">=? ?([$€£]\d[\d,.]*k?|\d+k)\.?", re.IGNORECASE)
 
@@ -93,8 +98,15 @@ def sure_outcome(candidates: Sequence[Candidate]) -> Candidate | None:
         return None
     # A bare `salary` may only describe the people of a table whose outcome nothing names.
     least = _NEARLY_ENOUGH if best.kind in _AMOUNTS and best.weight == ENOUGH else best.weight
+    least = _NEARLY_ENOUGH if _may_be_background(best) else least
     rivals = (each for each in candidates[1:] if each.weight >= least)
     return best if all(_is_version_of(each, best) for each in rivals) else None
+
+
+def _may_be_background(candidate: Candidate) -> bool:
+    """Whether a yes or no may be something that the person came with."""
+    is_yes_no = candidate.kind is Kind.DECISION and candidate.column.is_yes_no
+    return is_yes_no and bool(candidate.column.words & _BACKGROUND)
 
 
 def is_sum_of_money(value: str) -> bool:
@@ -158,6 +170,10 @@ def _as_decision(column: Glance, field: UseCase, *, is_first: bool) -> float:
         weight = 4
     else:
         return 0.5 * column.is_yes_no
+    # To a lender in India, a loan that is sanctioned is one that is approved.
+    is_ambiguous = field is LENDING and (words | said) & {"sanction", "sanctioned"}
+    if is_ambiguous or words & _OWN_ANSWERS:
+        return min(weight, 3)
     if words & v.ABOUT_WORDS and not words & (v.DECISION_WORDS | {"offer", "offered"}):
         return min(weight, 3)
     if words & v.TEST_WORDS or words & {"recommendation", "recommended"}:
@@ -225,7 +241,9 @@ def _as_amount(column: Glance, field: UseCase, names: Sequence[str]) -> dict[Kin
         and words != {"paid", "hours"}
         and not words & {"speed", "days", "months", "weeks", "year"}
     ):
-        return {Kind.GAIN: 4}
+        # Only the rest of the table can show that what is paid is paid to the person.
+        is_payout = any(_PAYOUTS.intersection(toned_words(name)) for name in names)
+        return {Kind.GAIN: 4 if is_payout or words & v.GAIN_WORDS != {"paid"} else 3}
     return {Kind.PRICE: 3} if words & {"price", "charges", "cost", "fee"} else {}
 
 
