@@ -42,7 +42,7 @@ def test_blank_decisions_are_left_out_and_counted():
 
 
 STATUSES = (
-    ["Hired"] * 10 + ["Rejected"] * 20 + ["Withdrawn"] * 4 + ["Pending"] * 2 + ["Duplicate", None]
+    ["Hired"] * 10 + ["Rejected"] * 20 + ["Withdrawn"] * 4 + ["Pending"] * 2 + ["Other", None]
 )
 
 
@@ -50,7 +50,7 @@ STATUSES = (
     ("choices", "n"),
     [
         ({}, 31),
-        ({"leave_out": "Duplicate"}, 30),
+        ({"leave_out": "Other"}, 30),
         ({"negative": "Withdrawn"}, 35),
         ({"negative": ""}, 32),
     ],
