@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from playwright.sync_api import Locator, Page
+from playwright.sync_api import Locator, Page, expect
 
 from tests.browser.harness import wait_until_idle
 
@@ -31,7 +31,10 @@ def upload(page: Page, server: str, path: Path) -> None:
 
 
 def show_findings(page: Page) -> None:
-    page.get_by_role("button", name="Show the findings").click()
+    button = page.get_by_role("button", name="Show the findings")
+    wait_until_idle(page, 0)
+    expect(button, "A question is still open.").to_be_enabled()
+    button.click()
     page.wait_for_url("**/findings*")
     wait_until_idle(page)
 

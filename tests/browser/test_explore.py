@@ -102,7 +102,7 @@ def test_names_stay_text_and_an_undefined_rate_is_not_drawn(page, server, tmp_pa
     rows = [(AWKWARD, "yes", "no")] * 5 + [(AWKWARD, "no", "no")] * 35
     rows += [("White", hired, good) for hired in ("yes", "no") for good in ("yes", "no")] * 40
     path = tmp_path / "awkward.csv"
-    pd.DataFrame(rows, columns=["race", "prediction", "label"]).to_csv(path, index=False)
+    pd.DataFrame(rows, columns=["race", "hired", "label"]).to_csv(path, index=False)
     upload(page, server, path)
     go_to(page, "Explore")
 
