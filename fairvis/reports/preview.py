@@ -7,14 +7,18 @@ from typing import Any
 
 import pandas as pd
 
+from fairvis.core.errors import InputError
 from fairvis.core.plain import RESULT_FORMAT, to_plain
 from fairvis.core.roles import Roles
 from fairvis.core.text import counted, joined, listed, number, quoted
 from fairvis.reports.digest import Digest, Section
 from fairvis.tables import dates, kinds
 from fairvis.tables.choices import as_choices
+from fairvis.tables.cleaning import combine, rename_values
 from fairvis.tables.columns import as_categories, as_numbers, holds_numbers
 from fairvis.tables.folding import one_hot_offers, probability_offers
+from fairvis.tables.prepare import prepare
+from fairvis.tables.recipe import Recipe
 from fairvis.tables.role_hints import direction_question, likely_columns, suggest_recipe
 from fairvis.tables.table import Table
 from fairvis.tables.use_cases import use_case_of
@@ -56,7 +60,7 @@ def preview_of(table: Table, use_case: str | None, *, can_fold: bool) -> Preview
     frame, recipe = table.frame, suggest_recipe(table.frame, use_case, can_fold=can_fold)
     unfolded = frame.drop(columns=[c for parts in recipe.cleaning.fold.values() for c in parts])
     notes = (*map(str, table.changes), *_offers(unfolded))
-    questions = tuple(_open_questions(frame, recipe.roles))
+    questions = tuple(_open_questions(frame, recipe.roles)) or _later_question(table, recipe)
     return Preview(frame, describe_columns(frame), notes, to_plain(as_choices(recipe)), questions)
 
 
@@ -97,6 +101,16 @@ def _open_questions(frame: pd.DataFrame, roles: Roles) -> Iterator[str]:
             yield str(question)
     if not roles.protected:
         yield "Which columns describe people, such as by sex or race?"
+
+
+def _later_question(table: Table, recipe: Recipe) -> tuple[str, ...]:
+    """What an audit would still ask, such as the day on which ages are taken."""
+    try:
+        tidied = rename_values(combine(table, None, recipe.cleaning, None), recipe.cleaning)
+        prepare(tidied, recipe.roles)
+    except InputError as error:
+        return (str(error),)
+    return ()
 
 
 def _described(column: pd.Series) -> tuple[str, str]:

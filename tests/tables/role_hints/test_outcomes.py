@@ -107,6 +107,11 @@ def test_an_open_question_comes_with_the_likely_columns_and_their_values():
     assert "“searched” (“N” and “Y”); “arrested” (“0” and “1”)" in question
 
 
+def test_whatever_else_an_audit_would_ask_is_among_the_questions():
+    (question,) = fairvis.preview(table(birth_year=range(1960, 2000), hired=BITS)).questions
+    assert "when the decisions were made" in question
+
+
 def test_the_use_case_narrows_the_guess():
     staff = table(Salary=PAY, Promoted=YES_NO, attrition_risk=np.linspace(0, 1, 50))
     columns = [outcome(staff, use_case=each)[0] for each in (None, "pay", "risk")]
