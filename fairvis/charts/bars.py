@@ -14,14 +14,20 @@ class Bar(NamedTuple):
 
 
 def bars(title: str, sections: Mapping[str, Sequence[Bar]]) -> Html:
-    """All the bars start at zero and share one scale."""
-    longest = max((abs(bar.value) for each in sections.values() for bar in each), default=0) or 1
+    """All the bars start at zero and share one scale. A negative one runs to the left."""
+    ends = [0.0, *(bar.value for each in sections.values() for bar in each)]
+    low, span = min(ends), max(ends) - min(ends) or 1
 
     def row(bar: Bar) -> Html:
+        start, width = (min(bar.value, 0) - low) / span, abs(bar.value) / span
         return tag(
             "tr",
             tag("th", bar.group, scope="row"),
-            tag("td", tag("div", style=f"width: {abs(bar.value) / longest:.1%}"), class_="bar"),
+            tag(
+                "td",
+                tag("div", style=f"margin-left: {start:.1%}; width: {width:.1%}"),
+                class_="bar",
+            ),
             tag("td", bar.label, " ", tag("small", f"({bar.size:,})")),
         )
 

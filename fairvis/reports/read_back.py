@@ -1,5 +1,6 @@
 """The answers about a file said back, so that a wrong one looks wrong."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -33,17 +34,20 @@ class ReadBack:
 
 def read_back(population: Population) -> ReadBack:
     metric, roles = find_metric(population, None), population.roles
-    shown = roles.protected[:_MOST_ATTRIBUTES]
-    groups, is_cut = {}, False
-    for name in shown:
-        every = list(_bars(population, metric, name))
-        largest = sorted(every, key=lambda bar: -bar.size)[: _MOST_BARS // len(shown)]
-        groups[name] = [bar for bar in every if bar in largest]
-        is_cut = is_cut or len(largest) < len(every)
+    every = {
+        name: list(_bars(population, metric, name)) for name in roles.protected[:_MOST_ATTRIBUTES]
+    }
+    largest = {name: sorted(each, key=lambda bar: -bar.size) for name, each in every.items()}
+    # The attributes take turns, so the room that one does not need goes to the other.
+    turns = sorted((at, name) for name, each in every.items() for at in range(len(each)))
+    room = Counter(name for _, name in turns[:_MOST_BARS])
+    groups = {}
+    for name, each in every.items():
+        cut = f" (the {room[name]} largest of {len(each):,})" if room[name] < len(each) else ""
+        groups[name + cut] = [bar for bar in each if bar in largest[name][: room[name]]]
     what = f"Share who {population.wording.yes}" if roles.task is None else metric.title
     what = f"Average {quoted(roles.decision)}" if metric.name == MEAN_OUTCOME else what
-    title = f"{what}, in {'the largest groups' if is_cut else 'each group'} (and its size)"
-    return ReadBack(_sentence(population), title, groups)
+    return ReadBack(_sentence(population), f"{what} (group size)", groups)
 
 
 def glimpse(frame: pd.DataFrame, roles: Roles, likely: list[str]) -> pd.DataFrame:
@@ -71,15 +75,15 @@ def _sentence(population: Population) -> str:
     if (task := task_of(roles)) is not None:
         who = counted(rows.analysed, *person) if rows.noun == "people" else "The groups"
         way = task.direction(roles).removesuffix(".")
-        return f"{who} are {compared} on {quoted(roles.decision)}: {way[:1].lower()}{way[1:]}."
+        return f"{who} are {compared}, on {quoted(roles.decision)}: {way[:1].lower()}{way[1:]}."
     sums = count_cells(population, ()).tally.sums[0, 0]
     yes, everyone = sums[Outcome.YES :: 2].sum(), sums.sum()
     is_of_rows = population.measures.persons is not None
     whole = counted(everyone, "decision") if is_of_rows else counted(everyone, *person)
     way = "bad" if roles.adverse else "good"
     return (
-        f"Of {whole}, {yes:,.0f} ({percent(yes / everyone)}) {population.wording.yes}"
-        f"{_source(population)}, which is {way} for them, and they are {compared}."
+        f"Of {whole}, {compared}, {yes:,.0f} ({percent(yes / everyone)}) {population.wording.yes}"
+        f"{_source(population)}, which is {way} for them."
     )
 
 

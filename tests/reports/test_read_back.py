@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from fairvis.charts.bars import bars
+from fairvis.charts.bars import Bar, bars
 from fairvis.core.roles import Roles
 from fairvis.reports.read_back import glimpse, read_back
 from fairvis.tables.prepare import prepare
@@ -25,8 +25,8 @@ def said(**roles):
 def test_the_sentence_and_the_bars_speak_of_a_bad_outcome_as_it_happens():
     back = said(positive=("Rejected",))
     assert back.sentence == (
-        "Of 100 applicants, 65 (65%) were rejected (“Status” is “Rejected”), which is bad for "
-        "them, and they are compared by “Sex”."
+        "Of 100 applicants, compared by “Sex”, 65 (65%) were rejected (“Status” is “Rejected”), "
+        "which is bad for them."
     )
     assert back.title.startswith("Share who were rejected")
     assert [(bar.label, bar.size) for bar in back.groups["Sex"]] == [("75%", 60), ("50%", 40)]
@@ -37,6 +37,20 @@ def test_an_amount_is_read_back_as_averages():
     back = said(task="regression", prediction="Pay", favourable=True)
     assert "people with a higher “Pay” are taken to be better off" in back.sentence
     assert [bar.value for bar in back.groups["Sex"]] == pytest.approx([30, 50])
+
+
+def test_the_bars_say_which_attribute_has_more_groups_than_there_is_room_for():
+    frame = FRAME.assign(Region=[*"ABCDEF" * 15, *"GH" * 5])
+    roles = Roles(**ROLES | {"protected": ("Region", "Sex"), "positive": ("Hired",)})
+    groups = read_back(prepare(Table(frame), roles)).groups
+    assert list(groups) == ["Region (the 6 largest of 8)", "Sex"]
+    assert [bar.group for bar in groups["Region (the 6 largest of 8)"]] == list("ABCDEF")
+
+
+def test_a_negative_bar_ends_where_a_positive_one_begins():
+    drawn = bars("Raise", {"Sex": [Bar("F", -1, "-1", 9), Bar("M", 3, "3", 9)]})
+    assert "margin-left: 0.0%; width: 25.0%" in drawn
+    assert "margin-left: 25.0%; width: 75.0%" in drawn
 
 
 def test_the_first_rows_lead_with_the_roles_and_hold_no_ids():

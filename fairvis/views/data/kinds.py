@@ -34,7 +34,8 @@ def choose(workspace: Workspace, frame: pd.DataFrame) -> None:
     roles = workspace.recipe.roles
 
     def store(task: str) -> None:
-        workspace.put(roles=role_hints.with_task(roles, frame, task or None))
+        chosen = direction.carried_over(roles, role_hints.with_task(roles, frame, task or None))
+        workspace.put(roles=role_hints.with_suggested_direction(chosen, frame))
 
     st.selectbox(
         "What kind of outcome is it?",
@@ -55,8 +56,10 @@ def _counts(workspace: Workspace, lead: str = "") -> None:
 
 
 def ask_direction(workspace: Workspace, question: str, good: str, bad: str) -> None:
-    """It shows no answer where the words leave the direction open."""
-    adverse = direction.is_adverse(workspace.recipe.roles)
+    """It shows no answer before there is an outcome, or where the words leave it open."""
+    roles = workspace.recipe.roles
+    is_asked_early = not (roles.decision or roles.label or roles.adverse or roles.favourable)
+    adverse = None if is_asked_early else direction.is_adverse(roles)
     try:
         workspace.population()
     except InputError as error:

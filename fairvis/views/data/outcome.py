@@ -1,12 +1,13 @@
 """The first two questions: what is being audited, and which column holds its outcome."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from fairvis.charts.markup import tag
+from fairvis.charts.markup import Html, tag
 from fairvis.core.roles import Roles
 from fairvis.reports.preview import values_in
 from fairvis.reports.read_back import glimpse
@@ -38,16 +39,7 @@ def ask_use_case(workspace: Workspace, table: Table) -> None:
     roles, frame = workspace.recipe.roles, table.frame
 
     def store(name: str) -> None:
-        """An outcome that she chose herself stays."""
-        chosen = replace(roles, use_case=name)
-        suggested = (
-            role_hints.with_suggested_outcome(replace(roles, use_case=each), frame).decision
-            for each in (None, roles.use_case)
-        )
-        if roles.decision is None or roles.decision in suggested:
-            anew = role_hints.with_suggested_outcome(chosen, frame)
-            chosen = chosen if anew.decision == roles.decision else anew
-        workspace.put(roles=chosen)
+        workspace.put(roles=with_use_case(roles, frame, name))
 
     text.question(None, "What is being audited?")
     st.radio(
@@ -60,12 +52,38 @@ def ask_use_case(workspace: Workspace, table: Table) -> None:
     )
 
 
+def with_use_case(roles: Roles, frame: pd.DataFrame, name: str) -> Roles:
+    """What was suggested is suggested anew, and what she answered herself stays."""
+    chosen = replace(roles, use_case=name)
+    first, last, anew = (
+        role_hints.with_suggested_outcome(replace(roles, use_case=each), frame)
+        for each in (None, roles.use_case, name)
+    )
+    if roles.decision is None:
+        return chosen if anew.decision is None else anew
+    suggested = [each for each in (first, last) if each.decision == roles.decision]
+    if suggested and anew.decision != roles.decision:
+        is_untouched = any(_answers(each) == _answers(roles) for each in suggested)
+        if anew.decision is not None or is_untouched:
+            return anew
+    # A high score is good in hiring, which says nothing about a risk score.
+    unsaid = replace(roles, adverse=False, favourable=False)
+    if _answers(role_hints.with_suggested_direction(unsaid, frame)) == _answers(roles):
+        return role_hints.with_suggested_direction(replace(unsaid, use_case=name), frame)
+    return chosen
+
+
+def _answers(roles: Roles) -> tuple[object, ...]:
+    yes = (roles.positive, roles.negative, roles.leave_out, roles.threshold)
+    return roles.task, roles.outcome_columns, yes, roles.adverse, roles.favourable
+
+
 def first_rows(workspace: Workspace, table: Table) -> None:
     roles = workspace.recipe.roles
     rows = glimpse(table.frame, roles, _likely(workspace, table) if not roles.decision else [])
     parts = dict.fromkeys(roles.protected, "Groups") | {roles.label: "What happened"}
     parts[roles.decision] = "Outcome"
-    head = (tag("th", tag("small", parts.get(str(name), "")), name, scope="col") for name in rows)
+    head = (_heading(str(name), parts.get(str(name), "")) for name in rows)
     body = (tag("tr", *(tag("td", _cell(each)) for each in row)) for row in rows.to_numpy(object))
     caption = tag("caption", f"The first rows, in {rows.shape[1]} of the columns")
     if rows.shape[1] == table.frame.shape[1]:
@@ -80,6 +98,8 @@ def ask_column(workspace: Workspace, table: Table) -> None:
 
     def choose(name: str | None, kind: str | None = None) -> None:
         asked = replace(roles, use_case=use_case(workspace, table).name)
+        if name is not None and name == roles.label:
+            asked = replace(asked, label=None, label_positive=())
         chosen = (
             role_hints.with_decision(asked, frame, name, kind)
             if kind
@@ -130,6 +150,15 @@ def _likely(workspace: Workspace, table: Table) -> list[str]:
     return workspace.once("likely", find, table, Roles(use_case=own.use_case))
 
 
+def _heading(name: str, part: str) -> Html:
+    """A long name breaks between its words, however they are joined."""
+    words = re.split(r"(?<=[_.])|(?<=[a-z])(?=[A-Z])", name)
+    pieces = [piece for word in words for piece in (word, Html("<wbr>"))]
+    return tag("th", tag("small", part), *pieces, scope="col")
+
+
 def _cell(value: object) -> str:
+    if isinstance(value, pd.Timestamp) and value == value.normalize():
+        return value.date().isoformat()
     shown = "" if pd.isna(value) else tidy(round(value, 4) if isinstance(value, float) else value)
     return shown if len(shown) <= _LONGEST_CELL else f"{shown[: _LONGEST_CELL - 1]}…"

@@ -8,7 +8,7 @@ import streamlit as st
 
 from fairvis.charts.bars import bars
 from fairvis.core.errors import InputError
-from fairvis.core.text import listed
+from fairvis.core.text import listed, quoted
 from fairvis.reports.digests import rows_sentence
 from fairvis.reports.preview import size_sentence
 from fairvis.reports.read_back import read_back
@@ -27,13 +27,11 @@ _OF_GROUPS: dict[str, str] = {
 
 
 def show(workspace: Workspace) -> None:
-    with st.container(border=True):
+    with st.container(border=True, gap="xsmall"):
         source = workspace.draft.source
         assert source is not None
         text.heading(source.name)
         population = _status(workspace)
-        if population is not None:
-            reading.offer_hidden(workspace, workspace.file())
         if st.button(
             "Show the findings", type="primary", width="stretch", disabled=population is None
         ):
@@ -117,8 +115,8 @@ def _status(workspace: Workspace) -> Population | None:
     except InputError as error:
         if _offer_to_forget(workspace):
             return None
-        if question := _unanswered(workspace, error):
-            text.say(f"Question {question} is still open. {error}", "info")
+        if question := _open_question(workspace, error):
+            text.say(question, "info")
         else:
             text.problem(error)
         if error.options == ("label_positive", "checked"):
@@ -126,8 +124,26 @@ def _status(workspace: Workspace) -> Population | None:
         return None
     said = workspace.once("read back", read_back, population)
     text.say(said.sentence)
+    reading.offer_hidden(workspace, workspace.file())
     st.html(bars(said.title, said.groups))
     return population
+
+
+def _open_question(workspace: Workspace, error: InputError) -> str | None:
+    """The first question that is in the way, in the page's words and not a command's."""
+    roles = workspace.recipe.roles
+    if (number := _unanswered(workspace, error)) is None:
+        return None
+    ask = str(error)
+    if number in (2, 3) and roles.task is None and roles.decision is not None:
+        name = quoted(roles.decision)
+        if roles.score is not None and roles.threshold is None:
+            number, ask = 2, f"Give the cut-off from which {name} means yes, or say there is none."
+        elif number == 3 and roles.prediction is not None and not roles.positive:
+            number, ask = 2, f"Say which values of {name} mean yes."
+    if number == 3:
+        ask = ask.partition(" The wrong answer")[0]
+    return f"Question {number} is still open. {ask}"
 
 
 def _unanswered(workspace: Workspace, error: InputError) -> int | None:
