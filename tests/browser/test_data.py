@@ -216,7 +216,7 @@ def test_an_ambiguous_decimal_mark_is_asked_and_an_emptied_cut_off_is_not_zero(p
     enter(page, "threshold", "1.175")
     expect(question(page, 2)).to_contain_text("25 people (25%) scored 1.175 or more")
     enter(page, "threshold", "")
-    expect(summary(page).get_by_role("alert")).to_contain_text("Give the cut-off")
+    expect(summary(page)).to_contain_text("still open. Give the cut-off")
 
 
 def test_mortgage_codes_are_labelled_with_no_click(page, server, shared_file):
@@ -253,11 +253,12 @@ def findings_button(page):
 
 def test_an_open_direction_is_asked_before_any_finding(page, opened):
     opened(by_sex(risk_score=[n % 70 + 30 * (n % 2) for n in range(400)]))
+    enter(page, "threshold", "50")
     expect(page.get_by_text("Question 3 is still open")).to_be_visible()
     expect(findings_button(page)).to_be_disabled()
     page.get_by_text("Bad, like being flagged").click()
     wait_until_idle(page)
-    expect(page.get_by_text(re.compile("who scored under .* better off"))).to_be_visible()
+    expect(summary(page)).to_contain_text("scored 50 or more on risk_score, which is bad for them")
     expect(findings_button(page)).to_be_enabled()
 
 
