@@ -137,7 +137,9 @@ def qualifiers(judged: Sequence[Finding[Any]], cleared: float | None) -> Iterato
     yield from (doubt.reason for doubt in barring[:_MOST_REASONS])
     if not failed and (widest := _widest_within(judged)):
         yield _sure_gap(widest)
-    if cleared is not None and cleared < 1:
+    if cleared == 0:
+        yield "No group could be cleared."
+    elif cleared is not None and cleared < 1:
         share = percent(cleared)
         yield f"The groups that were cleared, with the reference, hold {share} of the people."
 
