@@ -13,7 +13,7 @@ from fairvis.core.text import quoted
 from fairvis.tables.attributes import Attribute
 from fairvis.tables.phrases import BAD_THINGS_DONE, GOOD_THINGS_DONE
 from fairvis.tables.population import Population
-from fairvis.tables.spelling import words_in
+from fairvis.tables.spelling import word_set, words_in
 from fairvis.tables.tasks.leaks import follows_from, parts_of_total
 from fairvis.tables.tasks.regression import REGRESSION
 
@@ -25,29 +25,25 @@ _FEW_STEPS = 12
 _MOST_THINNING = 1.3
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 _DECIDED = (
     GOOD_THINGS_DONE
     | BAD_THINGS_DONE
-    | _words("approve approval accept admit hire offer offered reject rejection deny denial")
-    | _words("decline originated")
+    | word_set("approve approval accept admit hire offer offered reject rejection deny denial")
+    | word_set("decline originated")
 )
-_OUTCOME_NAMES = _DECIDED | _words("decision outcome disposition verdict action reason letter")
-_VAGUE_NAMES = _words("status result stage final flag code label target copy")
-_CODE_NAMES = _words("class label target y")
-_MODEL_NAMES = _words("prediction predicted pred probability prob proba logit model output out")
-_SCORE_NAMES = _words("score risk rating rank ranking percentile decile")
-_TERMS_NAMES = _words("interest apr limit disbursed paid payout spent expenditure")
-_AMOUNT_NAMES = _words(
+_OUTCOME_NAMES = _DECIDED | word_set("decision outcome disposition verdict action reason letter")
+_VAGUE_NAMES = word_set("status result stage final flag code label target copy")
+_CODE_NAMES = word_set("class label target y")
+_MODEL_NAMES = word_set("prediction predicted pred probability prob proba logit model output out")
+_SCORE_NAMES = word_set("score risk rating rank ranking percentile decile")
+_TERMS_NAMES = word_set("interest apr limit disbursed paid payout spent expenditure")
+_AMOUNT_NAMES = word_set(
     "salary pay wage wages price premium bonus amount cost fee tax pension compensation earnings "
     "annual monthly weekly log total net gross usd eur gbp cents"
 )
-_LADDER_NAMES = _words("grade level step scale")
+_LADDER_NAMES = word_set("grade level step scale")
 # These describe what a column holds, and say nothing of when it was filled in.
-_GENERAL = _words("is has was the of to for loan credit application applicant job card id")
+_GENERAL = word_set("is has was the of to for loan credit application applicant job card id")
 
 
 class Bearing(Enum):

@@ -136,6 +136,10 @@ def words_in(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def closest(wanted: str, known: Iterable[str]) -> str | None:
     """The known name that `wanted` is probably a slip for."""
     by_key = {key(name): name for name in known}

@@ -6,7 +6,7 @@ from enum import Enum
 
 from fairvis.tables.hmda import HMDA_DENIALS, is_hmda_action
 from fairvis.tables.phrases import AFFIRMATIVE, BAD_THINGS_DONE, GOOD_THINGS_DONE, NEGATIVE
-from fairvis.tables.spelling import key, tidy, words_in
+from fairvis.tables.spelling import key, tidy, word_set, words_in
 
 
 class Tone(Enum):
@@ -22,11 +22,7 @@ class Tone(Enum):
         return {Tone.GOOD: Tone.BAD, Tone.BAD: Tone.GOOD}.get(self, self)
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_GOOD = GOOD_THINGS_DONE | _words(
+_GOOD = GOOD_THINGS_DONE | word_set(
     """accept acceptance acceptances aceptado acquitted admission admissions admit advance
     angenommen appointed appr approval approvals approve apprv aprobado aprv authorised authorized
     award awards bewilligt callback callbacks certified cleared contratado creditworthy diversion
@@ -36,7 +32,7 @@ _GOOD = GOOD_THINGS_DONE | _words(
     qualified qualify quoted release renewed repaid repay repayment retained ror select selection
     selections shortlist success successful survived zusage accepté acceptée approuvé embauché"""
 )
-_BAD = BAD_THINGS_DONE | _words(
+_BAD = BAD_THINGS_DONE | word_set(
     """abgelehnt ablehnung absage adverse apr arrest bad bankrupt bankruptcy banned chargeoff
     citation cited convicted custody death deaths decline declines default defaulted defaulter
     defaults delay delinquency delinquent demoted denegada denegado denial denials denies deny
@@ -51,7 +47,7 @@ _BAD = BAD_THINGS_DONE | _words(
     unsuccessful unsuitable wait waited refusé refusée rejeté rejetée"""
 )
 # A lender's "risk score" may rise with safety, and an interest rate is good for a saver.
-_UNCLEAR = _words(
+_UNCLEAR = word_set(
     """alarm alert anomaly attrition audited bail charge charged charges churn churned complaint
     complaints cost costs danger dangerous debt deductible denylist blacklist blacklisted dropout
     error errors excluded fee fees fine fined fines hazard interest investigated late latency loss
@@ -62,7 +58,7 @@ _UNCLEAR = _words(
     reduction"""
 )
 # These spoil the good news beside them: a warrant that is granted, or an offer that is withdrawn.
-_SPOILERS = _words(
+_SPOILERS = word_set(
     """audit canceled cancelled compulsory forced inspection investigation involuntary plea removal
     warrant withdrawn withheld"""
 )
@@ -135,12 +131,12 @@ _STATUSES = {
         r"|(does|did) not meet\b.*|least qualified": "rejected",
     }.items()
 }
-_NOT = _words("no not non never without didn didnt nicht kein keine pas")
+_NOT = word_set("no not non never without didn didnt nicht kein keine pas")
 # A negation reaches over these.
-_LINKS = _words("t to be been being get got yet a an")
-_HIGH, _LOW = _words("high higher highest medium moderate severe"), _words("low lower lowest")
+_LINKS = word_set("t to be been being get got yet a an")
+_HIGH, _LOW = word_set("high higher highest medium moderate severe"), word_set("low lower lowest")
 # What is done to these is not done to the person: a charge that is dismissed is good news.
-_PROCEEDINGS = _words(
+_PROCEEDINGS = word_set(
     """case charge charges complaint detention dismissal eviction filing foreclosure penalty
     prosecution prosecutor suspension termination warrant"""
 )

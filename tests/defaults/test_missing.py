@@ -22,7 +22,7 @@ def test_a_group_whose_decisions_are_mostly_blank_gets_no_pass(tmp_path, selecte
     for said in (result.gate["summary"], headline(audit(path, engine=engine))):
         assert "blank for 60% of “women” (600 of 1,000)" in said
     # Men are half of the people, and have no pass if they are compared with the women.
-    assert f"hold {50 if selected == 120 else 0}% of the people" in said
+    assert ("hold 50% of the people" if selected == 120 else "No group could be cleared") in said
     assert "Take care" not in str(audit(path, engine=engine))
 
 

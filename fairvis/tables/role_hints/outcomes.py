@@ -17,6 +17,7 @@ from fairvis.tables import hmda, kinds
 from fairvis.tables.columns import as_categories, as_numbers
 from fairvis.tables.role_hints import vocabulary as v
 from fairvis.tables.role_hints.glances import FEW, Glance
+from fairvis.tables.spelling import word_set
 from fairvis.tables.tasks.hints import suggest_tiers
 from fairvis.tables.tone import Tone, tone_of, toned_words
 from fairvis.tables.use_cases import HIRING, LENDING, PAY, RISK, UseCase, marked_use_case
@@ -25,15 +26,15 @@ from fairvis.tables.use_cases import HIRING, LENDING, PAY, RISK, UseCase, marked
 ENOUGH = 4
 _NEARLY_ENOUGH = 3.9
 _MOST_STATUSES = 30
-_NOT_AN_AMOUNT = v.vocabulary(
+_NOT_AN_AMOUNT = word_set(
     "grade band range min max minimum maximum midpoint period frequency ratio date code id"
 )
-_CREDENTIALS = v.vocabulary("referred referral authorized authorised eligible certified")
-_BACKGROUND = v.vocabulary("convicted evicted deported enrolled")
-_OWN_ANSWERS = v.vocabulary(
+_CREDENTIALS = word_set("referred referral authorized authorised eligible certified")
+_BACKGROUND = word_set("convicted evicted deported enrolled")
+_OWN_ANSWERS = word_set(
     "terms consent privacy cookies marketing newsletter identify disclose answer respond survey"
 )
-_PAYOUTS = v.vocabulary("claim claims claimant claimed benefit benefits award grant settlement")
+_PAYOUTS = word_set("claim claims claimant claimed benefit benefits award grant settlement")
 _PRODUCTS = ({"card"}, {"loan"})
 _SUM_OF_MONEY = re.compile(r">=? ?([$€£]\d[\d,.]*k?|\d+k)\.?", re.IGNORECASE)
 

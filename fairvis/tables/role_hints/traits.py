@@ -11,12 +11,7 @@ import pandas as pd
 from fairvis.tables import dates
 from fairvis.tables.columns import as_categories, as_numbers, is_numeric
 from fairvis.tables.phrases import AFFIRMATIVE, GOOD_THINGS_DONE, NEGATIVE
-from fairvis.tables.spelling import key, means_withheld, words_in
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from fairvis.tables.spelling import key, means_withheld, word_set, words_in
 
 # What a column of each trait is called. The first trait to fit a name is taken.
 _NAMES = {
@@ -107,28 +102,28 @@ _GROUPS = (
 )
 # Words of the values that show a trait, whatever the column is called.
 _VALUES = {
-    "sex": _words(
+    "sex": word_set(
         "male female males females man woman men women nonbinary männlich weiblich homme femme "
         "hombre mujer masculino femenino feminino"
     ),
-    "race": _words("white black asian caucasian african hispanic latino latinx islander alaska"),
-    "religion": _words("christian catholic protestant muslim islam jewish hindu sikh buddhist"),
-    "marital status": _words("married unmarried divorced widowed separated"),
-    "sexual orientation": _words("heterosexual straight gay lesbian bisexual homosexual"),
-    "veteran status": _words("veteran veterans"),
-    "disability": _words("disability"),
-    "age": _words("millennial millennials boomer boomers gen"),
+    "race": word_set("white black asian caucasian african hispanic latino latinx islander alaska"),
+    "religion": word_set("christian catholic protestant muslim islam jewish hindu sikh buddhist"),
+    "marital status": word_set("married unmarried divorced widowed separated"),
+    "sexual orientation": word_set("heterosexual straight gay lesbian bisexual homosexual"),
+    "veteran status": word_set("veteran veterans"),
+    "disability": word_set("disability"),
+    "age": word_set("millennial millennials boomer boomers gen"),
 }
 # Values that only confirm a name, since an office has a country too, and a form a language.
 _CONFIRMING = {
-    "nationality": _words("states mexico india china germany canada philippines poland british"),
-    "language": _words("english spanish french chinese mandarin arabic vietnamese en es"),
+    "nationality": word_set("states mexico india china germany canada philippines poland british"),
+    "language": word_set("english spanish french chinese mandarin arabic vietnamese en es"),
 }
-_CLASSES = _words("upper middle lower working high low higher class")
-_NOT_PEOPLES = _words("red blue green silver grey gray rose python java javascript sql collar")
+_CLASSES = word_set("upper middle lower working high low higher class")
+_NOT_PEOPLES = word_set("red blue green silver grey gray rose python java javascript sql collar")
 
 # Beside a trait's own words, these leave no doubt that the column is the person's.
-_PLAIN = _words(
+_PLAIN = word_set(
     "applicant app candidate cand employee emp ee worker staff person individual customer cust "
     "client borrower student pupil patient pt user member respondent defendant offender inmate "
     "suspect subject arrestee driver driv insured policyholder holder claimant beneficiary "
@@ -143,14 +138,14 @@ _PLAIN = _words(
     "years yrs year yr over under above below plus older combined detail detailed broad recode "
     "race ethnicity ethnic sex gender marital religion second file"
 )
-_COMPANIONS = _words("co coapplicant coborrower mother maternal mom parent")
-_OTHER_PEOPLE = _words(
+_COMPANIONS = word_set("co coapplicant coborrower mother maternal mom parent")
+_OTHER_PEOPLE = word_set(
     "interviewer manager mgr officer recruiter reviewer rater assessor supervisor judge examiner "
     "underwriter agent adjuster caseworker teacher doctor physician provider nurse clinician "
     "evaluator annotator approver panel spouse partner father dependent dependents referrer "
     "attorney prosecutor landlord cop deputy observed md dr alj"
 )
-_THINGS = _words(
+_THINGS = word_set(
     "tract area zip county neighborhood neighbourhood population majority dominant pct percent "
     "percentage share frac ratio prob probability median mean avg average min max count num "
     "vehicle veh car auto account acct building property house housing home dwelling roof loan "
@@ -337,7 +332,7 @@ def _by_values(column: Column, words: list[str]) -> str | None:
         return "social class"
     if is_unnamed and {key(value) for value in column.answers} == {"m", "f"}:
         return "sex"
-    if _share(column, _words("hispanic latino")) > 0.95:
+    if _share(column, word_set("hispanic latino")) > 0.95:
         return "ethnicity"
     for trait, vocabulary in (_VALUES | _CONFIRMING if is_unnamed else _VALUES).items():
         fitting = sum(not each.isdisjoint(vocabulary) for each in column.words.values())
@@ -351,7 +346,7 @@ def _share(column: Column, vocabulary: frozenset[str]) -> float:
 
 
 def _confirms(column: Column, trait: str) -> bool:
-    initials = {"sex": _words("m f"), "race": _words("w b")}.get(trait, frozenset())
+    initials = {"sex": word_set("m f"), "race": word_set("w b")}.get(trait, frozenset())
     known = _VALUES | {"ethnicity": _VALUES["race"], "gender identity": _VALUES["sex"]}
     return _share(column, known.get(trait, frozenset()) | initials) >= 0.5 and _holds_groups(column)
 

@@ -1,12 +1,9 @@
 """The words by which a column's role is told."""
 
-
-def vocabulary(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from fairvis.tables.spelling import word_set
 
 # What a decider does to a person. A verdict ends the matter, and a step only leads up to one.
-VERDICTS = vocabulary(
+VERDICTS = word_set(
     """appointed repudiated hired hire hiring selected selection approved approve approval appr
     apprv aprv denied deny denial rejected reject rejection declined decline refused refusal granted
     awarded admitted admit admission accepted accept promoted promotion released release detained
@@ -14,14 +11,14 @@ VERDICTS = vocabulary(
     eingestellt abgelehnt bewilligt genehmigt zusage absage accepté acceptée refusé refusée aprobado
     rechazado denegado contratado"""
 )
-MEASURES = vocabulary(
+MEASURES = word_set(
     """offer offered originated funded booked arrested arrest searched search frisked frisk cited
     citation ticketed summons handcuffed jailed incarcerated flagged blocked suspended suspension
     expelled sanction custody chosen nonrenew restrained restraint restraints diverted diversion
     prescribed enrolled listed waitlisted callback investigated audited referred quoted
     nonrenewed"""
 )
-STEPS = vocabulary(
+STEPS = word_set(
     """interviewed interview shortlisted shortlist invited advanced advance recommended screened
     passed pass failed fail qualified eligible ineligible successful certified authorized authorised
     terminated fired dismissed discontinued revoked renewed preapproved given provided administered
@@ -30,64 +27,64 @@ STEPS = vocabulary(
 ACTS = VERDICTS | MEASURES | STEPS
 
 # A column that holds the decision, whatever that is. The weak ones hold much else too.
-DECISION_WORDS = vocabulary(
+DECISION_WORDS = word_set(
     """decision decn disposition disp dispo determination verdict outcome action adjudication ruling
     prediction predicted pred out output recommendation entscheidung décision decisión"""
 )
-WEAK_DECISION_WORDS = vocabulary("status stat result rslt stage step resolution finding")
+WEAK_DECISION_WORDS = word_set("status stat result rslt stage step resolution finding")
 # What such a weak column is the status of, if it is the decision's.
-CASE_WORDS = vocabulary(
+CASE_WORDS = word_set(
     """application app applicant candidate loan claim case request final current latest hiring uw
     underwriting auth authorization authorisation quote benefit stop of the"""
 )
 # One test on the way to the decision.
-TEST_WORDS = vocabulary(
+TEST_WORDS = word_set(
     "test check exam lab drug background reference verification interview screen screening"
 )
 
 # These came before the decision, or are asked of the person.
-EARLIER_WORDS = vocabulary(
+EARLIER_WORDS = word_set(
     """prior priors previous previously prev past ever history hist former existing required
     requires requested expected expectation desired willing rehire work you your before"""
 )
 # These came after it, or are about it and not the decision itself.
-LATER_WORDS = vocabulary(
+LATER_WORDS = word_set(
     "appeal appealed reconsideration subsequent followup within overturned override reason reasons"
 )
-ABOUT_WORDS = vocabulary(
+ABOUT_WORDS = word_set(
     """date time by source notes comment comments method basis count maker officer manager team
     channel requisition req posting job position round rounds degree"""
 )
 
-SCORE_WORDS = vocabulary("score probability prob proba risk rating grade rank")
+SCORE_WORDS = word_set("score probability prob proba risk rating grade rank")
 # Scores that the system under audit is given, or that describe the person.
-GIVEN_SCORE_WORDS = vocabulary(
+GIVEN_SCORE_WORDS = word_set(
     "credit fico bureau vantage performance perf pain satisfaction engagement deprivation gpa"
 )
-MODEL_WORDS = vocabulary(
+MODEL_WORDS = word_set(
     "risk decile model predicted probability prob proba algorithm algo ai ml fraud propensity"
 )
-TOTAL_WORDS = vocabulary("total final overall composite combined combine")
-PLACE_WORDS = vocabulary("rank ranking position place")
+TOTAL_WORDS = word_set("total final overall composite combined combine")
+PLACE_WORDS = word_set("rank ranking position place")
 
-PAY_WORDS = vocabulary(
+PAY_WORDS = word_set(
     "salary sal pay wage wages compensation comp remuneration earnings gehalt lohn salaire salario"
 )
-EXTRA_PAY_WORDS = vocabulary(
+EXTRA_PAY_WORDS = word_set(
     "bonus overtime ot allowance allowances commission special other variable incentive 13"
 )
 # More of these is surely worse for the person, unless she is the one who is paid.
-PRICE_WORDS = vocabulary("premium apr markup surcharge bail bond sentence wait waited")
+PRICE_WORDS = word_set("premium apr markup surcharge bail bond sentence wait waited")
 # More of these is surely better.
-GAIN_WORDS = vocabulary(
+GAIN_WORDS = word_set(
     "award awarded benefit payout settlement approved granted paid limit authorized"
 )
-RAISE_WORDS = vocabulary("raise increase increment uplift")
+RAISE_WORDS = word_set("raise increase increment uplift")
 
-TRUTH_WORDS = vocabulary(
+TRUTH_WORDS = word_set(
     """label actual truth true target class recid recidivism recidivated reoffended rearrested
     default defaulted repaid observed readmitted readmission"""
 )
-JUSTICE_WORDS = vocabulary(
+JUSTICE_WORDS = word_set(
     "charge charges priors jail arrest arrests recid offense offence felony defendant convictions"
 )
