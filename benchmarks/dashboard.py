@@ -33,7 +33,7 @@ ADDED_COLUMNS = ("a2", "a3")
 TICKS = 2
 
 # Names that the Data page takes for protected columns.
-_NAMES = {"a0": "sex", "a4": "race", "prediction": "approved"}
+_NAMES = {"a0": "sex", "a4": "race"}
 
 # For each page, a script whose value is null until its figure is there, and changes with it.
 _FOREST = """[...document.querySelectorAll(".st-key-groups *")]

@@ -27,7 +27,14 @@ def upload(page: Page, server: str, path: Path) -> None:
     """Drop a file on the Data page, accept the suggested answers, and land on its findings."""
     page.goto(server)
     drop(page, path)
+    if page.get_by_text("Question 3 is still open").count():
+        say_it_is_good(page)
     show_findings(page)
+
+
+def say_it_is_good(page: Page) -> None:
+    control(page, "adverse").locator("[role=radiogroup] label").first.click()
+    wait_until_idle(page)
 
 
 def show_findings(page: Page) -> None:

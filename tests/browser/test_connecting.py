@@ -62,6 +62,7 @@ def test_an_endpoint_that_fails_midway_scores_the_rest_at_the_second_try(page, s
         assert sum(endpoint.answered) == len(staff(1200).drop_duplicates())
         assert set(endpoint.tokens) == {"Bearer hush"}
     assert "hush" not in page.content()
+    steps.say_it_is_good(page)
     steps.show_findings(page)
     expect(page.locator(".fv-lead").first).to_contain_text("“Female”")
     expect(page.get_by_text("got a yes from the model").first).to_be_visible()
