@@ -3,8 +3,8 @@
 import hashlib
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -21,10 +21,35 @@ Waiting = Callable[[str], None]
 # In place of classes: the one column of `chances` is a score that goes with each decision.
 SCORE = ("",)
 
+Kind = Literal["number", "boolean", "text", "category"]
+
+
+@dataclass(frozen=True)
+class Input:
+    """What a model declares about one of its inputs. What it does not say is left empty.
+
+    A model fitted on an array has an `Input()` for each column. `categories` are the values that
+    it was fitted on, in its own order and types.
+    """
+
+    name: str = ""
+    kind: Kind | None = None
+    categories: tuple[str | int | float | bool, ...] = ()
+
+    def as_record(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Input":
+        return cls(record["name"], record["kind"], tuple(record["categories"]))
+
 
 @dataclass(frozen=True, eq=False)
 class Outputs:
-    """A value for each row and, from a classifier, a column of `chances` for each of `classes`."""
+    """A value for each row and, from a classifier, a column of `chances` for each of `classes`.
+
+    Beside `chances`, the values are the model's own labels: the two are checked against each other.
+    """
 
     values: NDArray[Any]
     chances: Floats | None = None
@@ -45,7 +70,10 @@ class Outputs:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Adapter:
-    """`columns` are those that the model reads, if it says. Names and identities hold no secret.
+    """`inputs` are those that the model declares, if it does. Names and identities hold no secret.
+
+    `call` is given the declared inputs and no others, in their order, under their names and as
+    their kinds (a category as a pandas categorical). Unnamed inputs keep the data's names.
 
     Adapters of one model share their answers only if they have the same `variant`.
     """
@@ -53,11 +81,16 @@ class Adapter:
     name: str
     identity: str
     call: Callable[[pd.DataFrame, Waiting], Outputs]
-    columns: tuple[str, ...] | None = None
+    inputs: tuple[Input, ...] = ()
     batch_rows: int = 50_000
     is_interactive: bool = True
     is_local: bool = True
     variant: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> tuple[str, ...] | None:
+        """The names of the inputs, if the model has names for them."""
+        return tuple(each.name for each in self.inputs if each.name) or None
 
 
 def file_identity(file: Upload) -> str:

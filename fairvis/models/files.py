@@ -44,7 +44,7 @@ def _adapter(worker: Worker, name: str, identity: str, roles: Roles) -> Adapter:
         name=name,
         identity=identity,
         call=partial(worker.call, needs),
-        columns=worker.columns,
+        inputs=worker.inputs,
         variant=(*needs.feature, str(needs.threshold)),
     )
 

@@ -19,20 +19,19 @@ import pandas as pd
 
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
-from fairvis.models.adapter import Outputs, Waiting
+from fairvis.models.adapter import Input, Outputs, Waiting
 from fairvis.tables.reading.capacity import free_memory
 
 MOST_SECONDS = 300.0
 
 
 class Worker:
-    """`columns` are those that the model names. After a crash or a stop, it starts afresh."""
+    """`inputs` are those that the model declares. After a crash or a stop, it starts afresh."""
 
     def __init__(self, kind: str, content: bytes) -> None:
         self._file = kind, content
         self._lock = threading.Lock()
-        columns = self._start(lambda _: None)["columns"]
-        self.columns: tuple[str, ...] | None = None if columns is None else tuple(columns)
+        self.inputs = tuple(map(Input.from_record, self._start(lambda _: None)["inputs"]))
 
     def call(self, roles: Roles, rows: pd.DataFrame, waiting: Waiting) -> Outputs:
         with self._lock:

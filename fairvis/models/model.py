@@ -15,7 +15,7 @@ from fairvis.models.meaning import Answers, Meaning, recorded_in
 from fairvis.models.memory import Keys, Memory, keys_of
 from fairvis.tables.population import Population
 
-__all__ = ["Answers", "BudgetSpentError", "Model", "UnansweredError"]
+__all__ = ["Answers", "BudgetSpentError", "Model", "Noise", "UnansweredError"]
 
 
 class BudgetSpentError(InputError):
@@ -35,6 +35,15 @@ class UnansweredError(InputError):
         self.rows = rows
 
 
+@dataclass(frozen=True)
+class Noise:
+    """Of the rows `asked` twice, how many got another decision, and how many another score."""
+
+    asked: int
+    decisions: int
+    scores: int
+
+
 @dataclass(eq=False)
 class _Meter:
     budget: int | None = None
@@ -47,12 +56,14 @@ class Model:
     """A way to reach a model, what its outputs mean, and all that it has answered.
 
     The memory of one that `is_fleeting` ends with the command, so a failure cannot be resumed.
+    `noise` is set by the check on connecting, if the same rows sent twice got different answers.
     """
 
     adapter: Adapter
     meaning: Meaning = field(default_factory=Meaning)
     memory: Memory = field(default_factory=Memory)
     is_fleeting: bool = False
+    noise: Noise | None = None
     _meters: tuple[_Meter, ...] = field(default_factory=lambda: (_Meter(),))
 
     @property
@@ -125,6 +136,10 @@ class Model:
         answers = self.meaning.read(self.memory.take(slots))
         self._meters[-1].decisions |= {bool(answers.is_yes.any()), bool(answers.is_yes.all())}
         return answers
+
+    def ask_again(self, rows: pd.DataFrame, progress: Progress = unwatched) -> Answers:
+        """Answers that are neither taken from memory nor kept. Equal rows are still sent once."""
+        return replace(self, memory=Memory()).ask(rows, progress)
 
     def read_by_it(self, rows: pd.DataFrame) -> pd.DataFrame:
         if (columns := self.adapter.columns) is None:

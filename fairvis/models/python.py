@@ -14,7 +14,7 @@ import pandas as pd
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import listed, quoted
-from fairvis.models.adapter import Adapter, Outputs, Waiting, in_order, one_each
+from fairvis.models.adapter import Adapter, Input, Outputs, Waiting, in_order, one_each
 from fairvis.tables.spelling import tidy
 
 PREFIX = "python:"
@@ -57,8 +57,8 @@ def python_adapter(model: Any, roles: Roles, name: str | None = None) -> Adapter
         return _outputs(model, given, roles.threshold)
 
     name = name or getattr(model, "__name__", type(model).__name__)
-    columns = None if names is None else tuple(map(str, names))
-    return Adapter(name=name, identity=name, call=call, columns=columns)
+    inputs = () if names is None else tuple(Input(str(each)) for each in names)
+    return Adapter(name=name, identity=name, call=call, inputs=inputs)
 
 
 def with_categories(adapter: Adapter, data: pd.DataFrame) -> Adapter:

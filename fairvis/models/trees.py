@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from fairvis.core.arrays import Floats, Ints
-from fairvis.models.adapter import Adapter, Outputs, Waiting
+from fairvis.models.adapter import Adapter, Input, Outputs, Waiting
 
 FORMAT = 1
 MOST_LEAVES = 32
@@ -55,7 +55,11 @@ def trees_adapter(content: bytes, identity: str) -> Adapter:
         return Outputs(decisions, np.column_stack([1 - chance, chance]), classes)
 
     return Adapter(
-        name=model["name"], identity=identity, call=call, columns=tuple(columns), batch_rows=10_000
+        name=model["name"],
+        identity=identity,
+        call=call,
+        inputs=tuple(map(Input, columns)),
+        batch_rows=10_000,
     )
 
 

@@ -88,7 +88,7 @@ def _main() -> None:
 
     def load(kind: str, content: bytes) -> dict[str, Any]:
         loaded.append(_load(kind, content))
-        return {"columns": loaded[0](Roles()).columns}
+        return {"inputs": [each.as_record() for each in loaded[0](Roles()).inputs]}
 
     def answer(roles: Roles, rows: Any) -> dict[str, Any]:
         return loaded[0](roles).call(rows, lambda _: None).as_record()
