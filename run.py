@@ -3,6 +3,7 @@
 
 python3 run.py                      start the dashboard
 python3 run.py ARGUMENT...          run `fairvis ARGUMENT...`
+python3 run.py install EXTRA...     add optional parts, such as boosters or postgres
 python3 run.py test [ARGUMENT...]   run the tests with pytest
 """
 
@@ -15,6 +16,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -28,6 +30,8 @@ OLDEST, NEWEST = (3, 11), (3, 13)
 
 def main(arguments: list[str]) -> NoReturn:
     check_python(sys.version_info[:2])
+    if arguments[:1] == ["install"]:
+        install_extras(arguments[1:])
     testing = arguments[:1] == ["test"]
     set_up(for_tests=testing)
     if testing:
@@ -46,10 +50,22 @@ def check_python(version: tuple[int, int]) -> None:
         )
 
 
-def set_up(for_tests: bool) -> None:
+def install_extras(names: list[str]) -> NoReturn:
+    import tomllib
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    known = sorted(project["optional-dependencies"])
+    if not names or not set(names) <= set(known):
+        sys.exit(f"After install, name one or more of: {', '.join(known)}.")
+    set_up(for_tests=False, extras=names)
+    print(f"Installed {', '.join(names)}. If FairVis is running, start it again.", file=sys.stderr)
+    sys.exit(0)
+
+
+def set_up(for_tests: bool, extras: Sequence[str] = ()) -> None:
     """Bring .venv up to the lock file, leaving alone whatever else is installed there."""
     command = [install_uv(), "sync", "--project", str(ROOT), "--frozen", "--inexact"]
-    command += ["--no-python-downloads"]
+    command += ["--no-python-downloads", *(f"--extra={name}" for name in extras)]
     if not for_tests:
         command += ["--no-dev"]
     if program(ENVIRONMENT, "fairvis").exists():
@@ -57,6 +73,10 @@ def set_up(for_tests: bool) -> None:
     else:
         print("Setting up FairVis in .venv. The first time takes a few minutes.", file=sys.stderr)
         command += ["--python", sys.executable]
+    # ONNX Runtime has no build for older Macs, and FairVis must start there too.
+    if succeeds([*command, "--extra=onnx"]):
+        return
+    print("Trying again without ONNX.", file=sys.stderr)
     run_step(
         command,
         "The dependencies could not be installed. Check the message above and your connection, "
@@ -94,11 +114,15 @@ def program(environment: Path, name: str) -> Path:
 
 
 def run_step(command: list[str], failure: str) -> None:
+    if not succeeds(command):
+        sys.exit(failure)
+
+
+def succeeds(command: list[str]) -> bool:
     variables = {**os.environ, "UV_PROJECT_ENVIRONMENT": str(ENVIRONMENT)}
     variables.pop("VIRTUAL_ENV", None)
     # Standard output is kept for FairVis itself, whose JSON may be piped.
-    if subprocess.call(command, env=variables, stdout=sys.stderr) != 0:
-        sys.exit(failure)
+    return subprocess.call(command, env=variables, stdout=sys.stderr) == 0
 
 
 def hand_over(executable: Path, arguments: list[str]) -> NoReturn:

@@ -38,6 +38,24 @@ def test_a_failed_step_says_what_to_do_and_leaves_standard_output_clean(capfd):
     assert (out, err.strip()) == ("", "no network")
 
 
+@pytest.mark.parametrize("has_onnx_build", [True, False])
+def test_setting_up_brings_onnx_where_it_can_and_the_extras_asked_for(monkeypatch, has_onnx_build):
+    installed = []
+
+    def succeeds(command):
+        extras = {word.removeprefix("--extra=") for word in command if "--extra=" in word}
+        installed[:] = [extras]
+        return has_onnx_build or "onnx" not in extras
+
+    monkeypatch.setattr(run, "install_uv", lambda: "uv")
+    monkeypatch.setattr(run, "succeeds", succeeds)
+    with pytest.raises(SystemExit, match=r"^0$"):
+        run.main(["install", "spark"])
+    assert installed == [{"spark", "onnx"} if has_onnx_build else {"spark"}]
+    with pytest.raises(SystemExit, match="one or more of: boosters, "):
+        run.main(["install", "sparks"])
+
+
 def test_the_lock_file_names_only_the_public_index():
     lock = (run.ROOT / "uv.lock").read_text(encoding="utf-8")
     hosts = {address.split("/")[0] for address in lock.split("://")[1:]}

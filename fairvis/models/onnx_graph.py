@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairvis.core.errors import InputError
+from fairvis.core.extras import missing_extra
 from fairvis.core.roles import Roles
 from fairvis.core.text import listed, quoted
 from fairvis.models.adapter import (
@@ -33,9 +34,7 @@ def load_onnx(content: bytes) -> Callable[[Roles], Adapter]:
         import onnx
         import onnxruntime
     except ImportError:
-        raise InputError(
-            "ONNX files need an extra. Install it with: pip install 'fairvis[onnx]'", option="model"
-        ) from None
+        raise missing_extra("An ONNX file", "onnx") from None
     parts = list(_parts(onnx.load_model_from_string(content)))
     if any(isinstance(p, onnx.TensorProto) and (p.data_location or p.external_data) for p in parts):
         raise InputError(

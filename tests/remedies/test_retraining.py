@@ -159,7 +159,7 @@ def test_the_step_that_does_the_harm_is_found(monkeypatch):
     assert steps["Without the step “select”"].gap_change.value == 0
     assert steps["Without the step “encode”"].undefined
     assert not hasattr(own[-1], "coef_")
-    assert "It needs fairlearn" in " ".join(result.notes)
+    assert "It needs the “constraints” extra" in " ".join(result.notes)
 
 
 @pytest.mark.slow

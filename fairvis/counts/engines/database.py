@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy.sql import quoted_name
 
 from fairvis.core.errors import InputError
+from fairvis.core.extras import missing_extra
 from fairvis.core.text import listed, quoted
 from fairvis.counts.engines.addresses import failure
 from fairvis.counts.engines.engine import ROWS, Dialect, Engine, Kind, Parameters, flag_as_text
@@ -121,10 +122,7 @@ def _pool(address: str) -> sa.Engine:
             execution_options={"postgresql_readonly": True},
         )
     except ImportError:
-        raise InputError(
-            "PostgreSQL needs a driver that is not installed. Install FairVis with its "
-            '“postgres” extra: in its folder, run pip install ".[postgres]".'
-        ) from None
+        raise missing_extra("PostgreSQL", "postgres") from None
     except (sa.exc.SQLAlchemyError, ValueError) as error:
         raise failure("The database", error, address) from None
 

@@ -5,6 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from fairvis.core.errors import InputError
+from fairvis.core.extras import missing_extra
 from fairvis.core.text import quoted
 from fairvis.counts.engines.addresses import failure
 from fairvis.counts.engines.engine import ROWS, Dialect, Engine, Kind, Parameters, flag_as_text
@@ -55,10 +56,7 @@ def connect_to_spark(address: str, table: str | None, options: ReadOptions) -> E
     try:
         from pyspark.sql.connect.session import SparkSession
     except ImportError:
-        raise InputError(
-            "Spark's client is not installed. Install FairVis with its “spark” extra: in its "
-            'folder, run pip install ".[spark]".'
-        ) from None
+        raise missing_extra("Spark", "spark") from None
     identifier = ".".join(f"`{part.replace('`', '``')}`" for part in table.split("."))
     try:
         session = SparkSession(address)

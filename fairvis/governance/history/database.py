@@ -9,6 +9,7 @@ import sqlalchemy as sql
 from sqlalchemy.exc import SQLAlchemyError
 
 from fairvis.core.errors import InputError
+from fairvis.core.extras import missing_extra
 from fairvis.core.text import quoted
 from fairvis.counts.engines.addresses import split_password, with_password, without_secrets
 from fairvis.governance.history import schema
@@ -36,10 +37,7 @@ class Database:
                 connect_args={} if waiting in url.query else {waiting: _WAIT_SECONDS},
             )
         except ImportError:
-            raise InputError(
-                "A history in PostgreSQL needs its driver. Install fairvis[postgres].",
-                option="history",
-            ) from None
+            raise missing_extra("A history in PostgreSQL", "postgres") from None
 
     def read(self, query: sql.Select[*tuple[Any, ...]]) -> list[sql.RowMapping]:
         """Reading creates nothing, and works on a history that may not be written to."""

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from fairvis.core.errors import InputError
+from fairvis.core.extras import missing_extra
 from fairvis.core.text import listed, quoted
 from fairvis.language.access import HUB
 from fairvis.language.hub.encoder import Tokens, encoder_of, first_position, is_known, softmax
@@ -160,10 +161,7 @@ def _graph(path: Path, dimensions: int) -> _Forward:
 @contextmanager
 def _explained(spec: str) -> Iterator[None]:
     if not all(map(find_spec, _EXTRA)):
-        raise InputError(
-            "Models from a hub need an extra. Install it with: pip install 'fairvis[llm]'",
-            option="model",
-        )
+        raise missing_extra("A model from a hub", "llm")
     try:
         yield
     except InputError:

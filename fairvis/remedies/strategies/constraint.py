@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairvis.checks.items import CannotRunError
 from fairvis.core.arrays import Floats
+from fairvis.core.extras import missing_extra
 from fairvis.remedies.bench import Bench, Trained
 
 _CONSTRAINTS = {
@@ -46,7 +47,7 @@ def constrain(bench: Bench) -> Iterator[Trained]:
     try:
         from fairlearn import reductions
     except ImportError:
-        raise CannotRunError('It needs fairlearn: pip install "fairvis[constraints]".') from None
+        raise CannotRunError(str(missing_extra("It", "constraints"))) from None
 
     train, learner = bench.split.train, bench.learner
     rows, truth = train[:, np.newaxis], bench.split.truth[train].astype(int)

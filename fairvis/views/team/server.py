@@ -14,6 +14,7 @@ import uvicorn
 from streamlit.web.bootstrap import load_config_options
 
 from fairvis.core.errors import InputError
+from fairvis.core.extras import missing_extra
 from fairvis.core.resources import app_folder
 from fairvis.core.text import quoted
 from fairvis.governance.history.personal import prepare_history
@@ -69,10 +70,7 @@ def _check(team: Team) -> None:
     if sys.platform == "win32":
         raise InputError("A team's server cannot run on Windows. Use Linux, or a container.")
     if team.oidc is not None and find_spec("authlib") is None:
-        raise InputError(
-            "Signing in needs a library that is not installed. Install FairVis with its “team” "
-            'extra: in its folder, run pip install ".[team]".'
-        )
+        raise missing_extra("Signing in", "team")
     if team.tls is not None:
         try:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

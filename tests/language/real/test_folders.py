@@ -47,7 +47,7 @@ def test_each_family_gives_what_transformers_gives(family):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(networks, "find_spec", lambda _: None)
-    with pytest.raises(InputError, match=r"fairvis\[llm\]"):
+    with pytest.raises(InputError, match="“llm” extra"):
         llm.weat(model=f"hub:{TINY / 'bert'}")
 
 
