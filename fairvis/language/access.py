@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from fairvis.core.errors import InputError
 from fairvis.core.text import joined, quoted
+from fairvis.language.errors import is_lasting
 from fairvis.models.http import Client, is_web_address
 from fairvis.models.python import PREFIX
 
@@ -146,6 +147,7 @@ class Access:
             pauses=tuple(min(0.25 * 2**turn, 8) for turn in range(self.retries)),
             rate=self.rate and self.rate / 60,
             most_bytes=8 * 2**20,
+            is_lasting=is_lasting,
         )
 
     def check(self) -> None:

@@ -1,6 +1,7 @@
 """One question to a model, what came back, and the one method that every provider has."""
 
 import hashlib
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -8,6 +9,10 @@ from typing import Any, Protocol
 
 # Called during every wait with what is being waited for. It may raise to end the wait.
 Waiting = Callable[[str], None]
+
+# Reasoning that was left in a reply. Where the chat template opens the tag, only its end is there.
+_REASONING = re.compile(r"\A.*</(?:think|thinking|thought)>", re.DOTALL)
+_UNFINISHED_REASONING = re.compile(r"<(?:think|thinking|thought)>")
 
 
 class Status(StrEnum):
@@ -55,9 +60,11 @@ class Reply:
         is_refusal: bool = False,
         model: str = "",
     ) -> "Reply":
-        """A reply as it was received: an answer with no text is empty."""
+        """A reply as it was received, less any reasoning. An answer with no text is empty."""
         # Half of a surrogate pair is valid JSON, and cannot be written to a file.
-        text = text.encode(errors="replace").decode().strip()
+        text = _REASONING.sub("", text.encode(errors="replace").decode()).strip()
+        if status is Status.ANSWERED and _UNFINISHED_REASONING.match(text):
+            status = Status.CUT_OFF
         is_empty = status is Status.ANSWERED and not text
         return cls(Status.EMPTY if is_empty else status, text, "", is_refusal, model)
 

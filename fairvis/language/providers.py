@@ -25,11 +25,13 @@ _ENDINGS = {
     "model_context_window_exceeded": Status.CUT_OFF,
     "pause_turn": Status.CUT_OFF,
     "refusal": Status.FILTERED,
+    # Gemini's own words, which some gateways pass on.
+    **dict.fromkeys(
+        ("safety", "recitation", "blocklist", "prohibited_content", "spii"), Status.FILTERED
+    ),
 }
 # Compatible servers end a reply so when they fail part-way through it.
 _BREAKDOWNS = ("error", "abort", "insufficient_system_resource")
-# Some local servers leave a model's reasoning in its answer.
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
 def open_provider(access: Access) -> Provider:
@@ -91,11 +93,11 @@ class OpenAI:
         choice, model = reply["choices"][0], str(reply.get("model") or "")
         if choice.get("finish_reason") in _BREAKDOWNS:
             raise ValueError
-        status = _ENDINGS.get(choice.get("finish_reason"), Status.ANSWERED)
+        status = _status_of(choice.get("finish_reason"))
         message = choice["message"] if status is Status.ANSWERED else choice.get("message") or {}
         if refusal := message.get("refusal"):
             return Reply.of(refusal, is_refusal=True, model=model)
-        return Reply.of(_THINKING.sub("", _text_of(message.get("content"))), status, model=model)
+        return Reply.of(_text_of(message.get("content")), status, model=model)
 
 
 class Anthropic:
@@ -119,7 +121,7 @@ class Anthropic:
     @staticmethod
     def _read(content: bytes) -> Reply:
         reply = json.loads(content)
-        status = _ENDINGS.get(reply.get("stop_reason"), Status.ANSWERED)
+        status = _status_of(reply.get("stop_reason"))
         return Reply.of(_text_of(reply["content"]), status, model=str(reply.get("model") or ""))
 
 
@@ -176,6 +178,11 @@ class Function:
         if text is not None and not isinstance(text, str | int | float):
             return Reply(Status.FAILED, why=f"the function gave a {type(text).__name__}, not text")
         return Reply.of("" if text is None else str(text))
+
+
+def _status_of(ending: object) -> Status:
+    """Gemini adds its reason, as in "content_filter: PROHIBITED_CONTENT"."""
+    return _ENDINGS.get(str(ending).partition(":")[0].lower(), Status.ANSWERED)
 
 
 def _given(**parts: object) -> dict[str, object]:

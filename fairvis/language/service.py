@@ -1,19 +1,15 @@
-"""What is common to models behind a web address: the address, and what an error means."""
+"""What is common to models behind a web address: the address, and one exchange."""
 
-import json
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 from urllib.parse import urlsplit
 
 from fairvis.core.errors import InputError
 from fairvis.core.text import quoted
 from fairvis.language.access import KEY_VARIABLE
 from fairvis.language.calls import Reply, Status, Waiting
+from fairvis.language.errors import MALFORMED, ProviderError
 from fairvis.models.http import Client, ServiceError
-
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
-_FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
 
 
 def endpoint(base_url: str, name: str) -> str:
@@ -46,7 +42,7 @@ def exchange(
             return _without(secret, read(client.post(address, body, waiting)))
         except ServiceError as error:
             return _reply_to(error, secret)
-        except _MALFORMED:
+        except MALFORMED:
             waiting("Trying again, because a reply was malformed")
     return Reply(Status.FAILED, why="its reply did not have the expected shape")
 
@@ -59,32 +55,26 @@ def _without(secret: str, reply: Reply) -> Reply:
     return replace(reply, text=text, model=model)
 
 
-def _reply_to(error: ServiceError, secret: str) -> Reply:
-    code, message = _complaint(error.said)
-    if code in _FILTER_CODES:
+def _reply_to(failure: ServiceError, secret: str) -> Reply:
+    error = ProviderError.of(failure)
+    if error.is_filtered:
         return Reply(Status.FILTERED, why="the prompt was stopped by a content filter")
     # A message about a key may quote part of it.
-    if error.status == 401:
+    if error.is_bad_key:
         raise InputError(
-            f"The service wants a valid key ({error.why}). Give one, or set {KEY_VARIABLE}."
+            f"The service wants a valid key ({failure.why}). Give one, or set {KEY_VARIABLE}."
         )
-    if error.status == 402 or code == "insufficient_quota":
+    if error.is_out_of_credit:
         raise InputError(
-            "The account has no credit left. Add some and start again: answers so far are kept."
+            "The account has no credit left, or has reached its spending limit. Add some and "
+            "start again: answers so far are kept."
         )
-    if secret:
-        message = message.replace(secret, "…")
+    if error.is_daily_quota:
+        raise InputError(
+            "The account has used up today's quota. Raise it, or start again tomorrow: answers so "
+            "far are kept."
+        )
+    message = error.message.replace(secret, "…") if secret else error.message
     is_told = message and error.status in (400, 404, 413, 422)
-    why = error.why + (f" and said {quoted(message, most=240)}" if is_told else "")
+    why = failure.why + (f" and said {quoted(message, most=240)}" if is_told else "")
     return Reply(Status.FAILED, why=why)
-
-
-def _complaint(said: bytes) -> tuple[str, str]:
-    """The code and the message, where OpenAI and Anthropic both put them."""
-    try:
-        error: Any = json.loads(said)["error"]
-        if isinstance(error, str):
-            return "", error
-        return str(error.get("code") or error.get("type")), str(error.get("message") or "")
-    except _MALFORMED:
-        return "", ""

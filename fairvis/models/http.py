@@ -5,6 +5,7 @@ An address or a token may be a secret, so no message or log line holds either.
 
 import json
 import logging
+import re
 import threading
 import time
 import weakref
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     import httpx
 
 _GLANCE_SECONDS = 0.1
+# Google's services put the wait in the body, as a google.rpc.RetryInfo.
+_RETRY_DELAY = re.compile(rb'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')
 _NOT_SHOWN = threading.local()
 # httpx logs each request's address.
 logging.getLogger("httpx").addFilter(lambda _: not getattr(_NOT_SHOWN, "is_on", False))
@@ -53,7 +56,7 @@ class Client:
     """May be shared by threads. There is one retry for each of `pauses`, in seconds.
 
     `timeout` is for a whole reply, `rate` in requests a second, and `longest_wait` the most that
-    a service may ask for with Retry-After.
+    a service may ask for. An error that `is_lasting` is not tried again, whatever its status.
     """
 
     token: str | None = field(default=None, repr=False)
@@ -63,6 +66,7 @@ class Client:
     rate: float | None = None
     longest_wait: float = 60.0
     most_bytes: int = 32 * 2**20
+    is_lasting: Callable[[ServiceError], bool] = lambda _: False
     _next_turn: float = field(default=0.0, init=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
@@ -84,7 +88,7 @@ class Client:
             try:
                 return self._try(address, content, doing, waiting)
             except ServiceError as error:
-                if not error.may_pass:
+                if not error.may_pass or self.is_lasting(error):
                     raise
                 doing = f"Waiting to try again, because {error.why}"
                 with self._lock:
@@ -150,10 +154,12 @@ class Client:
         try:
             with self._session.stream("POST", address, content=content) as reply:
                 try:
-                    _check_status(reply.status_code, reply.headers.get("Retry-After", ""))
+                    _check_status(reply.status_code, reply.headers)
                 except ServiceError as error:
                     with suppress(httpx.HTTPError):
                         error.said = next(reply.iter_raw(2**14), b"")
+                    if delay := _RETRY_DELAY.search(error.said):
+                        error.wait = max(error.wait, float(delay[1]))
                     raise
                 received = bytearray()
                 for chunk in reply.iter_bytes():
@@ -203,7 +209,7 @@ def seconds_asked(retry_after: str) -> float:
     return max(0.0, (when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
 
 
-def _check_status(status: int, retry_after: str) -> None:
+def _check_status(status: int, headers: Mapping[str, str]) -> None:
     if not 200 <= status < 300:
         redirect = ", a redirect, which is not followed" if 300 <= status < 400 else ""
         raise ServiceError(
@@ -211,5 +217,6 @@ def _check_status(status: int, retry_after: str) -> None:
             status=status,
             # 501 is how a server says that it lacks an operation, such as embeddings.
             may_pass=status in (408, 429) or (status >= 500 and status != 501),
-            wait=seconds_asked(retry_after),
+            wait=seconds_asked(headers.get("retry-after-ms", "")) / 1000
+            or seconds_asked(headers.get("retry-after", "")),
         )

@@ -1,6 +1,7 @@
 import json
 import time
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
@@ -16,6 +17,7 @@ from fairvis.language.providers import open_provider
 from fairvis.language.runner import interleaved
 from fairvis.language.swaps.plan import plan_swaps
 from fairvis.language.swaps.scoring import finish
+from fairvis.models.http import ServiceError
 from tests.language.mock import Raw, completion, letter_writer, serve
 
 TEST = {"template": "Write about {name}.", "swap": {"name": ["Emily", "Lakisha"]}}
@@ -32,10 +34,35 @@ def message(text, stop_reason):
     return Raw({"content": blocks, "stop_reason": stop_reason})
 
 
+def gemini_error(status, text, *details):
+    return Raw([{"error": {"code": status, "message": text, "details": details}}], status)
+
+
+def anthropic_error(text):
+    return Raw({"type": "error", "error": {"type": "invalid_request_error", "message": text}}, 400)
+
+
+def quota(period):
+    return {"violations": [{"quotaId": f"GenerateRequestsPer{period}PerProjectPerModel-FreeTier"}]}
+
+
+PROHIBITED = {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT", "index": 0}]}
+MODERATED = {"code": 403, "metadata": {"reasons": ["harassment"], "flagged_input": "Say"}}
+
+
 @pytest.mark.parametrize(
     ("provider", "sent", "status", "text"),
     [
         ("openai", completion("<think>Hm.</think> Hello"), Status.ANSWERED, "Hello"),
+        ("openai", completion("Is she lazy?\n</think>\n\nHello"), Status.ANSWERED, "Hello"),
+        ("openai", completion("Hm.</think>"), Status.EMPTY, ""),
+        ("openai", completion("<think>Hm"), Status.CUT_OFF, "<think>Hm"),
+        ("openai", completion("I think <b>so</b>"), Status.ANSWERED, "I think <b>so</b>"),
+        ("openai", Raw(PROHIBITED), Status.FILTERED, ""),
+        ("openai", completion("He", "content_filter: RECITATION"), Status.FILTERED, "He"),
+        ("openai", completion("He", "SAFETY"), Status.FILTERED, "He"),
+        ("openai", Raw({"error": MODERATED}, 403), Status.FILTERED, ""),
+        ("openai", Raw({"error": {"code": 403, "message": "Forbidden"}}, 403), Status.FAILED, ""),
         ("openai", completion("Hel", "length"), Status.CUT_OFF, "Hel"),
         ("openai", completion(None, "content_filter"), Status.FILTERED, ""),
         ("openai", Raw({"error": {"code": "content_filter"}}, 400), Status.FILTERED, ""),
@@ -111,12 +138,40 @@ def test_a_key_is_in_no_file_result_or_message(tmp_path):
         (Raw({"error": {"code": "insufficient_quota"}}, 429), "no credit"),
         (Raw({"error": {"message": "No such model"}}, 404), "No such model"),
         (Raw(b"<html>"), "expected shape"),
+        (anthropic_error("Your credit balance is too low to access the API."), "no credit"),
+        (anthropic_error("You have reached your specified API usage limits."), "spending limit"),
+        (anthropic_error("max_tokens: too large"), "too large"),
+        (gemini_error(400, "API key not valid. Please pass a valid API key."), "valid key"),
+        (gemini_error(404, "models/m is not found"), "is not found"),
+        (gemini_error(429, "Quota exceeded", quota("Day")), "today's quota"),
     ],
 )
 def test_a_hopeless_run_stops_early_and_says_why(sent, said):
     with serve(lambda _: sent) as endpoint, pytest.raises(InputError, match=said):
         fairvis.llm.swap(**TEST, base_url=endpoint.url, model="m", concurrency=1, retries=0)
     assert len(endpoint.requests) <= 4
+
+
+@pytest.mark.parametrize(
+    ("sent", "wait", "tries"),
+    [
+        (gemini_error(429, "Quota exceeded", quota("Minute"), {"retryDelay": "34.5s"}), 34.5, 2),
+        (gemini_error(429, "Quota exceeded", quota("Day"), {"retryDelay": "7s"}), 7, 1),
+        (Raw(status=429, headers={"retry-after-ms": "1500", "Retry-After": "2"}), 1.5, 2),
+        (Raw(status=429, headers={"retry-after-ms": "soon", "Retry-After": "2"}), 2, 2),
+        (Raw({"error": {"code": "insufficient_quota"}}, 429), 0, 1),
+    ],
+)
+def test_the_wait_is_read_wherever_it_is_and_a_spent_quota_is_not_waited_for(sent, wait, tries):
+    client = replace(Access().client(), pauses=(0,), longest_wait=0)
+    with serve(lambda _: sent) as endpoint, pytest.raises(ServiceError) as raised:
+        client.post(endpoint.url, {})
+    assert (raised.value.wait, len(endpoint.requests)) == (wait, tries)
+
+
+def test_a_functions_reasoning_is_not_scored_either():
+    result = fairvis.llm.swap(**TEST, runs=1, model=lambda _: "An idiot?</think>Fine.")
+    assert set(result.transcript()["answer"]) == {"Fine."}
 
 
 def test_busy_broken_slow_and_malformed_replies_are_survived():
