@@ -16,13 +16,13 @@ from fairvis.metrics.catalogue import SELECTION_RATE, shares_of
 from fairvis.metrics.metric import Share
 from fairvis.metrics.rules import Rule, rules_in_force
 from fairvis.remedies.question import Question, settings_for
-from fairvis.remedies.sweep import grid_of, sweep
+from fairvis.remedies.sweep import Swept, grid_of, sweep
 from fairvis.subgroups.compare import compare_family
 from fairvis.subgroups.details import GroupFinding
 from fairvis.subgroups.groups import Grouping, audit_metric, families
 from fairvis.subgroups.missing import BLANK_DECISIONS, UNEVEN_LABELS, blank_doubts, label_doubts
 from fairvis.subgroups.references import Comparison
-from fairvis.subgroups.risk import depth_for, family_settings
+from fairvis.subgroups.risk import depth_for, family_settings, leading_names
 from fairvis.subgroups.sentences import is_weighed
 from fairvis.tables.population import Population
 
@@ -59,12 +59,15 @@ CutOff = Finding[CutOffDetails]
 
 @dataclass(frozen=True, eq=False)
 class Curve:
+    """`judged_at_best` is the whole audit at the best cut-off, whatever the question is about."""
+
     question: Question
     metric: Share
     rule: Rule | None
     points: tuple[CutOff, ...]
     is_every_score: bool
     people: int
+    judged_at_best: tuple[GroupFinding, ...] = ()
 
     @property
     def current(self) -> CutOff:
@@ -136,17 +139,19 @@ def badness(finding: Finding[Any], metric: Share) -> float:
     return finding.ratio.value * (1 if metric.higher_is_worse else -1)
 
 
-def _curve(population: Population, settings: Settings, question: Question) -> Curve:
-    # The table's own words for a decision may name the current cut-off.
-    words = replace(population.wording, yes="reached the cut-off", no="scored under the cut-off")
-    shares = shares_of(replace(population, wording=words))
-    metric, grid = shares[question.metric], grid_of(population)
+def _audits(
+    population: Population,
+    settings: Settings,
+    metric: Share,
+    cut_offs: Sequence[float],
+    attribute: str | None = None,
+) -> tuple[dict[Grouping, Swept], list[list[GroupFinding]]]:
+    """The counts of each grouping, and the audit's findings at each cut-off."""
     tiers = [list(each) for each in families(population, depth_for(metric, settings))]
-    if question.attribute is not None:
+    if attribute is not None:
         tiers = tiers[:1]
     groupings: list[Grouping] = [(), *(grouping for tier in tiers for grouping in tier)]
-    counted = sweep(population, grid.cut_offs, groupings)
-    swept = dict(zip(groupings, counted, strict=True))
+    swept = dict(zip(groupings, sweep(population, cut_offs, groupings), strict=True))
     rules = {
         g: rules_in_force(population, settings, len(g)).get(metric.name) for g in groupings[1:]
     }
@@ -180,8 +185,18 @@ def _curve(population: Population, settings: Settings, question: Question) -> Cu
             for findings in family
             for finding in findings
             if finding.reference is not None and is_weighed(finding)
-            if question.attribute is None or question.attribute in finding.slice
+            if attribute is None or attribute in finding.slice
         ]
+
+    return swept, [judged(step) for step in range(len(cut_offs))]
+
+
+def _curve(population: Population, settings: Settings, question: Question) -> Curve:
+    # The table's own words for a decision may name the current cut-off.
+    words = replace(population.wording, yes="reached the cut-off", no="scored under the cut-off")
+    shares = shares_of(replace(population, wording=words))
+    metric, grid = shares[question.metric], grid_of(population)
+    swept, every = _audits(population, settings, metric, grid.cut_offs, question.attribute)
 
     def worst_of(findings: Sequence[GroupFinding]) -> GroupFinding | None:
         # A small group's ratio swings too far from one cut-off to the next to draw a curve by.
@@ -192,7 +207,6 @@ def _curve(population: Population, settings: Settings, question: Question) -> Cu
         return round(float(cells.tally.moments(shares[name].counted)[cell, 0]))
 
     now = grid.cut_offs.index(float(population.roles.threshold or 0))
-    every = [judged(step) for step in range(len(grid.cut_offs))]
     today = worst_of(every[now])
 
     def change(name: str, step: int, group: Slice = EVERYONE) -> int:
@@ -223,9 +237,17 @@ def _curve(population: Population, settings: Settings, question: Question) -> Cu
         return _finding(metric, worst, details)
 
     points = tuple(point(step, findings) for step, findings in enumerate(every))
-    return Curve(
-        question, metric, rules[groupings[1]], points, grid.is_every_score, population.rows.analysed
-    )
+    rule = rules_in_force(population, settings, 1).get(metric.name)
+    curve = Curve(question, metric, rule, points, grid.is_every_score, population.rows.analysed)
+    if (best := curve.best) is None:
+        return curve
+    judged: list[GroupFinding] = []
+    for name in filter(shares.__contains__, leading_names(population, settings)):
+        if name == metric.name and question.attribute is None:
+            judged += every[grid.cut_offs.index(best.details.threshold)]
+        else:
+            judged += _audits(population, settings, shares[name], [best.details.threshold])[1][0]
+    return replace(curve, judged_at_best=tuple(judged))
 
 
 def _finding(metric: Share, worst: GroupFinding | None, details: CutOffDetails) -> CutOff:

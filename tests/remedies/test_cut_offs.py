@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 import numpy as np
@@ -173,3 +174,20 @@ def test_no_cut_off_clears_a_group_whose_scores_are_mostly_blank(is_blank):
     result = fairvis.alternatives(people, retrain=False, **{**SCORED, "protected": "sex"})
     assert any(finding.details.unsettled == 0 for finding in result.findings) is not is_blank
     assert ("is blank for" in str(result)) is is_blank
+
+
+@pytest.mark.parametrize("attribute", [None, "sex"])
+def test_the_headline_counts_the_groups_that_an_audit_at_that_cut_off_fails(attribute):
+    rng, rows = np.random.default_rng(0), 6000
+    sex, race = rng.choice(["F", "M"], rows), rng.choice(["A", "B", "C"], rows)
+    score = (rng.random(rows) - 0.15 * (sex == "F") - 0.4 * (race == "C")).round(1)
+    frame = pd.DataFrame(
+        {"sex": sex, "race": race, "score": score, "y": rng.integers(2, size=rows)}
+    )
+    roles = {"protected": ["sex", "race"], "score": "score", "label": "y", "label_positive": 1}
+    said = str(
+        fairvis.alternatives(frame, threshold=0.5, attribute=attribute, retrain=False, **roles)
+    )
+    best, outside = re.search(r"A cut-off of (\S+) .*, and (\d+) groups would still", said).groups()
+    audit = fairvis.audit(frame, threshold=float(best.replace("−", "-")), **roles)
+    assert int(outside) == len({each.slice for each in audit.findings if each.verdict == "fail"})

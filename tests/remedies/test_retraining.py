@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import linregress
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, VotingClassifier
 from sklearn.feature_selection import SelectKBest
@@ -89,6 +90,48 @@ def test_levelling_down_and_a_newly_opened_gap_are_warned_of(planted):
     assert choose(bench, [tried(0.3)]) == []
     assert "gap in the selection rate for “Male”" in " ".join(tried(0.7).details.warnings)
     assert found.recommended.details.warnings == ()
+
+
+def only(strategy, monkeypatch):
+    kept = [each for each in STRATEGIES if each.name == strategy]
+    monkeypatch.setattr("fairvis.remedies.retraining.STRATEGIES", kept)
+    monkeypatch.setattr("fairvis.remedies.retraining.steps_of", lambda _: ())
+
+
+def test_ltdd_gives_the_papers_model_which_reads_no_protected_column(monkeypatch):
+    only("untie", monkeypatch)
+    rng, rows = np.random.default_rng(0), 4000
+    sex, (skill, hours, years) = rng.integers(2, size=rows), rng.normal(size=(3, rows))
+    inputs = pd.DataFrame(
+        {"sex": sex, "skill": skill, "hours": hours + sex, "years": years + sex / 5}
+    )
+    truth = (skill + inputs.hours + sex - 1 + rng.logistic(size=rows) > 0) * 1
+    own = LogisticRegression().fit(inputs, truth)
+    result = fairvis.alternatives(inputs.assign(did_well=truth), pipeline=own, **ROLES)
+    ours = result.predictions("untie")
+
+    trains, untied = (ours.part == "train").to_numpy(), inputs.drop(columns="sex")
+    for name in untied:
+        if (line := linregress(sex[trains], untied[name][trains])).pvalue < 0.05:
+            untied[name] -= line.intercept + line.slope * sex
+    papers = LogisticRegression().fit(untied[trains], truth[trains]).predict_proba(untied)[:, 1]
+    assert ours.score.to_numpy() == pytest.approx(papers, abs=0.005)
+    now, after = of_check(result, "retrained")
+    assert abs(now.gap.value) > 0.3 > 0.05 > abs(after.gap.value)
+    recipe = json.loads(result.recipe("untie"))
+    assert recipe["features"] == ["skill", "hours", "years"]
+    assert list(recipe["how"]["added_for_each_group"]) == ["hours", "years"]
+
+
+def test_the_headline_counts_every_group_that_the_alternatives_audit_fails(monkeypatch):
+    only("drop", monkeypatch)
+    frame = applicants(0, proxy=1)
+    frame["race"] = np.where(frame.skill + np.resize([-1, 0, 1], len(frame)) > 0, "A", "B")
+    roles = {**DECIDED, "protected": ["sex", "race"], "attribute": "sex"}
+    result = fairvis.alternatives(frame, pipeline=pipeline(), **roles)
+    failing = {each.slice for each in result.audit().findings if each.verdict == "fail"}
+    assert len(failing) == 3
+    assert "3 groups would still be outside the limit: “race B”" in " ".join(str(result).split())
 
 
 def test_nobody_is_in_two_parts():

@@ -79,7 +79,7 @@ STRATEGIES = (
     Strategy(
         "untie",
         "Remove the proxies' dependence",
-        "Each group's average is taken off the amounts that give it away.",
+        "Each group's average is taken off the amounts, and the protected column is dropped.",
         "LTDD: Li et al., 2022",
         columns.untie,
         effort=1,

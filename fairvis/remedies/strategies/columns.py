@@ -9,12 +9,14 @@ import pandas as pd
 from fairvis.checks.columns import encoding_of, needed_columns, values_of
 from fairvis.checks.dependence import without_dependence
 from fairvis.checks.items import CannotRunError
+from fairvis.core.arrays import Ints
 from fairvis.core.text import listed, quoted
 from fairvis.remedies.bench import Bench, Trained
 from fairvis.remedies.learner import built_in
 from fairvis.tables.sampling import SEED
 
 _MOST_PROXIES = 3
+_LTDD_ALPHA = 0.05
 
 
 def drop(bench: Bench) -> Iterator[Trained]:
@@ -31,26 +33,53 @@ def drop(bench: Bench) -> Iterator[Trained]:
 
 
 def untie(bench: Bench) -> Iterator[Trained]:
-    """Only amounts: a category with its group's shares taken off would name the group outright."""
-    split, inputs = bench.split, bench.learner.inputs.copy()
-    amounts = [n for n in bench.proxies if split.population.attribute(n).numbers is not None]
-    if not (amounts := [n for n in amounts if pd.api.types.is_numeric_dtype(inputs[n])]):
-        raise CannotRunError("It needs a proxy that is an amount, and none was found.")
+    """LTDD (Li et al., 2022): amounts lose the part that goes with the group, whose column goes.
+
+    Only amounts: a category with its group's shares taken off would name the group outright.
+    """
+    split, protected = bench.split, bench.split.population.roles.protected
+    dropped = tuple(n for n in bench.group if n in protected and n in bench.learner.columns)
+    learner = bench.learner.without(dropped, split)
+    inputs, slots = learner.inputs.copy(), bench.slots[split.train]
+    amounts = [
+        name
+        for name in learner.columns
+        if name not in dropped
+        and split.population.attribute(name).numbers is not None
+        and pd.api.types.is_numeric_dtype(inputs[name])
+        and _goes_with_group(inputs[name].iloc[split.train], slots)
+    ]
+    if not amounts:
+        raise CannotRunError("It needs an amount that differs between the groups, and none does.")
     training, shifts = split.part(split.train, bench.current), {}
     groups = training.attribute(bench.attribute).values
     for name in amounts:
         untied = without_dependence(training, name, bench.attribute)[name]
         before = pd.Series(training.attribute(name).numbers)
-        moved = (untied - before).groupby(bench.slots[split.train]).mean()
+        moved = (untied - before).groupby(slots).mean()
         shift = moved.reindex(range(len(groups) + 1)).fillna(0).to_numpy()
         inputs[name] = inputs[name] + shift[bench.slots]
         shifts[name] = dict(zip(groups, shift[1:].tolist(), strict=True))
+    title = f"Remove the dependence of {listed(amounts, most=3)}"
     yield Trained(
-        f"Remove the dependence of {listed(amounts, most=3)}",
-        bench.train(replace(bench.learner, inputs=inputs)),
-        {"added_for_each_group": shifts},
+        f"{title}, and drop {listed(dropped)}" if dropped else title,
+        bench.train(replace(learner, inputs=inputs)),
+        {"added_for_each_group": shifts, "dropped": dropped},
+        dropped,
         adjusts_by_group=True,
     )
+
+
+def _goes_with_group(amount: pd.Series, slots: Ints) -> bool:
+    """By the F test, which for two groups is the paper's test of the regression's slope."""
+    from scipy.stats import f_oneway
+
+    values = amount.to_numpy(float, na_value=np.nan)
+    is_known = np.isfinite(values) & (slots > 0)
+    samples = [values[is_known & (slots == slot)] for slot in np.unique(slots[is_known])]
+    if not 1 < len(samples) < is_known.sum() or np.ptp(values[is_known]) == 0:
+        return False
+    return bool(f_oneway(*samples).pvalue < _LTDD_ALPHA)
 
 
 def mask(bench: Bench) -> Iterator[Trained]:

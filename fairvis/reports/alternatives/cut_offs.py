@@ -11,6 +11,7 @@ from fairvis.core.slices import reference_label
 from fairvis.core.text import counted, number, people, percent, points, quoted
 from fairvis.remedies.cut_offs import Curve, CutOff
 from fairvis.remedies.sweep import GRID_STEPS
+from fairvis.reports.alternatives.remaining import still_outside
 from fairvis.reports.documents.blocks import Cell, Column, IntervalChart, IntervalRow
 from fairvis.tables.population import Population
 
@@ -47,15 +48,15 @@ def _answer(curve: Curve) -> list[str]:
             standing,
             "Without ground truth, the cost of a change in accuracy is not known.",
         ]
-    limit = ""
-    if best.details.outside is not None:
-        limit = (
-            f", and {counted(best.details.outside, 'group')} would still be outside the limit"
-            if best.details.outside
-            else ", though it is not shown that every group would be within the limit"
-            if best.details.unsettled
-            else ", and every group that can be judged would be within the limit"
-        )
+    verdicts = {finding.verdict for finding in curve.judged_at_best} - {None}
+    if outside := still_outside(curve.judged_at_best):
+        limit = f", and {outside}"
+    elif Verdict.INCONCLUSIVE in verdicts:
+        limit = ", though it is not shown that every group would be within the limit"
+    elif verdicts:
+        limit = ", and every group that can be judged would be within the limit"
+    else:
+        limit = ""
     lead = (
         f"A cut-off of {number(best.details.threshold)} would move the worst-off group's ratio "
         f"from {labels.ratio(now.ratio)[0]} to {labels.ratio(best.ratio)[0]}{limit}."

@@ -11,9 +11,10 @@ from fairvis.remedies.choosing import Conclusion
 from fairvis.remedies.measuring import is_above_zero
 from fairvis.remedies.retraining import Retraining
 from fairvis.reports.alternatives.columns import column_cautions
+from fairvis.reports.alternatives.remaining import still_outside
 from fairvis.reports.documents.blocks import Cell, Column, IntervalChart, IntervalRow, Table
 from fairvis.subgroups.details import GroupFinding
-from fairvis.subgroups.groups import audit_metric
+from fairvis.subgroups.groups import audit_metric, leading_audits
 from fairvis.subgroups.missing import BLANK_DECISIONS
 
 REGIONS = (
@@ -240,14 +241,15 @@ def side_by_side(found: Retraining, candidate: Candidate, metric: str) -> Table:
 def _verdict(found: Retraining, candidate: Candidate) -> str:
     """A narrower gap must not be mistaken for one that is within the limit."""
     bench, part = found.bench, candidate.part
-    audit = audit_metric(part, shares_of(part)[bench.metric.name], bench.settings)
+    judged = [each for audit in leading_audits(part, bench.settings) for each in audit.judged]
     # A slice has no verdict of its own.
     remains = found.question.slice is not None and bool(candidate.finding.confirmed)
     said = " A confirmed gap would remain." * remains
-    verdicts = [each.verdict for each in audit.groupings.get((bench.attribute,), audit.cells)]
-    if failing := verdicts.count(Verdict.FAIL):
-        return f"{said} {counted(failing, 'group')} would still be outside the limit."
-    is_open = Verdict.INCONCLUSIVE in verdicts or _has_blank_doubt(bench)
+    if outside := still_outside(judged):
+        return f"{said} {outside}."
+    is_open = any(each.verdict is Verdict.INCONCLUSIVE for each in judged) or _has_blank_doubt(
+        bench
+    )
     return said + " It is not shown that every group would be within the limit." * is_open
 
 
