@@ -31,6 +31,7 @@ class _Provider(ThreadingHTTPServer):
         self.accounts, self.key = accounts, RSAKey.generate_key(2048, {"kid": "only"})
         self.home = f"http://{LOOPBACK}:{self.server_port}"
         self.granted: dict[str, dict[str, Any]] = {}
+        self.userinfo: dict[str, dict[str, Any]] = {}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -43,11 +44,17 @@ class _Handler(BaseHTTPRequestHandler):
                 issuer=home,
                 authorization_endpoint=f"{home}/authorize",
                 token_endpoint=f"{home}/token",
+                userinfo_endpoint=f"{home}/userinfo",
                 jwks_uri=f"{home}/keys",
                 id_token_signing_alg_values_supported=["RS256"],
             )
         elif path == "/keys":
             self._json(keys=[self.server.key.as_dict(private=False)])
+        elif path == "/userinfo":
+            if told := self.server.userinfo.get(self.headers["Authorization"]):
+                self._json(**told)
+            else:
+                self._reply("", {}, HTTPStatus.UNAUTHORIZED)
         else:
             names = (*self.server.accounts, "Cancel")
             buttons = "".join(f'<button name="sub" value="{n}">{n}</button>' for n in names)
@@ -75,10 +82,12 @@ class _Handler(BaseHTTPRequestHandler):
             return
         now = int(time.time())
         claims = {"iss": self.server.home, "aud": CLIENT, "iat": now, "exp": now + 3600}
-        token = jwt.encode(
-            {"alg": "RS256", "kid": "only"}, claims | self.server.granted.pop(code), self.server.key
-        )
-        self._json(access_token=secrets.token_hex(), token_type="Bearer", id_token=token)
+        claims |= self.server.granted.pop(code)
+        access_token = f"access-{secrets.token_hex()}"
+        if told := claims.pop("userinfo", None):
+            self.server.userinfo[f"Bearer {access_token}"] = {"sub": claims["sub"], **told}
+        token = jwt.encode({"alg": "RS256", "kid": "only"}, claims, self.server.key)
+        self._json(access_token=access_token, token_type="Bearer", id_token=token)
 
     def _json(self, **content: Any) -> None:
         self._reply(json.dumps(content), {"Content-Type": "application/json"})
@@ -93,7 +102,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def start_provider(accounts: Mapping[str, Mapping[str, Any]]) -> Iterator[dict[str, str]]:
-    """Each account has a name and the claims of its token. It gives the [oidc] to use."""
+    """Each account has a name and the claims of its token. It gives the [oidc] to use.
+
+    Claims under "userinfo" are told only at that endpoint.
+    """
     with _Provider(accounts) as provider:
         threading.Thread(target=provider.serve_forever, daemon=True).start()
         try:

@@ -38,6 +38,13 @@ class Tab:
     def press(self, label: str, *typed: WidgetState) -> None:
         self.change(WidgetState(id=self.widget("button", label).id, trigger_value=True), *typed)
 
+    def redirect_after(self, label: str) -> str:
+        """Where a press of this button sends the browser."""
+        message = BackMsg()
+        button = message.rerun_script.widget_states.widgets.add()
+        button.id, button.trigger_value = self.widget("button", label).id, True
+        return str(self._answer(message, "auth_redirect").url)
+
     def choose(self, label: str, option: str, kind: str = "selectbox") -> None:
         self.change(self.typed(kind, label, option))
 

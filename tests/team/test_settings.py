@@ -13,6 +13,8 @@ from fairvis.views.team.settings import load_team
 FIXTURE = Path(__file__).parents[1] / "formats" / "team-1.toml"
 VARIABLES = ("SIGN_IN_SECRET", "WAREHOUSE_PASSWORD", "SCREENING_TOKEN", "ASSISTANT_KEY")
 WITHOUT_OIDC = {"oidc": None}
+GUID = "11111111-aaaa-bbbb-cccc-000000000000"
+ENTRA = {"tenant": GUID, "roles": ["Audit"]}
 
 
 @pytest.fixture
@@ -71,6 +73,12 @@ def test_the_list_matches_whole_addresses_and_whole_domains(file, person, may_en
         ({"people": None}, r"add \[people\]"),
         ({"people": {}}, "list the emails or the domains"),
         ({"people": {"domains": ["*.example.org"]}}, r"no @ and no \*"),
+        ({"people": {"entra": {"roles": ["Audit"]}}}, "people.entra.tenant: add it"),
+        ({"people": {"entra": {"tenant": GUID}}}, "list the users, the roles or the groups"),
+        ({"people": {"entra": ENTRA | {"tenant": "common"}}}, "the id that Entra shows"),
+        ({"people": {"entra": ENTRA | {"users": {"*": GUID}}}}, "write a whole address"),
+        ({"people": {"entra": ENTRA | {"users": {"a@b.org": GUID, "c@b.org": GUID}}}}, "one user"),
+        ({"people": {"entra": ENTRA, "domains": ["example.org"]}}, "take out emails and domains"),
         ({"peple": {}}, "peple: there is no such setting"),
         ({"address": "http://fairvis.example.org"}, "use https://"),
         ({"address": "https://example.org/fairvis"}, "no path"),

@@ -4,7 +4,7 @@ Who may read a run is kept in tables of its own, with a version of their own. So
 their schema, and a gate on another machine can go on saving to the same history.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import sqlalchemy as sql
@@ -35,10 +35,19 @@ _READERS = sql.Table(
 )
 
 
-def prepare_history(where: str) -> None:
-    """Make a history ready for a team. The runs that it holds stay as they are, with no owner."""
+def prepare_history(where: str, renamed: Mapping[str, str] | None = None) -> None:
+    """Make a history ready for a team. The runs that it holds stay as they are, with no owner.
+
+    People who are `renamed` keep their runs, and those that were shared with them.
+    """
     with Database(where).writing() as connection:
         _prepare(connection)
+        for old, new in (renamed or {}).items():
+            known = sql.select(_READERS.c.run).where(_READERS.c.person == new).correlate(None)
+            twice = (_READERS.c.person == old) & _READERS.c.run.in_(known)
+            connection.execute(_READERS.delete().where(twice))
+            for table in (_OWNERS, _READERS):
+                connection.execute(table.update().where(table.c.person == old).values(person=new))
 
 
 class PersonalHistory(History):

@@ -36,7 +36,7 @@ def ask(history: PersonalHistory, run: int) -> None:
         return
     readers, taken = history.readers().get(run, ()), seat.current()
     assert taken is not None
-    colleagues = (each for each in (taken.people.emails if taken.people else ()) if each != owner)
+    colleagues = (each for each in (taken.people.named if taken.people else ()) if each != owner)
 
     def store(chosen: list[str]) -> None:
         forms.attempt("share", partial(_share, history, taken, run, chosen))
@@ -45,7 +45,7 @@ def ask(history: PersonalHistory, run: int) -> None:
         "Share this run with",
         list(dict.fromkeys([EVERYONE, *colleagues, *readers])),
         format_func=_title,
-        placeholder="Nobody. Choose a colleague, or type the address that they sign in with",
+        placeholder=f"Nobody. Choose a colleague, or type {_known_by(taken)}",
         accept_new_options=True,
         select_all=False,
         **widgets.bound(f"share-{run}", list(readers), store),
@@ -58,8 +58,14 @@ def _share(history: PersonalHistory, taken: seat.Seat, run: int, chosen: list[st
     new = readers - {EVERYONE, *history.readers().get(run, ())}
     if strangers := sorted(each for each in new if not taken.could_admit(each)):
         who = listed(strangers)
-        raise InputError(f"{who} cannot enter this server. Check the spelling of the address.")
+        raise InputError(f"{who} cannot enter this server. Type {_known_by(taken)}.")
     history.share(run, readers)
+
+
+def _known_by(taken: seat.Seat) -> str:
+    if taken.people is not None and taken.people.entra is not None:
+        return "what they see under “Your account”"
+    return "the address that they sign in with"
 
 
 def _title(reader: str) -> str:

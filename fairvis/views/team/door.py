@@ -128,6 +128,7 @@ class Door:
                 await _failed_sign_in()(scope, receive, send)
                 return
             if is_in:
+                await self._identities.complete_sign_in(headers)
                 headers["location"] = _own(unquote(request.cookies.get(_RETURN_COOKIE, "")))
                 headers.append("set-cookie", f"{_RETURN_COOKIE}=; Max-Age=0; Path=/")
             for message in messages:
@@ -167,7 +168,10 @@ class Door:
             await self._lobby(tab.scope, receive, send)
             return
         await relay.accept(tab)
-        if visitor is None or (room := await self._rooms.enter(visitor.person)) is None:
+        if (
+            visitor is None
+            or (room := await self._rooms.enter(visitor.person, visitor.name)) is None
+        ):
             await relay.send_away(tab)
         else:
             await relay.pass_stream(tab, room, visitor.until)

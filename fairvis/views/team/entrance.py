@@ -4,7 +4,7 @@ import streamlit as st
 
 from fairvis.views import text
 from fairvis.views.team import seat
-from fairvis.views.team.settings import is_loopback
+from fairvis.views.team.settings import is_guid, is_loopback
 
 NO_SIDEBAR = '<style>[data-testid="stSidebar"] { display: none }</style>'
 
@@ -26,7 +26,12 @@ def admit() -> None:
 
 def _account(taken: seat.Seat) -> None:
     with st.sidebar, st.popover("Your account", icon=":material/person:", width="stretch"):
-        text.say(f"Signed in as {taken.person}.")
+        if is_guid(taken.person) and taken.name:
+            text.say(
+                f"Signed in as {taken.name}. Colleagues share runs with you as {taken.person}."
+            )
+        else:
+            text.say(f"Signed in as {taken.person}.")
         text.say(
             "Your files and answers are removed from the server when you sign out, or after "
             f"{seat.idle_time(taken.limits)} without use. Saved runs are kept.",

@@ -4,29 +4,46 @@ import hmac
 import json
 import math
 import secrets
+import sys
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from http.cookies import SimpleCookie
 from ipaddress import IPv6Address, ip_address
 from typing import Any
 
+from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from streamlit.auth_util import get_cookie_with_chunks
-from streamlit.web.server.starlette.starlette_app_utils import decode_signed_value
-from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
+from streamlit.auth_util import get_cookie_with_chunks, set_cookie_with_chunks
+from streamlit.web.server.starlette.starlette_app_utils import (
+    create_signed_value,
+    decode_signed_value,
+)
+from streamlit.web.server.starlette.starlette_server_config import (
+    AUTH_COOKIE_MAX_AGE_SECONDS,
+    TOKENS_COOKIE_NAME,
+    USER_COOKIE_NAME,
+)
 
+from fairvis.views.team import entra
 from fairvis.views.team.settings import Oidc, Proxy, Team, is_email, secret_in
+from fairvis.views.team.userinfo import email_claims
 
 SECRET_HEADER = "X-FairVis-Secret"
 
 
 @dataclass(frozen=True)
 class Visitor:
-    """`refusal` says why she may not enter. `until` is when this sign-in, `ticket`, lapses."""
+    """`refusal` says why she may not enter. `until` is when this sign-in, `ticket`, lapses.
+
+    `name` is only for showing to herself.
+    """
 
     person: str
     refusal: str | None = None
     until: float = math.inf
     ticket: str = field(default="", repr=False)
+    name: str = ""
 
 
 class Identities:
@@ -36,6 +53,8 @@ class Identities:
         # outlive it.
         self.cookie_secret = secrets.token_hex(32)
         self._signed_out: dict[str, float] = {}
+        # For each ticket, when it lapses and what the provider said beyond its token.
+        self._userinfo: dict[str, tuple[float, dict[str, Any]]] = {}
 
     def visitor(self, request: HTTPConnection) -> Visitor | None:
         if self._team.oidc is not None:
@@ -50,19 +69,64 @@ class Identities:
         if visitor.ticket:
             self._signed_out[visitor.ticket] = visitor.until
 
-    def _from_cookie(self, request: HTTPConnection, oidc: Oidc) -> Visitor | None:
-        def unsigned(name: str) -> bytes | None:
-            return decode_signed_value(self.cookie_secret, name, request.cookies.get(name, ""))
+    async def complete_sign_in(self, headers: MutableHeaders) -> None:
+        """Given the reply that signs someone in, ask the provider what its token leaves out.
 
-        claims: dict[str, Any] = json.loads(
-            get_cookie_with_chunks(unsigned, USER_COOKIE_NAME) or "{}"
+        The access token is for that alone, so it is taken out of the reply.
+        """
+        oidc, lines = self._team.oidc, headers.getlist("set-cookie")
+        assert oidc is not None
+        cookies = {name: each.value for line in lines for name, each in SimpleCookie(line).items()}
+        claims, tokens = (self._read(cookies, n) for n in (USER_COOKIE_NAME, TOKENS_COOKIE_NAME))
+        if (access_token := tokens.pop("access_token", None)) is None:
+            return
+        del headers["set-cookie"]
+        for line in lines:
+            if not line.startswith(TOKENS_COOKIE_NAME) or "Max-Age=0" in line:
+                headers.append("set-cookie", line)
+        self._write(headers, TOKENS_COOKIE_NAME, tokens)
+        is_needed = oidc.require_verified_email or "email" not in claims
+        if is_needed and claims.get("email_verified") is None and not self._goes_by_entra(claims):
+            told = await email_claims(oidc.metadata_url, access_token, claims["sub"])
+            now = time.time()
+            self._userinfo = {key: kept for key, kept in self._userinfo.items() if kept[0] > now}
+            self._userinfo[_ticket(claims)] = claims["iat"] + oidc.sign_in_hours * 3600, told
+
+    def _read(self, cookies: Mapping[str, str], name: str) -> dict[str, Any]:
+        def unsigned(part: str) -> bytes | None:
+            return decode_signed_value(self.cookie_secret, part, cookies.get(part, ""))
+
+        return dict(json.loads(get_cookie_with_chunks(unsigned, name) or "{}"))
+
+    def _write(self, headers: MutableHeaders, name: str, value: dict[str, Any]) -> None:
+        """In place of a larger cookie, so it fits."""
+        attributes = f"; HttpOnly; Max-Age={AUTH_COOKIE_MAX_AGE_SECONDS}; Path=/; SameSite=lax"
+
+        def signed(part: str, text: str) -> bytes:
+            return create_signed_value(self.cookie_secret, part, text)
+
+        def put(part: str, text: str) -> None:
+            headers.append("set-cookie", f"{part}={signed(part, text).decode()}{attributes}")
+
+        set_cookie_with_chunks(
+            put, signed, name, value, cookie_attr_size=len(attributes), max_header_bytes=sys.maxsize
         )
+
+    def _goes_by_entra(self, claims: Mapping[str, Any]) -> bool:
+        return self._team.entra is not None or entra.is_from_entra(claims)
+
+    def _from_cookie(self, request: HTTPConnection, oidc: Oidc) -> Visitor | None:
+        claims = self._read(request.cookies, USER_COOKIE_NAME)
         if not claims.get("is_logged_in") or not isinstance(claims.get("iat"), int | float):
             return None
-        ticket = json.dumps([claims.get(name) for name in ("sub", "nonce", "iat")])
-        until = claims["iat"] + oidc.sign_in_hours * 3600
+        ticket, until = _ticket(claims), claims["iat"] + oidc.sign_in_hours * 3600
         if ticket in self._signed_out or until <= time.time():
             return None
+        if self._goes_by_entra(claims):
+            person, refusal = entra.judge(claims, self._team.entra)
+            return Visitor(person, refusal, until, ticket, str(claims.get("name") or ""))
+        if ticket in self._userinfo:
+            claims |= self._userinfo[ticket][1]
         email = claims.get("email")
         if not isinstance(email, str) or not is_email(email):
             refusal = "Your account came with no email address that FairVis can use."
@@ -88,6 +152,10 @@ class Identities:
         if self._team.people is None or person in self._team.people:
             return None
         return f"You are signed in as {person}, who is not on the list of those who may enter."
+
+
+def _ticket(claims: Mapping[str, Any]) -> str:
+    return json.dumps([claims.get(name) for name in ("sub", "nonce", "iat")])
 
 
 def _is_the_proxy(request: HTTPConnection, proxy: Proxy) -> bool:

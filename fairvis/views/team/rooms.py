@@ -84,14 +84,14 @@ class Rooms:
     def has_space_for(self, person: str) -> bool:
         return person in self._open or len(self._open) < self._team.limits.people_at_once
 
-    async def enter(self, person: str) -> Room | None:
+    async def enter(self, person: str, name: str) -> Room | None:
         """Her room, opened if need be. None if she must first read a notice."""
         if person not in self._open:
             async with self._opening:
                 if person in self.losses or not self.has_space_for(person):
                     return None
                 if person not in self._open:
-                    self._open[person] = await asyncio.to_thread(self._start, person)
+                    self._open[person] = await asyncio.to_thread(self._start, person, name)
         return self._open[person]
 
     async def close(self, person: str, loss: Loss | None = None, onward: str = "") -> None:
@@ -103,9 +103,9 @@ class Rooms:
         closing.is_closed.set()
         await asyncio.to_thread(_end, closing)
 
-    def _start(self, person: str) -> Room:
+    def _start(self, person: str, name: str) -> Room:
         team, folder = self._team, Path(tempfile.mkdtemp(prefix="fairvis-room-"))
-        seat = Seat(person, team.people, team.allow, team.limits, team.history)
+        seat = Seat(person, team.people, team.allow, team.limits, team.history, name)
         # It listens before the process starts, so that a request waits instead of failing.
         with socket.socket(socket.AF_UNIX) as listener:
             context = multiprocessing.get_context("forkserver")

@@ -13,6 +13,7 @@ class Seat:
     allowed: Allowed = field(default_factory=Allowed)
     limits: Limits = field(default_factory=Limits)
     history: SavedRuns | None = None
+    name: str = ""
 
     def could_admit(self, colleague: str) -> bool:
         """Behind a proxy with no list of people, only the proxy knows."""

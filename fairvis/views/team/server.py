@@ -18,7 +18,7 @@ from fairvis.core.extras import missing_extra
 from fairvis.core.resources import app_folder
 from fairvis.core.text import quoted
 from fairvis.governance.history.personal import prepare_history
-from fairvis.views.team import lobby, room
+from fairvis.views.team import entra, lobby, room
 from fairvis.views.team.door import CALLBACK, Door
 from fairvis.views.team.identity import Identities
 from fairvis.views.team.rooms import Rooms
@@ -33,7 +33,9 @@ def serve_team(team: Team, host: str, port: int) -> None:
     # Saved runs and rooms' files are for this account alone.
     os.umask(0o077)
     if team.history is not None:
-        prepare_history(team.history.place)
+        prepare_history(team.history.place, team.entra.addresses if team.entra else None)
+    if team.oidc and team.entra is None and entra.is_microsofts(team.oidc.metadata_url):
+        print(f"Nobody can sign in yet. {entra.HOW_TO_LIST}", file=sys.stderr)
     listener = _listen(host, port)
     identities, rooms = Identities(team), Rooms(team)
 
@@ -110,5 +112,7 @@ def _secrets(team: Team, identities: Identities) -> dict[str, Any] | None:
             "client_id": team.oidc.client_id,
             "client_secret": secret_in(team.oidc.client_secret_variable),
             "server_metadata_url": team.oidc.metadata_url,
+            # For the userinfo endpoint. It reaches no browser and no page.
+            "expose_tokens": ["access"],
         }
     }

@@ -28,6 +28,7 @@ FORMAT = 1
 SHORTEST_SECRET = 32
 
 _DOMAIN = r"[a-z0-9-]+(\.[a-z0-9-]+)+"
+_GUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
 def is_loopback(host: str) -> bool:
@@ -42,6 +43,10 @@ def is_email(text: str) -> bool:
     return text.isascii() and re.fullmatch(rf"[!-?A-~]+@{_DOMAIN}", text.lower()) is not None
 
 
+def is_guid(text: str) -> bool:
+    return re.fullmatch(_GUID, text, re.ASCII | re.IGNORECASE) is not None
+
+
 def _web(address: str) -> str:
     parts = urlsplit(address)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
@@ -51,7 +56,7 @@ def _web(address: str) -> str:
     return address
 
 
-def _safe(address: str) -> str:
+def safe_address(address: str) -> str:
     parts = urlsplit(_web(address))
     if parts.scheme == "http" and not is_loopback(parts.hostname or ""):
         raise ValueError("use https://, because over http anyone on the way could take a sign-in")
@@ -60,7 +65,7 @@ def _safe(address: str) -> str:
 
 def _origin(address: str) -> str:
     """As a browser writes it."""
-    parts = urlsplit(_safe(address).lower())
+    parts = urlsplit(safe_address(address).lower())
     if parts.path.strip("/") or parts.query or parts.fragment:
         raise ValueError("give FairVis a host name of its own, with no path after it")
     usual_port = ":443" if parts.scheme == "https" else ":80"
@@ -76,6 +81,12 @@ def _email(text: str) -> str:
 def _domain(text: str) -> str:
     if not text.isascii() or not re.fullmatch(_DOMAIN, text.lower()):
         raise ValueError("write a domain such as example.org, with no @ and no *")
+    return text.lower()
+
+
+def _guid(text: str) -> str:
+    if not is_guid(text):
+        raise ValueError("write the id that Entra shows, not a name: 32 digits and letters, with -")
     return text.lower()
 
 
@@ -111,6 +122,8 @@ def _history(where: str, info: ValidationInfo) -> str:
     return where
 
 
+Email = Annotated[str, AfterValidator(_email)]
+Guid = Annotated[str, AfterValidator(_guid)]
 Variable = Annotated[str, AfterValidator(_variable)]
 File = Annotated[Path, AfterValidator(_beside), AfterValidator(_file)]
 Words = Annotated[str, Field(min_length=1)]
@@ -120,24 +133,64 @@ class _Part(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class People(_Part):
-    emails: tuple[Annotated[str, AfterValidator(_email)], ...] = ()
-    domains: tuple[Annotated[str, AfterValidator(_domain)], ...] = ()
+class Entra(_Part):
+    """Who may enter from Microsoft Entra, where an address proves nothing.
+
+    `users` has object ids, each under the address by which FairVis is to know that person. Anyone
+    who enters by a role or a group alone is known by her object id.
+    """
+
+    tenant: Guid
+    users: dict[Email, Guid] = {}
+    roles: tuple[Words, ...] = ()
+    groups: tuple[Guid, ...] = ()
+
+    @property
+    def addresses(self) -> dict[str, str]:
+        """By object id."""
+        return {object_id: address for address, object_id in self.users.items()}
 
     def __contains__(self, person: str) -> bool:
+        """Only Entra knows who has a role, or is in a group."""
+        is_unnamed = is_guid(person) and person not in self.addresses
+        return person in self.users or (is_unnamed and bool(self.roles or self.groups))
+
+    @model_validator(mode="after")
+    def _names_someone(self) -> Self:
+        if not (self.users or self.roles or self.groups):
+            raise ValueError("list the users, the roles or the groups that may enter")
+        if len(self.addresses) < len(self.users):
+            raise ValueError("give each object id to one user only")
+        return self
+
+
+class People(_Part):
+    emails: tuple[Email, ...] = ()
+    domains: tuple[Annotated[str, AfterValidator(_domain)], ...] = ()
+    entra: Entra | None = None
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        return tuple(self.entra.users) if self.entra else self.emails
+
+    def __contains__(self, person: str) -> bool:
+        if self.entra is not None:
+            return person in self.entra
         return is_email(person) and (
             person in self.emails or person.partition("@")[2] in self.domains
         )
 
     @model_validator(mode="after")
     def _names_someone(self) -> Self:
-        if not self.emails and not self.domains:
+        if self.entra is not None and (self.emails or self.domains):
+            raise ValueError("take out emails and domains: nobody from Entra enters by address")
+        if self.entra is None and not self.emails and not self.domains:
             raise ValueError("list the emails or the domains of those who may enter")
         return self
 
 
 class Oidc(_Part):
-    metadata_url: Annotated[str, AfterValidator(_safe)]
+    metadata_url: Annotated[str, AfterValidator(safe_address)]
     client_id: Words
     client_secret_variable: Variable
     require_verified_email: StrictBool = True
@@ -242,6 +295,10 @@ class Team(_Part):
     allow: Allowed = Allowed()
 
     @property
+    def entra(self) -> Entra | None:
+        return self.people.entra if self.people else None
+
+    @property
     def sign_in_variables(self) -> set[str]:
         names = (
             self.oidc.client_secret_variable if self.oidc else None,
@@ -256,6 +313,8 @@ class Team(_Part):
             raise ValueError("say how people sign in, with one of [oidc] and [proxy]")
         if self.oidc is not None and self.people is None:
             raise ValueError("add [people], with the emails or the domains that may enter")
+        if self.oidc is None and self.entra is not None:
+            raise ValueError("use [people.entra] with [oidc]: a proxy sends no tenant and no roles")
         private = {
             "this file": info.context["file"],
             "the history": self.history and self.history.place,
@@ -298,7 +357,9 @@ def load_team(path: Path) -> Team:
 
 
 def _mistake(error: Any) -> str:
-    place = ".".join(str(part) for part in error["loc"] if not isinstance(part, int))
+    place = ".".join(
+        str(part) for part in error["loc"] if isinstance(part, str) and part != "[key]"
+    )
     usual = {"missing": "add it", "extra_forbidden": "there is no such setting"}
     said = usual.get(error["type"]) or error["msg"].removeprefix("Value error, ")
     return f"{place}: " * bool(place) + said[0].lower() + said[1:]

@@ -51,6 +51,17 @@ def test_a_run_is_its_owners_until_she_shares_it_and_again_once_she_stops(where)
     assert [seen(each) for each in (officer, analyst, auditor)] == [[1], [], []]
 
 
+def test_someone_who_is_renamed_keeps_her_runs_and_her_shares(where):  # noqa: F811
+    prepare_history(where)
+    PersonalHistory(where, "her-id").save(RUN)
+    analyst = PersonalHistory(where, ANALYST)
+    for readers in (["her-id"], ["her-id", OFFICER], [AUDITOR]):
+        analyst.share(analyst.save(RUN).id, readers)
+    prepare_history(where, {"her-id": OFFICER})
+    assert PersonalHistory(where, OFFICER).owners() == {1: OFFICER, 2: ANALYST, 3: ANALYST}
+    assert seen(PersonalHistory(where, "her-id")) == []
+
+
 def test_a_history_of_schema_1_stays_whole_and_its_runs_go_only_to_their_readers(tmp_path):
     place = restored(tmp_path, fixture("history-1.sql"))
     before = [open_history(place).load(number) for number in (1, 2)]
