@@ -1,12 +1,15 @@
 """What is sent to a database, what leaves it, and what is said when it cannot be read."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
 import traceback
 from contextlib import closing
 from dataclasses import replace
+from pathlib import PureWindowsPath
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -14,12 +17,14 @@ import pytest
 import fairvis
 from benchmarks.workload import people
 from fairvis.counts.engines.choosing import open_data
-from fairvis.counts.engines.database import open_database
+from fairvis.counts.engines.database import open_database, read_only_uri
 from fairvis.counts.engines.people import count_people
+from fairvis.governance.history.personal import prepare_history
 from fairvis.subgroups.groups import audit_groups
 from fairvis.tables.features import features_of
 from fairvis.tables.loading import recipe_from
 from fairvis.tables.reading import ReadOptions
+from tests.counts.conftest import create_table
 from tests.counts.servers import PASSWORD, free_port
 
 pytestmark = pytest.mark.usefixtures("small_limits")
@@ -75,6 +80,58 @@ def test_a_connection_cannot_write(put, place):
     pool = _pool(put(place, people(5))["data"])
     with pool.connect() as connection, pytest.raises(Exception, match=r"read-?only"):
         connection.exec_driver_sql("CREATE TABLE scribble (a INTEGER)")
+
+
+def test_blobs_in_sqlite_stop_nothing_and_text_in_one_is_read(tmp_path):
+    frame = people(300)
+    stored = frame.assign(a0=frame.a0.astype(str).str.encode("utf-8"), photo=b"\xff\xd8" * 40)
+    with closing(sqlite3.connect(path := tmp_path / "hr.db")) as connection:
+        stored.to_sql("people", connection, index=False)
+    assert fairvis.audit(path, **CHOICES).findings == fairvis.audit(frame, **CHOICES).findings
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there, two slashes would name a real server")
+def test_sqlite_opens_a_path_that_is_written_as_a_share(tmp_path):
+    """Here, //tmp/a is /tmp/a, so SQLite itself can say whether it takes the form."""
+    shared = f"/{tmp_path}/hr 50% #1.db"
+    prepare_history(shared)
+    assert PureWindowsPath(shared).drive.startswith("\\\\")
+    with closing(sqlite3.connect(read_only_uri(PureWindowsPath(shared)), uri=True)) as connection:
+        assert connection.execute("SELECT COUNT(*) FROM fairvis_owners").fetchone() == (0,)
+
+
+def test_a_sqlite_address_with_a_host_opens_no_other_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "has no host" in refusal("sqlite://files/share/hr.db")
+    with pytest.raises(fairvis.InputError, match="has no host"):
+        prepare_history("sqlite://files/share/runs.db")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_whatever_postgresql_can_select_from_is_a_table(postgresql):
+    import psycopg
+
+    frame, server = people(2_000)[["a0", "a2", "prediction"]], urlsplit(postgresql)
+    columns = "(a0 TEXT, a2 TEXT, prediction BIGINT)"
+    with psycopg.connect(postgresql) as connection:
+        create_table(connection, "source", frame.astype({"prediction": int}), "TEXT", "%s")
+        connection.execute(f"""
+            CREATE EXTENSION postgres_fdw;
+            CREATE SERVER itself FOREIGN DATA WRAPPER postgres_fdw
+                OPTIONS (host '127.0.0.1', port '{server.port}', dbname 'postgres');
+            CREATE USER MAPPING FOR ann SERVER itself OPTIONS (user 'ann', password '{PASSWORD}');
+            CREATE FOREIGN TABLE remote {columns} SERVER itself OPTIONS (table_name 'source');
+            CREATE SCHEMA hr;
+            IMPORT FOREIGN SCHEMA public LIMIT TO (source) FROM SERVER itself INTO hr;
+            CREATE MATERIALIZED VIEW kept AS SELECT * FROM source;
+            CREATE TABLE parted {columns} PARTITION BY LIST (a0);
+            CREATE TABLE part PARTITION OF parted DEFAULT;
+            INSERT INTO parted SELECT * FROM source
+        """)
+    expected = fairvis.audit(frame, **CHOICES).findings
+    for table in ("remote", "hr.source", "kept", "parted"):
+        assert fairvis.audit(postgresql, table=table, **CHOICES).findings == expected, table
 
 
 def test_a_bad_count_is_refused_without_a_made_up_row_number(put):

@@ -10,6 +10,7 @@ import pytest
 import fairvis
 from fairvis.counts.counting import count
 from fairvis.counts.engines.choosing import open_data
+from fairvis.counts.engines.engine import blob_text
 from fairvis.metrics.catalogue import find_metric
 from fairvis.metrics.tasks.score import SCORE
 from fairvis.subgroups.overview import Selection, Tick, overview_of, pin_of
@@ -354,7 +355,16 @@ def test_what_needs_every_row_sends_files_to_memory(put, place):
 
 
 @pytest.mark.slow
-def test_a_collation_in_spark_merges_no_spellings(put):
+def test_in_spark_a_collation_merges_no_spellings_and_bytes_stop_nothing(put):
     frame, choices = applicants()[["sex", "status"]], {**USUAL, "protected": "sex"}
-    rows = put("spark", frame)["data"].selectExpr("sex COLLATE UTF8_LCASE AS sex", "status")
+    rows = put("spark", frame)["data"].selectExpr(
+        "sex COLLATE UTF8_LCASE AS sex",
+        "CAST(status AS BINARY) AS status",
+        "X'FF00' AS token",
+        "unhex(repeat('FFD8', 40)) AS photo",
+        "array(X'FF') AS parts",
+        "named_struct('a', X'FF') AS nested",
+    )
+    first = open_data(rows, recipe_from(choices).reading).engine.head.to_pylist()[0]
+    assert (first["c2"], first["c3"]) == ("0xff00", blob_text(b"\xff\xd8" * 40))
     assert_same(fairvis.audit(rows, **choices), fairvis.audit(frame, **choices))

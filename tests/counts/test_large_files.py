@@ -142,6 +142,28 @@ def test_parquet_keeps_its_declared_order_and_its_time_zone(tmp_path):
     assert ours.findings == fairvis.audit(path, **choices).findings
 
 
+@pytest.mark.parametrize("zones", [("-05:00", "+05:45"), ("UTC", "-03:30")])
+def test_each_part_of_a_folder_keeps_its_fixed_offset(tmp_path, zones):
+    clock = pd.to_datetime(["2024-12-31 23:50", "2025-01-01 00:10"] * 1_000).as_unit("ns")
+    part = people(2_000)
+    for at, zone in enumerate(zones):
+        part.assign(day=clock.tz_localize(zone)).to_parquet(tmp_path / f"{at}.parquet")
+    ours = fairvis.audit(tmp_path, where={"day": 2024}, **WORKLOAD)
+    assert in_duckdb(ours)
+    assert ours.findings == fairvis.audit(pd.concat([part[::2]] * 2), **WORKLOAD).findings
+
+
+def test_a_uint64_keeps_every_digit(tmp_path):
+    ids = np.uint64(2**64 - 1) - np.arange(4_000, dtype=np.uint64)
+    frame = people(4_000).assign(key=ids, n=ids % 3)
+    frame.to_parquet(tmp_path / "0.parquet")
+    choices = {**WORKLOAD, "id": "key", "count": "n"}
+    for more in ({"count": None}, {"id": None}):
+        ours = fairvis.audit(tmp_path, **choices | more)
+        assert in_duckdb(ours)
+        assert ours.findings == fairvis.audit(frame, **choices | more).findings
+
+
 def test_parts_that_do_not_match_are_refused(tmp_path):
     people(10).to_parquet(tmp_path / "1.parquet")
     people(10).astype({"label": float}).to_parquet(tmp_path / "2.parquet")

@@ -1,10 +1,14 @@
 """Addresses of databases and of Spark, which may hold a password that nothing may show."""
 
 import re
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from fairvis.core.errors import InputError
 from fairvis.core.text import quoted
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL
 
 _ADDRESS = re.compile(r"(?!(https?|ftp|file|s3a?|gs)://)[a-z][\w+.:-]+://", re.IGNORECASE)
 _SECRETS = (
@@ -21,6 +25,16 @@ def is_address(text: str) -> bool:
     [True, True, False]
     """
     return _ADDRESS.match(text) is not None
+
+
+def sqlite_path(url: "URL") -> str:
+    """The file of a SQLite URL. Without its host, the rest would name some other file."""
+    if url.host:
+        raise InputError(
+            "A SQLite address has no host. Give the file's path, as in hr.db or, on a Windows "
+            r"share, \\server\share\hr.db."
+        )
+    return url.database or ""
 
 
 def split_password(address: str) -> tuple[str, str]:

@@ -1,11 +1,13 @@
 """SQLite and PostgreSQL, through SQLAlchemy. Nothing is written, and the database groups."""
 
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import quote
 
 import pyarrow as pa
 import sqlalchemy as sa
@@ -14,10 +16,21 @@ from sqlalchemy.sql import quoted_name
 from fairvis.core.errors import InputError
 from fairvis.core.extras import missing_extra
 from fairvis.core.text import listed, quoted
-from fairvis.counts.engines.addresses import failure
-from fairvis.counts.engines.engine import ROWS, Dialect, Engine, Kind, Parameters, flag_as_text
+from fairvis.counts.engines.addresses import failure, sqlite_path
+from fairvis.counts.engines.engine import (
+    ROWS,
+    Dialect,
+    Engine,
+    Kind,
+    Parameters,
+    blob_text,
+    flag_as_text,
+)
 from fairvis.tables.reading import ReadOptions
 from fairvis.tables.spelling import did_you_mean
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects.postgresql.base import PGInspector
 
 _SQLITE = Dialect(matches="{} REGEXP {}", real="REAL")
 _POSTGRESQL = Dialect(matches="{} ~ {}", real="DOUBLE PRECISION")
@@ -100,7 +113,7 @@ def _pool(address: str) -> sa.Engine:
     except (sa.exc.ArgumentError, ValueError):
         url = None
     if url is not None and url.get_backend_name() == "sqlite":
-        return _sqlite(Path(url.database or ""))
+        return _sqlite(Path(sqlite_path(url)))
     # With a stray @, the rest of a password would be looked up as a host, and shown as one.
     if url is None or address.partition("?")[0].count("@") > 1:
         raise InputError(
@@ -130,11 +143,27 @@ def _pool(address: str) -> sa.Engine:
 def _sqlite(path: Path) -> sa.Engine:
     if not path.is_file():
         raise InputError(f"There is no file {quoted(path, most=200)}. Check its name and folder.")
-    read_only = f"{path.resolve().as_uri()}?mode=ro"
-    settings: dict[str, Any] = {"poolclass": sa.NullPool, "paramstyle": "named"}
-    return sa.create_engine(
-        "sqlite://", creator=lambda: sqlite3.connect(read_only, uri=True), **settings
-    )
+    uri = read_only_uri(path.resolve())
+
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(uri, uri=True)
+        connection.create_function("blob_text", 1, blob_text, deterministic=True)
+        return connection
+
+    return sa.create_engine("sqlite://", creator=connect, poolclass=sa.NullPool, paramstyle="named")
+
+
+def read_only_uri(path: PurePath) -> str:
+    r"""SQLite refuses a URI with a host, so a share's server stays in the path.
+
+    A mapped drive resolves to its share too.
+
+    >>> from pathlib import PureWindowsPath
+    >>> [read_only_uri(PureWindowsPath(path)) for path in (r"\\files\hr\a.db", r"C:\a #1.db")]
+    ['file:////files/hr/a.db?mode=ro', 'file:///C:/a%20%231.db?mode=ro']
+    """
+    written = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file:///{written.removeprefix('/')}?mode=ro"
 
 
 def _find_table(inspector: sa.Inspector, wanted: str | None) -> tuple[str | None, str]:
@@ -144,6 +173,7 @@ def _find_table(inspector: sa.Inspector, wanted: str | None) -> tuple[str | None
         found = inspector.get_table_names(schema) + inspector.get_view_names(schema)
         if inspector.dialect.name == "postgresql":
             found += inspector.get_materialized_view_names(schema)
+            found += cast("PGInspector", inspector).get_foreign_table_names(schema)
         return sorted(found)
 
     names = tables(None)
@@ -198,4 +228,5 @@ def _sqlite_columns(
         elif holds == 4 and isinstance(kind, sa.Date | sa.DateTime):
             yield Kind.DAY, f"substr({column}, 1, 10) COLLATE BINARY"
         else:
-            yield Kind.TEXT, f"CAST({column} AS TEXT) COLLATE BINARY"
+            text = f"WHEN 'blob' THEN blob_text({column}) ELSE CAST({column} AS TEXT)"
+            yield Kind.TEXT, f"CASE typeof({column}) {text} END COLLATE BINARY"

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
@@ -38,6 +39,7 @@ DIALECT = Dialect(
 
 _MEMORY_LIMIT, _MOST_THREADS, _BATCH_ROWS = "800MB", 8, 1 << 20
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_OFFSET = re.compile(r"([+-])(\d\d):?(\d\d)?")
 
 
 class Session:
@@ -84,10 +86,11 @@ class Session:
 
 
 def open_parquet(path: Path, files: Sequence[Path], options: ReadOptions) -> Engine:
-    schema = _schema(files)
+    schemas = _schemas(files)
+    schema = schemas[0]
     parameters: dict[str, object] = {"files": literally(files)}
     columns = [
-        (field.name, *_normal(f"r{at}", field.type, parameters))
+        (field.name, *_normal(f"r{at}", [each.field(at).type for each in schemas], parameters))
         for at, field in enumerate(schema)
         if not UNNAMED_INDEX.fullmatch(field.name)
     ]
@@ -154,9 +157,9 @@ def _unquoted(part: str) -> tuple[str, str]:
     return unquote(name), unquote(value)
 
 
-def _schema(files: Sequence[Path]) -> pa.Schema:
+def _schemas(files: Sequence[Path]) -> list[pa.Schema]:
     """DuckDB would silently cast a later file's columns to the types of the first."""
-    first = None
+    schemas: list[pa.Schema] = []
     for file in files:
         try:
             schema = parquet.read_schema(file)
@@ -164,16 +167,15 @@ def _schema(files: Sequence[Path]) -> pa.Schema:
             raise BeyondEngineError(
                 f"{quoted(file.name)} is damaged or cut short. Export it again."
             ) from None
-        first = first or schema
-        if list(map(_outline, schema)) != list(map(_outline, first)):
+        schemas.append(schema)
+        if list(map(_outline, schema)) != list(map(_outline, schemas[0])):
             raise BeyondEngineError(
                 f"{quoted(file.name)} has other columns, or other types, than "
                 f"{quoted(files[0].name)}. Keep only the parts of one table in the folder."
             )
-    assert first is not None
-    if any(pa.types.is_struct(field.type) for field in first):
+    if any(pa.types.is_struct(field.type) for field in schemas[0]):
         raise BeyondEngineError("The data has columns inside columns. Export it flat.")
-    return first
+    return schemas
 
 
 def _orders(file: Path, schema: pa.Schema) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -187,20 +189,39 @@ def _orders(file: Path, schema: pa.Schema) -> Iterator[tuple[str, tuple[str, ...
 
 def _outline(field: pa.Field) -> tuple[str, str]:
     kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+    if _offset_minutes(kind) is not None:
+        # A winter's part and a summer's have different offsets.
+        kind = pa.timestamp(kind.unit, "+00:00")
     return field.name, str(kind).removeprefix("large_")
 
 
-def _normal(column: str, kind: pa.DataType, parameters: dict[str, object]) -> tuple[Kind, str]:
-    types, text = pa.types, f"CAST({column} AS VARCHAR)"
+def _offset_minutes(kind: pa.DataType) -> int | None:
+    """Of a time whose zone is a fixed offset, such as -05:00. DuckDB knows zones only by name."""
+    zone = getattr(kind, "tz", None) or ""
+    if found := _OFFSET.fullmatch("+00:00" if zone == "UTC" else zone):
+        return int(f"{found[1]}1") * (60 * int(found[2]) + int(found[3] or 0))
+    return None
+
+
+def _normal(
+    column: str, kinds: Sequence[pa.DataType], parameters: dict[str, object]
+) -> tuple[Kind, str]:
+    """`kinds` has the column's type in each file."""
+    types, text, kind = pa.types, f"CAST({column} AS VARCHAR)", kinds[0]
     kind = kind.value_type if types.is_dictionary(kind) else kind
     if types.is_boolean(kind):
         return Kind.TEXT, flag_as_text(column)
-    if types.is_integer(kind):
+    # A uint64 may be beyond any BIGINT. As text it keeps every digit.
+    if types.is_integer(kind) and not types.is_uint64(kind):
         return Kind.WHOLE, f"CAST({column} AS BIGINT)"
     if types.is_floating(kind) or (types.is_decimal(kind) and (kind.scale or kind.precision < 16)):
         # Through text, a float32 0.7 stays 0.7 and reaches a cut-off of 0.7.
         real = column if types.is_float64(kind) else f"CAST({text} AS DOUBLE)"
         return Kind.REAL, f"CASE WHEN NOT isnan({real}) THEN {real} END"
+    if _offset_minutes(kind) is not None:
+        parameters[f"zone_{column}"] = list(map(_offset_minutes, kinds))
+        offset = f"to_minutes(list_extract($zone_{column}, file_index::BIGINT + 1))"
+        return Kind.DAY, f"CAST(CAST(timezone('UTC', {column}) + {offset} AS DATE) AS VARCHAR)"
     if types.is_timestamp(kind) and kind.tz:
         parameters[f"zone_{column}"] = kind.tz
         return Kind.DAY, f"CAST(CAST(timezone($zone_{column}, {column}) AS DATE) AS VARCHAR)"

@@ -1,5 +1,6 @@
 """All that an engine has to do: list its columns, and run a query."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -17,6 +18,9 @@ from fairvis.tables.table import Change
 
 ROWS = "fairvis_rows"
 """What a query calls the table. Its columns are c0, c1 and so on, so names never reach a query."""
+
+LONGEST_SPELLED = 32
+"""Bytes of a binary value that are written out. A longer one is given by its hash."""
 
 Parameters = Mapping[str, object]
 
@@ -124,3 +128,15 @@ def as_kind(values: pa.ChunkedArray, kind: Kind) -> pa.Array:
 def flag_as_text(column: str) -> str:
     """As Python spells it, which is how a table in memory shows it."""
     return f"CASE WHEN {column} THEN 'True' WHEN NOT {column} THEN 'False' END"
+
+
+def blob_text(blob: bytes) -> str:
+    r"""Text if it is UTF-8. Other values stay apart, and a picture stays short.
+
+    >>> blob_text(b"Female"), blob_text(b"\xff\x00"), len(blob_text(b"\xff" * 10_000))
+    ('Female', '0xff00', 66)
+    """
+    try:
+        return blob.decode()
+    except UnicodeDecodeError:
+        return "0x" + (hashlib.sha256(blob).digest() if len(blob) > LONGEST_SPELLED else blob).hex()

@@ -8,7 +8,15 @@ from fairvis.core.errors import InputError
 from fairvis.core.extras import missing_extra
 from fairvis.core.text import quoted
 from fairvis.counts.engines.addresses import failure
-from fairvis.counts.engines.engine import ROWS, Dialect, Engine, Kind, Parameters, flag_as_text
+from fairvis.counts.engines.engine import (
+    LONGEST_SPELLED,
+    ROWS,
+    Dialect,
+    Engine,
+    Kind,
+    Parameters,
+    flag_as_text,
+)
 from fairvis.tables.reading import ReadOptions
 
 _DIALECT = Dialect(
@@ -17,6 +25,7 @@ _DIALECT = Dialect(
     about_distinct="approx_count_distinct({})",
 )
 _WHOLE = ("byte", "short", "integer", "long")
+_MAY_HOLD_BYTES = ("binary", "array", "map", "struct")
 
 
 def open_spark(
@@ -95,5 +104,14 @@ def _normal(column: str, kind: Any) -> tuple[Kind, str]:
         return Kind.REAL, f"CASE WHEN NOT isnan({real}) THEN {real} END"
     if name == "date" or name.startswith("timestamp"):
         return Kind.DAY, f"CAST(CAST({column} AS DATE) AS STRING)"
+    if name in _MAY_HOLD_BYTES:
+        # Bytes that are no UTF-8 show to a pattern as U+FFFD. They are spelled as in `blob_text`.
+        raw = f"CAST({text} AS BINARY)"
+        digits = (
+            f"CASE WHEN length({raw}) > {LONGEST_SPELLED} THEN sha2({raw}, 256) "
+            f"ELSE lower(hex({raw})) END"
+        )
+        spelled = f"concat('0x', {digits})"
+        return Kind.TEXT, f"CASE WHEN {text} RLIKE '\ufffd' THEN {spelled} ELSE {text} END"
     is_collated = getattr(kind, "collation", None) not in (None, "UTF8_BINARY")
     return Kind.TEXT, f"{text} COLLATE UTF8_BINARY" if is_collated else text

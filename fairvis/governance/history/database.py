@@ -11,7 +11,12 @@ from sqlalchemy.exc import SQLAlchemyError
 from fairvis.core.errors import InputError
 from fairvis.core.extras import missing_extra
 from fairvis.core.text import quoted
-from fairvis.counts.engines.addresses import split_password, with_password, without_secrets
+from fairvis.counts.engines.addresses import (
+    split_password,
+    sqlite_path,
+    with_password,
+    without_secrets,
+)
 from fairvis.governance.history import schema
 
 _WAIT_SECONDS = 30
@@ -103,7 +108,9 @@ def _url(where: str) -> sql.URL:
         # A password with a bare @ in it would otherwise be taken, in part, for the host.
         url = sql.make_url(with_password(*split_password(where)))
         if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
-            return _file_url(str(url.database))
+            return _file_url(sqlite_path(url))
+    except InputError as error:
+        raise InputError(str(error), option="history") from None
     except (SQLAlchemyError, ValueError, RuntimeError):
         raise InputError(f"That is no history's address. {_KINDS}", option="history") from None
     if url.get_backend_name() not in ("postgresql", "postgres"):
