@@ -64,6 +64,35 @@ def test_a_groups_name_pings_and_links_nothing():
     )
 
 
+def test_google_chat_gets_only_a_text(hook, policy):
+    monitor(weeks(FAILING), policy, webhook=f"{hook.url}/v1/spaces/AAA/messages?key=k&token=t")
+    (body,) = hook.posts
+    assert list(body) == ["text"]
+    assert "“group B” is outside the limit" in body["text"]
+
+
+@pytest.mark.parametrize("start", ["", "/powerautomate/automations/direct"])
+def test_a_teams_workflow_gets_an_adaptive_card_beside_the_usual_keys(hook, start):
+    usual = webhook.alert_body(["“<25” is behind", "“R&D” too"], {"status": "fail"})
+    webhook.post(f"{hook.url}{start}/workflows/1a/triggers/manual/paths/invoke?sig=s", usual)
+    webhook.post(f"{hook.url}/workflows/1a", usual)
+    body, other = hook.posts
+    (attachment,) = body.pop("attachments")
+    assert (body.pop("type"), body, other) == ("message", usual, usual)
+    assert attachment["contentType"] == "application/vnd.microsoft.card.adaptive"
+    assert attachment["content"]["type"] == "AdaptiveCard"
+    runs = [block["inlines"][0]["text"] for block in attachment["content"]["body"][1:]]
+    assert [run.replace("\u2060", "") for run in runs] == ["“<25” is behind", "“R&D” too"]
+
+
+def test_a_groups_name_pings_nobody_in_google_chat(hook):
+    name = "<users/all> <https://example.org|a> &lt;"
+    webhook.post(f"{hook.url}/v1/spaces/AAA/messages", webhook.alert_body([name], {}))
+    text = hook.posts[0]["text"]
+    assert not any(live in text for live in ("<users", "<https", "://"))
+    assert text.replace("\u2060", "") == name
+
+
 @pytest.mark.parametrize(
     ("answers", "posts", "words"),
     [
