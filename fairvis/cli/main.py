@@ -19,6 +19,7 @@ from fairvis.cli.probe import probe
 from fairvis.cli.report import report
 from fairvis.cli.runs import runs
 from fairvis.core.errors import InputError
+from fairvis.reports.console import STAND_IN
 from fairvis.reports.digest import printable
 
 BAD_INPUT = 2
@@ -82,8 +83,7 @@ app.add_typer(llm, name="llm")
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # A console that lacks a character should show a stand-in, not fail.
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(errors=STAND_IN)
     try:
         app()
     except InputError as error:

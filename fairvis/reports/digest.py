@@ -9,6 +9,8 @@ from io import StringIO
 
 import pandas as pd
 
+from fairvis.reports.console import for_stdout
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _UNBROKEN_WIDTH = 160
 _FIGURE = re.compile(r"([-+−<>]?\d[\d,.]*%?(?: of [\d,]+)?)(?: \((.*)\))?")
@@ -72,13 +74,14 @@ class Digest:
         for section in self.sections:
             table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
             for name in section.frame:
-                table.add_column(str(name), overflow="fold")
+                table.add_column(for_stdout(str(name)), overflow="fold")
             for row in section.frame.itertuples(index=False):
-                table.add_row(*map(printable, row))
+                # Stand-ins go in before the columns are measured.
+                table.add_row(*(for_stdout(printable(cell)) for cell in row))
             write("", section.title, *filter(None, [section.caption]))
             console.print(table)
         write("", *(f"- {note}" for note in self.notes))
-        return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+        return for_stdout("\n".join(line.rstrip() for line in page.getvalue().splitlines()))
 
     def to_html(self) -> str:
         """The answer and the tables that matter. The others, and the notes, open with a click."""

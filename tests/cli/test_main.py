@@ -1,10 +1,12 @@
 import io
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
+import fairvis
 from fairvis.cli import models
 from fairvis.cli.options import _FLAGS
 from fairvis.tables.choices import Inputs
@@ -166,6 +168,24 @@ def test_a_files_text_cannot_steer_the_terminal(run, tmp_path):
     out = run("audit", tmp_path / "odd.parquet", *ROLES)[1]
     assert "[red]a" in out
     assert "\x1b" not in out
+
+
+def test_signs_marks_and_names_survive_a_narrow_code_page(run, tmp_path, monkeypatch):
+    groups = counts(汉族=(100, 1000), 回族=(590, 1000), Métis=(600, 1000))
+    groups.to_parquet(file := tmp_path / "groups.parquet")
+    assert all(sign in run("audit", file, *ROLES)[1] for sign in ("−50.0", "✕ Outside", "汉族"))
+    monkeypatch.setattr(sys, "stdout", piped := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    print(
+        fairvis.audit(
+            file, protected="group", prediction="decision", positive="yes", count="people"
+        )
+    )
+    run("audit", file, *ROLES)
+    piped.seek(0)
+    out = piped.read()
+    assert set(re.findall(r"\?.{0,3}", out)) == {"? 0 "}, "only the count of open verdicts"
+    assert all(sign in out for sign in ("-50.0", "x Outside", "+ Within", "Métis"))
+    assert set(re.findall(r"(?:\\u\w{4})+", out)) == {r"\u6c49\u65cf", r"\u56de\u65cf"}
 
 
 def test_every_choice_has_a_flag():
