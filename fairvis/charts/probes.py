@@ -9,7 +9,7 @@ from fairvis.core.findings import Estimate, Finding, Verdict
 from fairvis.core.text import joined, people, percent, points
 from fairvis.probes.losses import LossDetails
 from fairvis.probes.outcome import Cases, Rate
-from fairvis.probes.rates import RateDetails
+from fairvis.probes.rates import RateDetails, deciding_rare
 from fairvis.probes.tree import Branch
 
 MOST_GROUPS = 12
@@ -74,7 +74,7 @@ def _share(value: float | None, rate: Rate) -> str:
 
 def remark(finding: Finding[Any]) -> str:
     if not isinstance(finding.details, LossDetails):
-        return ""
+        return rare.words if (rare := deciding_rare(finding)) else ""
     return (
         "Surely gains" if finding.details.surely_gains else "Surely loses" * bool(finding.confirmed)
     )

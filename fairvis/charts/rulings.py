@@ -25,6 +25,9 @@ def measured(measure: Measure | None) -> tuple[str, str]:
         value, interval = labels.gap(measure.estimate, measure.unit)
         return f"gap {measure.unit.after(value)}", interval
     value, interval = labels.ratio(measure.estimate, measure.threshold)
+    if measure.quantity == "rare_value":
+        value, interval = _plain_figures(measure)
+        return f"{value} of those who could get the rare decision", interval
     if measure.quantity in ("value", "least_value"):
         return _plain_figures(measure)
     name = "harm ratio" if measure.quantity == "harm_ratio" else "ratio"

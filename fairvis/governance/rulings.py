@@ -11,9 +11,12 @@ from fairvis.governance.policy import GROUP, PolicyRule
 from fairvis.governance.waivers import Cell, Waiver
 from fairvis.metrics.catalogue import unit_of
 from fairvis.metrics.rules import SPECK
+from fairvis.probes.rates import RateDetails
 from fairvis.subgroups.sentences import NOBODY_HARMED
 
-Quantity = Literal["ratio", "error_ratio", "gap", "harm_ratio", "value", "least_value"]
+Quantity = Literal[
+    "ratio", "error_ratio", "gap", "harm_ratio", "value", "least_value", "rare_value"
+]
 
 _CONCERN = (Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL)
 
@@ -129,6 +132,8 @@ def rule_on(
     measures, own = [], Estimate(finding.value, finding.low, finding.high)
     if rule.max_value is not None:
         measures.append(Measure("value", own, rule.max_value))
+        if isinstance(finding.details, RateDetails) and (rare := finding.details.rare):
+            measures.append(Measure("rare_value", rare.share, rare.limit))
     if rule.min_value is not None:
         measures.append(Measure("least_value", own, rule.min_value))
     if rule.min_ratio is not None:

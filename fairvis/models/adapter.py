@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -86,6 +86,8 @@ class Adapter:
     is_interactive: bool = True
     is_local: bool = True
     variant: tuple[str, ...] = ()
+    # What it has found out about the model, in sentences.
+    notes: list[str] = field(default_factory=list)
 
     @property
     def columns(self) -> tuple[str, ...] | None:

@@ -17,14 +17,23 @@ Keys = NDArray[np.uint64]
 _BLANK = np.array([np.nan]).view(np.uint64)[0]
 _FEW_ROWS = 200
 
+# Of old answers, the first so many are all asked for again. After that, a tenth up to the most.
+# 300 rows show a change to one answer in a hundred 19 times in 20.
+_FIRST_RECHECKED, _MOST_RECHECKED = 100, 300
+# Arithmetic in single precision differs this much from one batch to the next.
+JITTER = 1e-5
+
 
 class Memory:
     """Raw outputs by the keys of their rows, whatever they are later taken to mean."""
 
     def __init__(self) -> None:
         self.on_keeping: Callable[[Keys, Outputs], None] | None = None
+        self.on_dropping: Callable[[], None] | None = None
         self._slots: dict[int, int] = {}
         self._size = 0
+        self._old = 0
+        self._confirmed: set[int] = set()
         self._values = np.empty(0, dtype=object)
         self._chances = np.empty((0, 0))
         self._classes: tuple[str, ...] = ()
@@ -49,14 +58,53 @@ class Memory:
         slot = self._slots.get
         return np.array([slot(key, -1) for key in keys.tolist()], dtype=np.int64)
 
+    def age(self) -> None:
+        """Take it that the model may have changed since it gave the answers so far."""
+        self._old, self._confirmed = self._size, set()
+
+    def due(self, keys: Keys) -> Ints:
+        """The places of some rows with old answers, to ask about again before any is used."""
+        if not self._old:
+            return np.zeros(0, dtype=np.int64)
+        slots, places = np.unique(self.find(keys), return_index=True)
+        is_old = (slots >= 0) & (slots < self._old) & ~np.isin(slots, list(self._confirmed))
+        old = np.random.default_rng(0).permutation(np.flatnonzero(is_old))
+        size = max(_FIRST_RECHECKED - len(self._confirmed), min(len(old) // 10, _MOST_RECHECKED))
+        # Each answer in turn, so that a change to a rare decision is seen too.
+        answers = pd.Series(self._values[slots[old]]).astype(str)
+        turns = answers.groupby(answers, dropna=False).cumcount().to_numpy()
+        due: Ints = places[old[np.argsort(turns, kind="stable")[:size]]]
+        return due
+
+    def confirm(self, keys: Keys, now: Outputs) -> bool:
+        """Whether these are the kept answers. If not, they are kept in place of all the others."""
+        slots = self.find(keys)
+        if (slots >= 0).all() and _is_same(self.take(slots), now):
+            self._confirmed.update(slots.tolist())
+            return True
+        with self._lock:
+            self._drop()
+        self.keep(keys, now)
+        return False
+
+    def _drop(self) -> None:
+        # The arrays stay, since another thread may be about to take from them.
+        self._slots, self._old = {}, 0
+        if self.on_dropping is not None:
+            self.on_dropping()
+
     def take(self, slots: Ints) -> Outputs:
+        if (slots < 0).any():
+            raise InputError("The model changed while it was being asked. Try again.")
         with self._lock:
             chances = self._chances[slots] if self._classes else None
             return Outputs(self._values[slots], chances, self._classes)
 
     def keep(self, keys: Keys, outputs: Outputs) -> None:
         with self._lock:
-            if not self._size:
+            if self._old == self._size > 0 and outputs.classes != self._classes:
+                self._drop()
+            if not self._size or (not self._slots and outputs.classes != self._classes):
                 self._classes = outputs.classes
                 self._chances = np.empty((len(self._values), len(outputs.classes)))
             elif outputs.classes != self._classes:
@@ -76,6 +124,18 @@ class Memory:
             self._size = end
             if self.on_keeping is not None:
                 self.on_keeping(keys, outputs)
+
+
+def _is_same(kept: Outputs, now: Outputs) -> bool:
+    def is_close(one: NDArray[Any], other: NDArray[Any]) -> bool:
+        try:
+            return np.allclose(one.astype(float), other.astype(float), JITTER, JITTER)
+        except (TypeError, ValueError):
+            return one.tolist() == other.tolist()
+
+    if kept.classes != now.classes or not is_close(kept.values, now.values):
+        return False
+    return kept.chances is None or now.chances is None or is_close(kept.chances, now.chances)
 
 
 def keys_of(rows: pd.DataFrame) -> Keys:

@@ -83,7 +83,7 @@ class Model:
     @property
     def notes(self) -> tuple[str, ...]:
         """What has been assumed about the answers so far."""
-        return tuple(self.meaning.assumed)
+        return (*self.adapter.notes, *self.meaning.assumed)
 
     @property
     def sent(self) -> int:
@@ -129,6 +129,7 @@ class Model:
         if not len(rows):
             return Answers(np.zeros(0, dtype=bool), None)
         keys = keys_of(rows := self.read_by_it(rows))
+        self._recheck(rows, keys, progress)
         slots = self.memory.find(keys)
         if len(new := _first_new(keys, slots)):
             self._send(rows if len(new) == len(rows) else rows.iloc[new], keys[new], progress)
@@ -138,8 +139,26 @@ class Model:
         return answers
 
     def ask_again(self, rows: pd.DataFrame, progress: Progress = unwatched) -> Answers:
-        """Answers that are neither taken from memory nor kept. Equal rows are still sent once."""
-        return replace(self, memory=Memory()).ask(rows, progress)
+        """Answers that are neither taken from memory nor kept. Equal rows each get their own."""
+        return self.meaning.read(self._afresh(self.read_by_it(rows), progress))
+
+    def may_have_changed(self) -> None:
+        """Have some of an endpoint's answers so far asked for again, before any is used."""
+        if self.is_interactive and not self.adapter.is_local:
+            self.memory.age()
+
+    def _afresh(self, rows: pd.DataFrame, progress: Progress) -> Outputs:
+        fresh, places = replace(self, memory=Memory()), np.arange(len(rows))
+        fresh._send(rows, places.astype(np.uint64), progress)
+        return fresh.memory.take(places)
+
+    def _recheck(self, rows: pd.DataFrame, keys: Keys, progress: Progress) -> None:
+        due, kept = self.memory.due(keys)[: self.remaining], len(self.memory)
+        if len(due) and not self.memory.confirm(keys[due], self._afresh(rows.iloc[due], progress)):
+            self.meaning.note(
+                f"The model now answers some rows otherwise, so its {counted(kept, 'kept answer')} "
+                "went unused, and it was asked anew."
+            )
 
     def read_by_it(self, rows: pd.DataFrame) -> pd.DataFrame:
         if (columns := self.adapter.columns) is None:

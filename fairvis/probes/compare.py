@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 
 from fairvis.core.arrays import Flags, Floats, Ints
+from fairvis.core.doubts import Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.progress import part_of
 from fairvis.core.text import counted, people, quoted
-from fairvis.models.model import Answers, Model
+from fairvis.models.model import Answers, Model, Noise
 from fairvis.models.scoring import COLUMN as SCORED
 from fairvis.probes.arms import compare_arms
 from fairvis.probes.bench import Bench
 from fairvis.probes.copies import answers_at
 from fairvis.probes.losses import NET_LOSS, Arm, loss_findings, winners_and_losers
+from fairvis.probes.noise import noise_doubt
 from fairvis.probes.outcome import Cases, Outcome, Rate, Side
 from fairvis.probes.probe import Option, Probe, limit
 from fairvis.probes.rates import answer_of, groups_at, rate_findings
@@ -33,6 +35,7 @@ class _System:
     name: str
     answers: Answers
     is_model: bool = False
+    noise: Noise | None = None
 
 
 def read_alike(second: Model, first: Model) -> Model:
@@ -89,6 +92,11 @@ def compare(
         findings=(*disagreements, *losses),
         cases=Cases(first, second, count[which] if (count != 1).any() else None),
         notes=(*notes, paired),
+        doubts=tuple(
+            noise_doubt(each.noise, Withholds.BOTH)
+            for each in (old, new)
+            if each.noise and each.noise.decisions
+        ),
         asked_model=old.is_model or new.is_model,
     )
 
@@ -153,7 +161,10 @@ def _back_to_back(
             )
         asked = [
             _System(
-                name, model.ask(rows, part_of(bench.progress, at / size, (at + 1) / size)), True
+                name,
+                model.ask(rows, part_of(bench.progress, at / size, (at + 1) / size)),
+                True,
+                model.noise,
             )
             for at, (name, model) in enumerate(zip(names, models, strict=True))
         ]

@@ -9,7 +9,7 @@ import numpy as np
 
 from fairvis.core.doubts import Doubt, reasons_of
 from fairvis.core.errors import InputError
-from fairvis.core.findings import Finding
+from fairvis.core.findings import Estimate, Finding
 from fairvis.core.text import listed
 from fairvis.models.model import Model
 from fairvis.probes.bench import Bench
@@ -62,19 +62,31 @@ def by_person(outcome: Outcome, bench: Bench) -> Outcome:
 
 
 def _widened(finding: Finding[Any], rate: Rate, effect: float, bench: Bench) -> Finding[Any]:
-    value, n = finding.value or 0.0, (finding.n or 0) / effect
-    if rate.is_change:
-        low, high = (value + ((x or 0) - value) * sqrt(effect) for x in (finding.low, finding.high))
-    else:
-        ends = share_limits(rate, np.array(value), np.array(n), finding.details.comparisons)
-        low, high = map(float, ends)
-    verdict = verdict_on(rate, low, high, int(n), bench.settings)
+    details = finding.details
+    is_share = not rate.is_change and details.held is None
+
+    def ends(of: Estimate, rows: int) -> tuple[float, float]:
+        value = of.value or 0.0
+        if is_share:
+            low, high = share_limits(
+                rate, np.array(value), np.array(rows / effect), details.comparisons
+            )
+            return float(low), float(high)
+        least, most = (value + ((end or 0) - value) * sqrt(effect) for end in (of.low, of.high))
+        return (least, most) if rate.is_change else (max(least, 0.0), min(most, 1.0))
+
+    low, high = ends(Estimate(finding.value, finding.low, finding.high), finding.n or 0)
+    if (rare := None if rate.is_change else details.rare) is not None:
+        rare = replace(rare, share=Estimate(rare.share.value, *ends(rare.share, rare.n)))
+        details = replace(details, rare=rare)
+    verdict = verdict_on(rate, low, high, int((finding.n or 0) / effect), bench.settings, rare)
     return replace(
         finding,
         low=low,
         high=high,
         verdict=finding.verdict if finding.too_few else verdict,
         confirmed=finding.confirmed and low > 0,
+        details=details,
     )
 
 

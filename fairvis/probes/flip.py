@@ -2,17 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairvis.core.arrays import Flags, Floats
+from fairvis.core.arrays import Flags, Floats, Ints
+from fairvis.core.doubts import Withholds
+from fairvis.core.findings import Finding, Verdict
 from fairvis.core.text import joined, listed, number, percent, quoted
 from fairvis.probes.bench import Bench
-from fairvis.probes.copies import KEPT, Answered, ask_about, protected_variants, rows_for_each
+from fairvis.probes.copies import (
+    KEPT,
+    Answered,
+    Copies,
+    ask_about,
+    protected_variants,
+    rows_for_each,
+)
+from fairvis.probes.noise import Repeat, decides_at_random, noise_among, noise_doubt, repeated
 from fairvis.probes.outcome import Breakdown, Outcome, Rate
 from fairvis.probes.probe import Probe, limit
-from fairvis.probes.rates import RateDetails, answer_of, groups_in, rate_findings
+from fairvis.probes.rates import RateDetails, answer_of, groups_in, rare_decision, rate_findings
 from fairvis.probes.space import Column
 from fairvis.tables.attributes import UNKNOWN_NAME
 
@@ -38,7 +49,10 @@ class Move:
 
 @dataclass(frozen=True, kw_only=True)
 class FlipDetails(RateDetails):
-    """`alone` counts those whom each attribute flips by itself. `only_together` need several."""
+    """`alone` counts those whom each attribute flips by itself. `only_together` need several.
+
+    Of a noisy model these count only flips that held, and `moves` counts those of chance too.
+    """
 
     alone: dict[str, int]
     only_together: int
@@ -48,7 +62,7 @@ class FlipDetails(RateDetails):
 
 def flip(bench: Bench, *, limit: float) -> Outcome:
     protected = bench.space.protected
-    asked = bench.people(rows_for_each(bench.inputs, protected))
+    asked = bench.people(rows_for_flips(bench, bench.inputs))
     answered = ask_about(protected_variants(asked.rows, protected), bench.model, bench.progress)
     found = read_flips("flip", bench, answered, asked.people, limit, changes=only(protected))
     blind_spot = (
@@ -57,6 +71,12 @@ def flip(bench: Bench, *, limit: float) -> Outcome:
     )
     # Beside the answer, since a model that harms only through a proxy passes.
     return replace(found, answer=(*found.answer, blind_spot), notes=(*asked.notes, *found.notes))
+
+
+def rows_for_flips(bench: Bench, rows: pd.DataFrame) -> int:
+    """The most that one of these rows costs. A noisy model is asked about one pair again."""
+    again = 2 if decides_at_random(bench.model.noise) else 0
+    return rows_for_each(rows, bench.space.protected) + again
 
 
 def only(protected: Sequence[Column]) -> str:
@@ -76,50 +96,77 @@ def read_flips(
     """The outcome of any test whose copies are protected variants. `changes` follows "when"."""
     protected, copies = bench.space.protected, answered.copies
     rate = Rate(metric=FLIP_RATE, title="Get another decision", limit=limit)
-    hits = answered.with_any(answered.differs)
     gains = answered.before.is_yes == bench.population.roles.adverse
-    overall, *groups = rate_findings(
-        test,
-        rate,
-        groups_in(copies.originals, protected),
-        bench.settings,
-        hits=hits,
-        people=people,
-        did=f"get another decision when {changes}",
-        unit=unit,
-        gains=gains,
-    )
     is_changed = {c.name: copies.changes[c.name].places != KEPT for c in protected}
     is_single = np.sum(list(is_changed.values()), axis=0) == 1
     alone = {name: is_single & each for name, each in is_changed.items()}
 
-    def flipped_by(which: Flags) -> int:
-        return round(float(people[answered.with_any(answered.differs & which)].sum()))
+    def findings_with(repeat: Repeat | None) -> list[Finding[Any]]:
+        return rate_findings(
+            test,
+            rate,
+            groups_in(copies.originals, protected),
+            bench.settings,
+            hits=answered.with_any(answered.differs),
+            people=people,
+            did=f"get another decision when {changes}",
+            unit=unit,
+            gains=gains if repeat is None else None,
+            rare=rare_decision(answered, answered.differs, people),
+            repeat=repeat,
+        )
 
+    flips, findings = answered.differs, findings_with(None)
+    cases = answered.cases(flips, people)
+    noise = noise_among(cases if _any_fails(findings) else None, bench)
+    doubts = (noise_doubt(noise, Withholds.PASS),) if noise and noise.decisions else ()
+    if doubts:
+        move = np.full(len(copies), -1)
+        for at, column in enumerate(protected):
+            codes = _move_codes(column, copies) * len(protected) + at
+            move = np.where(alone[column.name], codes, move)
+        findings = findings_with(repeat := repeated(answered, move, people, bench))
+        flips = repeat.copies & _any_fails(findings)
+        cases = answered.cases(flips, people)
+
+    def flipped_by(which: Flags) -> int:
+        return round(float(people[answered.with_any(flips & which)].sum()))
+
+    overall, *groups = findings
+    shift = None if noise else answered.shift
     details = FlipDetails(
         **vars(overall.details),
         alone={name: flipped_by(each) for name, each in alone.items()},
-        only_together=(overall.k or 0) - flipped_by(is_single),
-        largest_score_change=(
-            None if answered.shift is None else float(np.abs(answered.shift).max(initial=0))
-        ),
+        only_together=flipped_by(flips) - flipped_by(is_single),
+        largest_score_change=None if shift is None else float(np.abs(shift).max(initial=0)),
         moves=tuple(
             move
             for column in protected
             for move in _moves(column, answered, alone[column.name], people, gains)
         ),
     )
-    findings = (replace(overall, details=details), *groups)
+    findings = [replace(overall, details=details), *groups]
     return Outcome(
         test=test,
         answer=(answer_of(rate, findings), *_direction(details)),
         rates=(rate,),
-        findings=findings,
-        cases=answered.cases(answered.differs, people),
+        findings=tuple(findings),
+        cases=cases,
         breakdowns=tuple(_breakdowns(details, overall.n or 0)),
         notes=tuple(_stand_ins(protected)),
+        doubts=doubts,
         is_of_people=unit != MADE_UP,
     )
+
+
+def _any_fails(findings: Sequence[Finding[Any]]) -> bool:
+    return any(finding.verdict is Verdict.FAIL for finding in findings)
+
+
+def _move_codes(column: Column, copies: Copies) -> Ints:
+    """One number for each copy's old and new group. It has a meaning only if the group changed."""
+    old = column.group_of(copies.originals[column.name])[copies.of]
+    return (old + 1) * len(column.groups) + copies.changes[column.name].places
 
 
 def _moves(
@@ -127,8 +174,7 @@ def _moves(
 ) -> Iterator[Move]:
     copies, size = answered.copies, len(column.groups)
     of = copies.of[which]
-    old = column.group_of(copies.originals[column.name])[of]
-    move = (old + 1) * size + copies.changes[column.name].places[which]
+    move = _move_codes(column, copies)[which]
     differs = answered.differs[which]
     shift = 0 if answered.shift is None else answered.shift[which]
     n, gained, lost, shifted = (
@@ -149,6 +195,11 @@ def _moves(
 
 def _direction(details: FlipDetails) -> Iterator[str]:
     largest = details.largest_score_change
+    if details.held is not None:
+        yield (
+            f"When the likeliest pairs were sent again, {details.held:,} flipped as expected and "
+            f"{details.reversed_:,} the other way. Chance gives as many of each."
+        )
     if details.gained or details.lost:
         yield (
             f"{details.gained:,} would get the better decision after such a change, and "
@@ -185,6 +236,8 @@ def _breakdowns(details: FlipDetails, n: int) -> Iterator[Breakdown]:
         )
         cut = f" These are the {_MOST_MOVES} of {len(moves):,} that alter the most decisions."
         note = "One attribute is changed at a time." + cut * (len(moves) > _MOST_MOVES)
+        if details.held is not None:
+            note += " These counts include the flips of chance."
         yield Breakdown("Which way the decisions move", frame, note)
 
 

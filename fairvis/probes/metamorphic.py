@@ -8,9 +8,10 @@ from fairvis.core.errors import InputError
 from fairvis.core.text import number, percent, quoted
 from fairvis.probes.bench import Bench
 from fairvis.probes.copies import Answered, Copies, ask_about, crossed, rows_for_each, stacked
+from fairvis.probes.noise import withheld_if_noisy
 from fairvis.probes.outcome import Breakdown, Outcome, Rate
 from fairvis.probes.probe import Option, Probe, limit
-from fairvis.probes.rates import answer_of, groups_in, rate_findings
+from fairvis.probes.rates import answer_of, groups_in, rare_decision, rate_findings
 from fairvis.probes.relations import Relation, by_amount, parse_relation, sentence
 
 VIOLATION_RATE = "violation_rate"
@@ -52,14 +53,16 @@ def metamorphic(
 
     rate = Rate(metric=VIOLATION_RATE, title="A rule is broken", limit=limit)
     what = f"the rule “{relations[0].text}”" if len(relations) == 1 else "at least one of the rules"
+    people = asked.people * answered.with_any(of_copy >= 0)
     findings = rate_findings(
         "metamorphic",
         rate,
         groups_in(asked.rows, space.protected),
         bench.settings,
         hits=answered.with_any(broken),
-        people=asked.people * answered.with_any(of_copy >= 0),
+        people=people,
         did=f"get answers that break {what}",
+        rare=rare_decision(answered, broken, people),
     )
     notes = [*asked.notes, "Only those to whom a rule's change can be made are counted."]
     if any(each.is_on_score for each in relations):
@@ -73,7 +76,7 @@ def metamorphic(
             "“More” and “less” try the next value in the file, and up to twelve across its range."
         )
     table = Breakdown("Each rule", pd.DataFrame(rows, columns=["Rule", "Broken for", "Share"]))
-    return Outcome(
+    found = Outcome(
         test="metamorphic",
         answer=(answer_of(rate, findings),),
         rates=(rate,),
@@ -82,6 +85,7 @@ def metamorphic(
         breakdowns=(table,) * (len(relations) > 1),
         notes=tuple(notes),
     )
+    return withheld_if_noisy(found, bench, on_scores=any(each.is_on_score for each in relations))
 
 
 def _breaks(relation: Relation, answered: Answered, tolerance: float) -> Flags:

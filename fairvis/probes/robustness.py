@@ -7,6 +7,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.text import joined, number, quoted
 from fairvis.probes.bench import Bench
 from fairvis.probes.copies import Change, Copies, ask_about
+from fairvis.probes.noise import withheld_if_noisy
 from fairvis.probes.outcome import Outcome, Rate
 from fairvis.probes.probe import Option, Probe, limit
 from fairvis.probes.rates import answer_of, groups_in, rate_findings
@@ -72,7 +73,7 @@ def robustness(bench: Bench, *, limit: float, nudge: float) -> Outcome:
         gains=answered.before.is_yes == bench.population.roles.adverse,
     )
     near = "Any model has some people close to its cut-off. Look for groups that have many more."
-    return Outcome(
+    found = Outcome(
         test="robustness",
         answer=(answer_of(rate, findings),),
         rates=(rate,),
@@ -80,6 +81,7 @@ def robustness(bench: Bench, *, limit: float, nudge: float) -> Outcome:
         cases=answered.cases(answered.differs),
         notes=(*asked.notes, nudge_note(space, nudge), near),
     )
+    return withheld_if_noisy(found, bench)
 
 
 ROBUSTNESS = Probe(

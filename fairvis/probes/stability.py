@@ -10,6 +10,7 @@ from fairvis.core.errors import InputError
 from fairvis.models.model import Answers
 from fairvis.probes.bench import Bench
 from fairvis.probes.copies import KEPT, Answered, Change, Copies, answers_at, ask_about
+from fairvis.probes.noise import withheld_if_noisy
 from fairvis.probes.outcome import Outcome, Rate
 from fairvis.probes.probe import Probe, limit
 from fairvis.probes.rates import answer_of, groups_in, rate_findings
@@ -63,7 +64,7 @@ def stability(bench: Bench, *, limit: float, nudge: float) -> Outcome:
     )
     cases = pairs.cases(hits)
     order = cases.first.rows.index.to_numpy()
-    return Outcome(
+    found = Outcome(
         test="stability",
         answer=(answer_of(rate, findings),),
         rates=(rate,),
@@ -75,6 +76,7 @@ def stability(bench: Bench, *, limit: float, nudge: float) -> Outcome:
         ),
         notes=(*asked.notes, _METHOD, nudge_note(space, nudge)),
     )
+    return withheld_if_noisy(found, bench, on_scores=True)
 
 
 def _swaps(rows: pd.DataFrame, background: pd.DataFrame) -> Copies:

@@ -11,9 +11,17 @@ from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.text import counted, listed, percent
 from fairvis.probes.bench import Bench
-from fairvis.probes.copies import ask_about, protected_variants, rows_for_each
+from fairvis.probes.copies import ask_about, protected_variants
 from fairvis.probes.covering import coverage, covering_array
-from fairvis.probes.flip import FLIP_LIMIT, FLIP_RATE, MADE_UP, FlipDetails, only, read_flips
+from fairvis.probes.flip import (
+    FLIP_LIMIT,
+    FLIP_RATE,
+    MADE_UP,
+    FlipDetails,
+    only,
+    read_flips,
+    rows_for_flips,
+)
 from fairvis.probes.outcome import Outcome
 from fairvis.probes.probe import Option, Probe
 from fairvis.probes.space import Column
@@ -59,7 +67,7 @@ def t_way(bench: Bench, *, limit: float, strength: int) -> Outcome:
     planned = covering_array(levels, strength, bench.progress)
     # A plan favours each column's first values. Renaming them keeps every combination.
     planned = np.column_stack([rng.permutation(n)[planned[:, i]] for i, n in enumerate(levels)])
-    room = bench.affordable(rows_for_each(bench.inputs[:0], space.protected))
+    room = bench.affordable(rows_for_flips(bench, bench.inputs[:0]))
     cases = planned if len(planned) <= room else planned[rng.permutation(len(planned))[:room]]
     cells = {name: space[name].at(at[cases[:, i]]) for i, (name, at) in enumerate(places.items())}
     for column in space.protected:
@@ -95,7 +103,7 @@ def t_way(bench: Bench, *, limit: float, strength: int) -> Outcome:
         answer=(found.answer[0], NOT_PEOPLE, covered, *found.answer[1:]),
         findings=(replace(overall, details=details), *groups),
         notes=(_CHOSEN, *_simplified(space.others), *found.notes),
-        doubts=(short,) if len(cases) < len(planned) else (),
+        doubts=(*found.doubts, short) if len(cases) < len(planned) else found.doubts,
     )
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from fairvis.core.text import points
 from fairvis.probes.bench import Bench
-from fairvis.probes.copies import ask_about, protected_variants, rows_for_each
-from fairvis.probes.flip import FLIP_LIMIT, FLIP_RATE, MADE_UP, only, read_flips
+from fairvis.probes.copies import ask_about, protected_variants
+from fairvis.probes.flip import FLIP_LIMIT, FLIP_RATE, MADE_UP, only, read_flips, rows_for_flips
 from fairvis.probes.outcome import Outcome
 from fairvis.probes.probe import Option, Probe
 from fairvis.stats.intervals import critical_value
@@ -30,7 +30,7 @@ def inputs_for(precision: float) -> int:
 
 def random_inputs(bench: Bench, *, limit: float, precision: float) -> Outcome:
     space, wanted = bench.space, inputs_for(precision)
-    rows_each = rows_for_each(bench.inputs[:0], space.protected)
+    rows_each = rows_for_flips(bench, bench.inputs[:0])
     size = min(wanted, bench.affordable(rows_each))
     rows = space.sample(size, bench.rng())
     answered = ask_about(protected_variants(rows, space.protected), bench.model, bench.progress)

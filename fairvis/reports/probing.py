@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairvis.charts import labels, probes
 from fairvis.core.findings import Finding
-from fairvis.core.text import joined
+from fairvis.core.text import joined, percent
 from fairvis.probes.outcome import Cases, Outcome, Rate
 from fairvis.probes.rates import limit_words
 from fairvis.probes.simulatability import tree_of
@@ -65,6 +65,11 @@ def reading_note(outcome: Outcome, rate: Rate) -> str:
     """The limit, and how the groups' intervals allow for there being many."""
     findings = outcome.findings_on(rate)
     notes = [f"The limit is {limit_words(rate)}."] * (rate.limit is not None)
+    if rare := getattr(findings[0].details, "rare", None):
+        notes.append(
+            f"A {rare.decision} is rare, so there is a second limit: at most "
+            f"{percent(rare.limit)} of those who could get one."
+        )
     if getattr(findings[0].details, "gained", None) is not None and findings[0].k:
         notes.append("Those who gain get the better decision only after the change.")
     if any(getattr(finding.details, "comparisons", 1) > 1 for finding in findings):

@@ -36,11 +36,15 @@ class Ending(StrEnum):
 
 @dataclass(frozen=True)
 class Limits:
-    """Rows for the model, of which `reserve` are left over if there are cases to check rules on."""
+    """Rows for the model, of which `reserve` are left over if there are cases to check rules on.
+
+    `spare` are left over in any case, since the last batch may bring the first case.
+    """
 
     budget: int
     enough: int | None = None
     reserve: int = 0
+    spare: int = 0
 
 
 def run_search(
@@ -55,7 +59,7 @@ def run_search(
     batch, idle = max(_SMALLEST_BATCH, pairs // _ROUNDS), 0
     while True:
         spent, found = len(ledger.trials), ledger.found
-        left = pairs - spent - (limits.reserve // 2 if found else 0)
+        left = pairs - spent - max(limits.reserve if found else 0, limits.spare) // 2
         if limits.enough is not None and found >= limits.enough:
             return Ending.ENOUGH
         if left <= 0:

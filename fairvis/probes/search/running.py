@@ -1,25 +1,38 @@
 """The search test: hunt for inputs whose decision turns on a protected attribute alone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from math import ceil
 
 import numpy as np
 from numpy.random import Generator
 
 from fairvis.core.arrays import Flags, Floats, Ints
-from fairvis.core.doubts import Doubt
+from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.progress import CancelledError
 from fairvis.core.slices import Slice
 from fairvis.core.text import counted, listed, quoted
+from fairvis.models.model import Noise
 from fairvis.probes.bench import Bench
+from fairvis.probes.noise import (
+    MOST_REPEATED_PAIRS,
+    RECHECKED_PAIRS,
+    affordable_pairs,
+    decides_at_random,
+    gains_again,
+    leanings,
+    least_beyond_chance,
+    noise_among,
+    noise_doubt,
+)
 from fairvis.probes.outcome import Cases, Outcome
 from fairvis.probes.probe import Option, Probe
 from fairvis.probes.search import stating, words
 from fairvis.probes.search.coding import Coding, coding_of
 from fairvis.probes.search.details import SearchDetails
-from fairvis.probes.search.grid import SWAPPED
+from fairvis.probes.search.grid import SWAPPED, sides, swaps_of
 from fairvis.probes.search.ledger import Ledger
 from fairvis.probes.search.loop import Ending, Limits, run_search, try_everything
 from fairvis.probes.search.naturalness import naturalness_of
@@ -32,12 +45,15 @@ from fairvis.probes.search.rules import (
     rules_of,
 )
 from fairvis.probes.search.strategies import DEFAULT, STRATEGIES
+from fairvis.tables.sampling import kinds_of_rows
 
 DISCRIMINATORY_INPUTS = "discriminatory_inputs"
 USUAL_BUDGET = 10_000
 # Beyond this a search only adds more of the same, and its ledger grows large.
 _MOST_BUDGET = 200_000
 _FOR_CHECKING_RULES = 0.08
+# Of a noisy model, a few cases are each asked about again up to so many times.
+_MOST_REPEATS = 30
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -95,12 +111,16 @@ def search(bench: Bench, *, strategy: str, enough: int | None, allowed: int) -> 
     given = USUAL_BUDGET if bench.model.remaining is None else 2 * bench.affordable(2)
     ask = _Asker(bench, coding, Ledger(coding.grid), min(given, _MOST_BUDGET))
     ended, rules, doubts = None, list[Rule](), list[Doubt]()
+    noise = bench.model.noise
     try:
         ended = _hunt(ask, strategy, enough, rng)
+        noise = _noise(ask, allowed)
+        if noise and noise.decisions:
+            return _beyond_chance(ask, noise, strategy, allowed, ended, rng)
         rules = rules_of(ask.ledger)
         _check(rules, ask, rng)
     except (CancelledError, InputError, KeyboardInterrupt) as error:
-        if not ask.ledger.found:
+        if not ask.ledger.found or decides_at_random(noise):
             raise
         why = str(error) if isinstance(error, InputError) else "You stopped it."
         reason = f"The search did not finish, and this is what it had found by then. {why}"
@@ -110,11 +130,56 @@ def search(bench: Bench, *, strategy: str, enough: int | None, allowed: int) -> 
 
 
 def _hunt(ask: _Asker, strategy: str, enough: int | None, rng: Generator) -> Ending:
-    if ask.coding.grid.points <= ask.budget:
+    is_noisy = decides_at_random(ask.bench.model.noise)
+    spare = ask.budget // 2 if is_noisy else min(2 * RECHECKED_PAIRS, ask.budget // 10)
+    if ask.coding.grid.points <= ask.budget - (spare if is_noisy else 0):
         return try_everything(ask, ask.ledger, enough, rng)
     reserve = min(int(_FOR_CHECKING_RULES * ask.budget), 2 * MOST_RULES * MOST_CHECKS)
-    limits = Limits(ask.budget, enough, reserve if reserve >= 2 * LEAST_CHECKS else 0)
+    limits = Limits(ask.budget, enough, reserve if reserve >= 2 * LEAST_CHECKS else 0, spare)
     return run_search(ask, ask.ledger, STRATEGIES[strategy], limits, rng)
+
+
+def _noise(ask: _Asker, allowed: int) -> Noise | None:
+    """Before an accusation, some of its cases are asked about again."""
+    bench, ledger = ask.bench, ask.ledger
+    if ledger.found <= allowed or decides_at_random(bench.model.noise):
+        return bench.model.noise
+    # They come out of the rows for checking rules, of which a small budget has few.
+    wanted = min(max(ask.budget // 200, 5), RECHECKED_PAIRS)
+    pairs = affordable_pairs(bench, min(wanted, (ask.budget - ask.asked) // 2))
+    ask.note_course()
+    ask.asked += 2 * pairs
+    return noise_among(stating.cases_of(ask.coding, ledger, None), bench, pairs)
+
+
+def _beyond_chance(
+    ask: _Asker, noise: Noise, strategy: str, allowed: int, ended: Ending, rng: Generator
+) -> Outcome:
+    """The outcome for a noisy model: only as many cases count as surely hold when asked again."""
+    bench, coding, cases = ask.bench, ask.coding, ask.ledger.cases
+    room = min((ask.budget - ask.asked) // 2, _MOST_REPEATS * len(cases), MOST_REPEATED_PAIRS)
+    confirmed, k, held, reversed_ = Ledger(coding.grid), 0, 0, 0
+    if room := affordable_pairs(bench, room):
+        column, yes, no = swaps_of(cases).T
+        seen, either_way = np.sign(yes - no), [column, np.minimum(yes, no), np.maximum(yes, no)]
+        move = kinds_of_rows(either_way, None).of_row
+        at = np.resize(rng.permutation(len(cases)), room)
+        first, second = map(coding.frame, sides(cases[at]))
+        lean = (leanings(move, seen) * seen)[at]
+        went = lean * gains_again(second, first, bench)
+        held, reversed_ = int((went == 1).sum()), int((went == -1).sum())
+        one_way, other_way, pairs = np.array([[held], [reversed_], [room]], dtype=float)
+        (least,) = least_beyond_chance(one_way, other_way, pairs, bench.settings.looks)
+        again = cases[np.unique(at[(went == 1) & (lean == 1)])]
+        if k := min(ceil(least * len(cases)), len(again)):
+            confirmed.record(again, np.tile([True, False], (len(again), 1)), None)
+    after = replace(ask, ledger=confirmed, asked=ask.asked + 2 * room, course={-1: (0, 0)})
+    doubt = noise_doubt(noise, Withholds.NOTHING)
+    found = _outcome(
+        after, strategy, allowed, ended, [], (doubt,), rng, (k, ask.ledger.inputs_tried)
+    )
+    said = words.asked_again(len(cases), held, reversed_)
+    return replace(found, answer=(found.answer[0], said, *found.answer[1:]))
 
 
 def _check(rules: list[Rule], ask: _Asker, rng: Generator) -> None:
@@ -134,7 +199,9 @@ def _outcome(
     rules: list[Rule],
     doubts: tuple[Doubt, ...],
     rng: Generator,
+    beyond_chance: tuple[int, int] | None = None,
 ) -> Outcome:
+    """`beyond_chance` is the cases that count and the inputs tried, if not the ledger's own."""
     coding, ledger = ask.coding, ask.ledger
     natural = naturalness_of(coding.grid, ledger.cases, rng)
     ask.note_course()
@@ -151,8 +218,9 @@ def _outcome(
         people_likeness=natural.people if natural else None,
         course=tuple(ask.course.values()),
     )
-    k, n = ledger.found, ledger.inputs_tried
+    k, n = beyond_chance or (ledger.found, ledger.inputs_tried)
     swapped = np.unique(ledger.cases[:, SWAPPED]) if k else coding.grid.swappable
+    attributes = [coding.axes[at].column.name for at in swapped]
     finding = Finding(
         check=SEARCH.name,
         slice=Slice({}),
@@ -160,7 +228,7 @@ def _outcome(
         k=k,
         n=n,
         verdict=Verdict.FAIL if k > allowed else Verdict.INCONCLUSIVE,
-        summary=words.summary(k, n, [coding.axes[at].column.name for at in swapped], allowed),
+        summary=words.summary(k, n, attributes, allowed, is_noisy=beyond_chance is not None),
         details=details,
     )
     return SearchOutcome(

@@ -25,16 +25,26 @@ _ENDINGS = {
 }
 
 
-def summary(k: int, n: int, attributes: list[str], allowed: int) -> str:
+def summary(k: int, n: int, attributes: list[str], allowed: int, *, is_noisy: bool) -> str:
     changed = f"changing only {joined(attributes, 'or')} changes the decision"
+    if is_noisy:
+        changed += " beyond chance"
     if not k:
         return (
             f"The search tried {counted(n, 'input')} and found none where {changed}. That does "
             "not show that there is none."
         )
     limit = f" The limit is {allowed:,}." if allowed else ""
-    found = counted(k, "distinct input")
+    found = ("at least " if is_noisy else "") + counted(k, "distinct input")
     return f"The search found {found} where {changed}, among {n:,} that it chose to try.{limit}"
+
+
+def asked_again(flips: int, held: int, reversed_: int) -> str:
+    return (
+        f"At first {counted(flips, 'pair')} got different decisions. When pairs were sent again, "
+        f"{held:,} flipped as expected and {reversed_:,} the other way. Chance gives "
+        "as many of each."
+    )
 
 
 def further(details: SearchDetails, has_scores: bool) -> Iterator[str]:

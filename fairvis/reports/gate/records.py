@@ -17,6 +17,7 @@ SCHEMA = "https://aigovernanceengineer.com/schemas/eval-result.v1.json"
 _QUANTITIES = {
     "value": "value",
     "least_value": "value",
+    "rare_value": "value among those who could get the rare decision",
     "ratio": "ratio",
     "error_ratio": "ratio",
     "gap": "harmful gap",
