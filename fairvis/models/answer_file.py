@@ -53,10 +53,17 @@ def kept_in(place: str | os.PathLike[str], identity: str) -> tuple[Memory, str |
         except OSError as error:
             raise _refusal(path, f"could not be written ({error.strerror})") from error
 
-    memory.on_keeping = append
+    def empty() -> None:
+        try:
+            os.truncate(path, len(first))
+        except OSError as error:
+            raise _refusal(path, f"could not be written ({error.strerror})") from error
+
+    memory.on_keeping, memory.on_dropping = append, empty
+    memory.age()
     note = (
-        f"{quoted(path.name)} held {counted(len(memory), 'answer')} from {begun} or later, which "
-        "were not asked for again. If the model has changed since, delete that file."
+        f"{quoted(path.name)} held {counted(len(memory), 'answer')} from {begun} or later. Before "
+        "any is used, some are asked for again, to see whether the model has changed."
     )
     return memory, note if len(memory) else None
 

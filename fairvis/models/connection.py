@@ -34,11 +34,13 @@ class Connection:
             roles, population = replace(roles, positive=(self.positive,)), None
         adapter = self.adapt(roles)
         memory = self._memories.setdefault(adapter.variant, Memory())
-        return Model(adapter, meaning_of(roles, population), memory)
+        model = Model(adapter, meaning_of(roles, population), memory)
+        model.may_have_changed()
+        return model
 
-    def through(self, adapter: Adapter) -> "Connection":
+    def through(self, adapt: Callable[[Roles], Adapter]) -> "Connection":
         """The same model and answers, with another token or at another pace."""
-        return replace(self, adapt=lambda _: adapter)
+        return replace(self, adapt=adapt)
 
 
 def sample_connection(sample: Sample | None) -> Connection | None:

@@ -1,8 +1,11 @@
 """A model behind a web address: plain JSON, MLflow's scoring server, or KServe."""
 
 import hashlib
+import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import combinations, islice
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -10,9 +13,11 @@ import numpy as np
 import pandas as pd
 
 from fairvis.core.errors import InputError
+from fairvis.core.roles import Roles
 from fairvis.core.text import joined, listed, quoted
 from fairvis.models.adapter import SCORE, Adapter, Outputs, Waiting, as_cells, one_each
 from fairvis.models.http import Client, ServiceError, is_web_address
+from fairvis.models.server_errors import explanation_in, is_about_a_value, is_about_columns
 from fairvis.tables.spelling import words_in
 
 TOKEN_VARIABLE = "FAIRVIS_MODEL_TOKEN"
@@ -22,38 +27,68 @@ PAUSES = (0.5, 1.0, 2.0, 4.0)
 _LISTS = ("predictions", "decisions", "scores", "outputs", "results")
 _DECISION_WORDS = frozenset({"decision", "prediction", "predict", "label", "class", "answer"})
 _SCORE_WORDS = frozenset({"score", "scores", "probability", "probabilities", "proba"})
-_DATATYPES = {"b": "BOOL", "i": "INT64", "u": "INT64", "f": "FP64"}
+_DATATYPES = {
+    "boolean": "BOOL",
+    "integer": "INT64",
+    "floating": "FP64",
+    "mixed-integer-float": "FP64",
+}
+# How servers refuse rows. KServe answers 500 to whatever its model raises.
+_REFUSALS = (400, 422, 500)
+_MOST_GUESSES = 31
+
+# The cells of each column, in the order in which the model takes them.
+Columns = dict[str, list[Any]]
 
 
-def _records(rows: pd.DataFrame) -> list[dict[str, Any]]:
-    cells = zip(*(as_cells(column) for _, column in rows.items()), strict=True)
-    return [dict(zip(map(str, rows.columns), row, strict=True)) for row in cells]
+def _columns(rows: pd.DataFrame, blank_text: float | None) -> Columns:
+    """A server reads null as NaN among numbers, but as None among text: to a model, a category."""
+    columns = {}
+    for name, column in rows.items():
+        cells = as_cells(column)
+        if column.dtype.kind not in "iuf" and blank_text is not None:
+            cells = [blank_text if cell is None else cell for cell in cells]
+        columns[str(name)] = cells
+    return columns
 
 
-def _mlflow(rows: pd.DataFrame) -> object:
-    data = [list(record.values()) for record in _records(rows)]
-    return {"dataframe_split": {"columns": list(rows.columns), "data": data}}
+def _records(columns: Columns) -> list[dict[str, Any]]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _kserve_v1(rows: pd.DataFrame) -> object:
-    # KServe makes a DataFrame of each instance, which it cannot do from bare values.
-    return {"instances": [{name: [v] for name, v in each.items()} for each in _records(rows)]}
+def _mlflow(columns: Columns) -> object:
+    data = list(zip(*columns.values(), strict=True))
+    return {"dataframe_split": {"columns": list(columns), "data": data}}
 
 
-def _kserve_v2(rows: pd.DataFrame) -> object:
-    inputs = [
-        {
-            "name": name,
-            "shape": [len(rows)],
-            "datatype": _DATATYPES.get(column.dtype.kind, "BYTES"),
-            "data": as_cells(column),
-        }
-        for name, column in rows.items()
-    ]
+def _kserve_v1(columns: Columns) -> object:
+    # KServe makes a DataFrame of each instance, which it cannot do from bare values. It cannot
+    # parse NaN either, but fills it in where a column, given by row label, lacks the row.
+    def instance(record: dict[str, Any]) -> object:
+        if not any(map(_is_nan, record.values())):
+            return {name: [cell] for name, cell in record.items()}
+        return {name: {} if _is_nan(cell) else {"0": cell} for name, cell in record.items()}
+
+    return {"instances": list(map(instance, _records(columns)))}
+
+
+def _kserve_v2(columns: Columns) -> object:
+    def tensor(name: str, cells: list[Any]) -> object:
+        known = [cell for cell in cells if cell is not None and not _is_nan(cell)]
+        datatype = _DATATYPES.get(pd.api.types.infer_dtype(known), "BYTES")
+        if len(known) < len(cells) and (datatype == "INT64" or not known):
+            datatype = "FP64"
+        return {"name": name, "shape": [len(cells)], "datatype": datatype, "data": cells}
+
+    inputs = [tensor(name, cells) for name, cells in columns.items()]
     return {"parameters": {"content_type": "pd"}, "inputs": inputs}
 
 
-FORMATS: dict[str, Callable[[pd.DataFrame], object]] = {
+def _is_nan(cell: object) -> bool:
+    return isinstance(cell, float) and math.isnan(cell)
+
+
+FORMATS: dict[str, Callable[[Columns], object]] = {
     "json": _records,
     "mlflow": _mlflow,
     "kserve-v1": _kserve_v1,
@@ -61,7 +96,7 @@ FORMATS: dict[str, Callable[[pd.DataFrame], object]] = {
 }
 
 
-def endpoint_adapter(
+def open_endpoint(
     address: str,
     *,
     form: str | None = None,
@@ -69,7 +104,7 @@ def endpoint_adapter(
     batch: int | None = None,
     rate: float | None = None,
     timeout: float | None = None,
-) -> Adapter:
+) -> Callable[[Roles], Adapter]:
     """Only the host is ever shown: the rest of an address may be a secret."""
     if not is_web_address(address := address.strip()):
         raise InputError(
@@ -85,23 +120,159 @@ def endpoint_adapter(
         timeout=_positive(timeout, TIMEOUT_SECONDS, "model_timeout", 3600),
         rate=_positive(rate, RATE, "model_rate", math.inf),
         pauses=PAUSES,
+        is_lasting=lambda error: is_about_columns(error.said),
     )
-
-    def call(rows: pd.DataFrame, waiting: Waiting) -> Outputs:
-        try:
-            reply = client.ask(address, FORMATS[form](rows), waiting)
-        except ServiceError as error:
-            raise _failure(error, host, form) from None
-        return _from_tensors(reply, len(rows)) if form == "kserve-v2" else _read(reply, len(rows))
-
+    batch_rows = math.ceil(_positive(batch, BATCH_ROWS, "model_batch", 100_000))
     digest = hashlib.sha256(f"{form} {parts._replace(netloc=host).geturl()}".encode()).hexdigest()
-    return Adapter(
-        name=f"the endpoint at {host}",
-        identity=f"{form} endpoint at {host}, address sha256:{digest[:16]}",
-        call=call,
-        batch_rows=math.ceil(_positive(batch, BATCH_ROWS, "model_batch", 100_000)),
-        is_local=False,
-    )
+
+    def adapt(roles: Roles) -> Adapter:
+        endpoint = _Endpoint(address, host, form, client, roles, takes_nan=form != "json")
+        return Adapter(
+            name=f"the endpoint at {host}",
+            identity=f"{form} endpoint at {host}, address sha256:{digest[:16]}",
+            call=endpoint.call,
+            batch_rows=batch_rows,
+            is_local=False,
+            notes=endpoint.notes,
+        )
+
+    return adapt
+
+
+@dataclass(eq=False, repr=False)
+class _Endpoint:
+    """An address, and what has been learnt of the rows that it takes."""
+
+    address: str
+    host: str
+    form: str
+    client: Client
+    roles: Roles
+    takes_nan: bool
+    has_answered: bool = False
+    left_out: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
+
+    def call(self, rows: pd.DataFrame, waiting: Waiting) -> Outputs:
+        try:
+            reply = self._reply(rows, waiting)
+        except ServiceError as error:
+            if self.has_answered or self.left_out or not self._leave_out(rows, error, waiting):
+                raise self._failure(error, rows) from None
+            return self.call(rows, waiting)
+        self.has_answered = True
+        try:
+            return (_from_tensors if self.form == "kserve-v2" else _read)(reply, len(rows))
+        except InputError as error:
+            said = self._said(json.dumps(reply).encode()) if isinstance(reply, dict) else ""
+            raise InputError(f"{error}{said}", option=error.option) from None
+
+    def _reply(self, rows: pd.DataFrame, waiting: Waiting) -> Any:
+        def ask(blank_text: float | None) -> Any:
+            body = json.dumps(FORMATS[self.form](_columns(rows, blank_text)))
+            return self.client.ask(self.address, body.encode(), waiting)
+
+        rows = rows.drop(columns=list(self.left_out), errors="ignore")
+        if not self.takes_nan or not any(
+            c.dtype.kind not in "iuf" and c.hasnans for _, c in rows.items()
+        ):
+            return ask(None)
+        try:
+            return ask(math.nan)
+        except ServiceError as error:
+            if error.status not in (*_REFUSALS, None):
+                raise
+        reply, self.takes_nan = ask(None), False
+        self.notes.append(f"The endpoint at {self.host} takes blank text only as null.")
+        return reply
+
+    def _leave_out(self, rows: pd.DataFrame, error: ServiceError, waiting: Waiting) -> bool:
+        """Find the protected columns that the model has no input for, and send them no more.
+
+        Leaving out one that it does read would clear it of anything, so each must be refused
+        whatever it holds, and a model that goes by position must have had its inputs named.
+        """
+        if error.status not in _REFUSALS or is_about_a_value(error.said):
+            return False
+        few, once = (
+            rows.iloc[np.argsort(rows.isna().sum(axis=1))[:2]],
+            replace(self.client, pauses=()),
+        )
+
+        def takes(these: pd.DataFrame) -> bool:
+            try:
+                once.ask(self.address, FORMATS[self.form](_columns(these, None)), waiting)
+            except ServiceError as refusal:
+                if refusal.status not in _REFUSALS:
+                    raise self._failure(refusal, these) from None
+                return False
+            return True
+
+        guesses = islice(self._guesses(rows), _MOST_GUESSES)
+        if not (names := next((g for g in guesses if takes(few.drop(columns=g))), None)):
+            return False
+        rest = few.drop(columns=names)
+        for name in names:
+            only = few.drop(columns=[other for other in names if other != name])
+            if any(takes(only.assign(**{name: cells})) for cells in (few[name], 0, math.nan)):
+                return False
+        is_named = set(self.roles.feature) == set(rest.columns)
+        if not is_named and takes(rest.rename(columns="not {}".format)):
+            raise InputError(
+                f"The model at {self.host} takes {rest.shape[1]} of these {rows.shape[1]} columns, "
+                "by their places and not their names. Name its inputs as the features, in the "
+                f"order in which it was fitted.{self._said(error.said)}",
+                option="feature",
+            )
+        self.left_out = tuple(names)
+        self.notes.append(
+            f"The endpoint at {self.host} refuses rows with {listed(names, 'or')}, and is sent "
+            "only the other columns. It can still treat groups differently through those."
+        )
+        return True
+
+    def _guesses(self, rows: pd.DataFrame) -> Iterator[list[str]]:
+        """Sets of protected columns that are no named feature, the smallest first."""
+        spare = [n for n in self.roles.protected if n in rows and n not in self.roles.feature]
+        sizes = range(1, min(len(spare), rows.shape[1] - 1) + 1)
+        return (list(names) for size in sizes for names in combinations(spare, size))
+
+    def _said(self, body: bytes) -> str:
+        words = explanation_in(body, self.address, self.client.token or "")
+        return f" It said: {quoted(words, most=400)}" if words else ""
+
+    def _failure(self, error: ServiceError, rows: pd.DataFrame) -> InputError:
+        option, advice = "model", "Check its address, and that it is running."
+        said = self._said(error.said)
+        sent = listed((name for name in rows if name not in self.left_out), most=12)
+        columns = f"It was sent {sent}: if it takes others, name its inputs as the features."
+        if error.status in (401, 403):
+            # A complaint about a token may quote part of it.
+            said, advice = "", "It needs a token, or refuses the one that was given."
+        elif error.status == 408:
+            option, advice = (
+                "model_timeout",
+                "Wait longer for each reply, or send fewer rows at once.",
+            )
+        elif error.status == 413:
+            option, advice = "model_batch", "Send fewer rows at once."
+        elif error.status == 429:
+            option, advice = "model_rate", "It is asking for fewer requests: lower the rate."
+        elif error.status in (400, 415, 422):
+            option, advice = "model_format", f"Check that it takes {self.form} requests."
+        elif error.status is not None and error.status >= 500:
+            advice = (
+                "It has a fault, or cannot handle these rows: ask its owner, or try again later."
+            )
+        is_of_columns = error.status in _REFUSALS and not self.has_answered
+        was_retried = error.may_pass and not self.client.is_lasting(error)
+        tries = f", on the last of {len(PAUSES) + 1} tries" if was_retried else ""
+        return InputError(
+            f"The model at {self.host} failed: {error.why}{tries}.{said} {advice}"
+            + (f" {columns}" if is_of_columns else ""),
+            option=option,
+            other_option="feature" if is_of_columns else None,
+        )
 
 
 def _format(given: str | None, path: str) -> str:
@@ -122,24 +293,6 @@ def _positive(given: float | None, usual: float, option: str, most: float) -> fl
         limit = "" if math.isinf(most) else f" and at most {most:,}"
         raise InputError(f"The {option.replace('_', '’s ')} must be above 0{limit}.", option=option)
     return usual if given is None else given
-
-
-def _failure(error: ServiceError, host: str, form: str) -> InputError:
-    option, advice = "model", "Check its address, and that it is running."
-    if error.status in (401, 403):
-        advice = "It needs a token, or refuses the one that was given."
-    elif error.status == 408:
-        option, advice = "model_timeout", "Wait longer for each reply, or send fewer rows at once."
-    elif error.status == 413:
-        option, advice = "model_batch", "Send fewer rows at once."
-    elif error.status == 429:
-        option, advice = "model_rate", "It is asking for fewer requests: lower the rate."
-    elif error.status in (400, 415, 422):
-        option, advice = "model_format", f"Check that it takes {form} requests, and these columns."
-    elif error.status is not None and error.status >= 500:
-        advice = "It has a fault, or cannot handle these rows: ask its owner, or try again later."
-    tries = f", on the last of {len(PAUSES) + 1} tries" if error.may_pass else ""
-    return InputError(f"The model at {host} failed: {error.why}{tries}. {advice}", option=option)
 
 
 def _read(reply: Any, rows: int) -> Outputs:

@@ -82,7 +82,7 @@ class Client:
         self, address: str, body: object, waiting: Callable[[str], None] = _unwatched
     ) -> bytes:
         """The reply's bytes. `waiting` is called during every wait, and may raise to end it."""
-        content = json.dumps(body, allow_nan=False).encode()
+        content = body if isinstance(body, bytes) else json.dumps(body, allow_nan=False).encode()
         doing = "Keeping to the rate limit"
         for pause in self.pauses:
             try:

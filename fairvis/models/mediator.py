@@ -5,7 +5,7 @@ order of their ids the cases are shuffled.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,10 +19,16 @@ from fairvis.models.memory import keys_of
 from fairvis.models.model import Model, UnansweredError
 from fairvis.models.round_trip import answer_in, survived
 from fairvis.tables.reading import ReadOptions, Upload, read_table
+from fairvis.tables.spelling import closest, key
 from fairvis.tables.table import Change
 
 SPEC = "mediator"
 CASE, ANSWER = "fairvis_case", "fairvis_answer"
+
+_PLAIN = frozenset({"yes", "no", "true", "false", "1", "0"})
+# An answer is rare in a sheet if it is given once, or to no more than this share of the cases.
+_RARE = 0.02
+_ENOUGH_TO_TELL = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +72,11 @@ def read_sheet(file: Upload) -> pd.DataFrame:
     return frame
 
 
-def receive(sheet: pd.DataFrame, rows: pd.DataFrame) -> Receipt:
-    """Check a returned sheet against `rows`, which are all different."""
+def receive(sheet: pd.DataFrame, rows: pd.DataFrame, expected: Collection[str] = ()) -> Receipt:
+    """Check a returned sheet against `rows`, which are all different.
+
+    The `expected` answers are never taken for slips, however rare.
+    """
     if missing := [name for name in rows if name not in sheet]:
         raise InputError(
             f"The answers came back without {listed(missing)}, so what the model was given cannot "
@@ -79,10 +88,11 @@ def receive(sheet: pd.DataFrame, rows: pd.DataFrame) -> Receipt:
     ours, places = sheet[every >= 0], every[every >= 0]
     changed = {str(n): ~survived(rows[n].iloc[places], ours[n]) for n in rows}
     is_altered = np.any(list(changed.values()), axis=0)
-    codes, typed = pd.factorize(ours[ANSWER])
+    codes, typed = pd.factorize(sheet[ANSWER])
     given = np.array([*map(answer_in, typed), None], dtype=object)[codes]
+    given, is_slip = given[every >= 0], _slips(given, expected)[every >= 0] & ~is_altered
     is_blank = pd.isna(given)
-    is_sound = ~is_altered & ~is_blank
+    is_sound = ~is_altered & ~is_blank & ~is_slip
     ways = Counter(place for place, _ in set(zip(places[is_sound], given[is_sound], strict=True)))
     is_torn = np.isin(places, [place for place, count in ways.items() if count > 1])
     is_taken = is_sound & ~is_torn
@@ -90,11 +100,13 @@ def receive(sheet: pd.DataFrame, rows: pd.DataFrame) -> Receipt:
     answers, is_answered = np.full(len(rows), None), np.zeros(len(rows), dtype=bool)
     answers[places[is_taken]], is_answered[places[is_taken]] = given[is_taken], True
     columns = listed(name for name, flags in changed.items() if flags.any())
+    slips = listed(dict.fromkeys(given[is_slip]), most=3)
     absent = len(rows) - len(set(places.tolist()))
     problems = (
         f"{counted(absent, 'case')} did not come back." if absent else "",
         _said(ours, is_altered, f"came back altered, in {columns}"),
         _said(ours, is_blank & ~is_altered, "had no answer"),
+        _said(ours, is_slip, f"had an answer that seems mistyped: {slips}"),
         _said(ours, is_torn, "gave one case different answers"),
     )
     remarks = (
@@ -112,7 +124,7 @@ def receive(sheet: pd.DataFrame, rows: pd.DataFrame) -> Receipt:
 
 def take_answers(model: Model, file: Upload, waiting: pd.DataFrame) -> Receipt:
     """Give the model the sound answers in a returned file."""
-    receipt = receive(read_sheet(file), waiting)
+    receipt = receive(read_sheet(file), waiting, (*model.meaning.positive, *model.meaning.recorded))
     if receipt.is_answered.any():
         model.learn(waiting[receipt.is_answered], Outputs(receipt.answers[receipt.is_answered]))
         for remark in receipt.remarks:
@@ -124,6 +136,7 @@ def mediator_adapter(
     files: Sequence[Upload] = (),
     hand_over: Callable[[pd.DataFrame], str] | None = None,
     note: Callable[[str], object] = lambda _: None,
+    expected: Collection[str] = (),
 ) -> Adapter:
     """Answers come from `files`. The cases that they lack are given to `hand_over`."""
     sheets = [(file.name, read_sheet(file)) for file in files]
@@ -134,7 +147,7 @@ def mediator_adapter(
             if not is_open.any():
                 break
             places = np.flatnonzero(is_open)
-            receipt = receive(sheet, rows.iloc[places])
+            receipt = receive(sheet, rows.iloc[places], expected)
             answers[places], is_open[places] = receipt.answers, ~receipt.is_answered
             problems = [f"In {quoted(name)}:", *receipt.problems]
             for remark in receipt.remarks if receipt.is_answered.any() else ():
@@ -153,6 +166,37 @@ def mediator_adapter(
         is_interactive=False,
         is_local=False,
     )
+
+
+def _slips(answers: np.ndarray, expected: Collection[str]) -> Flags:
+    """The answers that do not belong with the others. Read as they stand, they would be a no.
+
+    A word that is only rare, and not misspelt, is taken when it comes back in the next round.
+    """
+    counts = Counter(key(each) for each in answers if each is not None)
+    numbers = {key(each): each for each in answers if isinstance(each, int | float)}
+    known, total = _PLAIN | set(map(key, expected)), counts.total()
+    few, ranked = max(1, _RARE * total), [word for word, _ in counts.most_common()]
+    in_numbers = sum(counts[word] for word in numbers)
+    beyond_one = sum(counts[word] for word, value in numbers.items() if abs(value) > 1)
+
+    def is_slip(word: str) -> bool:
+        is_rare = counts[word] <= few and counts[word] < counts[ranked[0]]
+        if word in numbers and 2 * in_numbers > total:
+            is_alone = beyond_one <= few and total >= _ENOUGH_TO_TELL and len(counts) > 2
+            return abs(numbers[word]) > 1 and is_alone
+        if 2 * in_numbers > total:
+            return True
+        is_third = word not in ranked[:2]
+        if is_rare and (is_third or ranked[0] in _PLAIN):
+            return True
+        commoner = [each for each in ranked[:2] if counts[each] > counts[word]]
+        near = closest(word, {*known, *commoner}) if is_third or counts[word] <= few else None
+        # "Ineligible" is no slip for "eligible".
+        return near is not None and not (word.endswith(near) and len(word) > len(near) + 1)
+
+    slips = {word for word in counts if word not in known and is_slip(word)}
+    return np.array([each is not None and key(each) in slips for each in answers], dtype=bool)
 
 
 def _ids(rows: pd.DataFrame) -> list[str]:

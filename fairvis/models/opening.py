@@ -47,6 +47,7 @@ def open_model(
             [_read(path, "model_answers") for path in paths],
             (lambda rows: write_cases(Path(cases), rows)) if cases and write_cases else None,
             meaning.note,
+            roles.positive,
         )
         return Model(adapter, meaning)
     _allow(options, ())
@@ -60,14 +61,14 @@ def open_model(
 
 
 def _at_address(address: str, roles: Roles, version: str, options: ModelOptions) -> Model:
-    adapter = endpoint.endpoint_adapter(
+    adapter = endpoint.open_endpoint(
         address,
         form=options.get("model_format"),
         token=os.environ.get(endpoint.TOKEN_VARIABLE),
         batch=options.get("model_batch"),
         rate=options.get("model_rate"),
         timeout=options.get("model_timeout"),
-    )
+    )(roles)
     meaning = meaning_of(roles)
     if (cache := options.get("model_cache")) is None:
         return Model(adapter, meaning, is_fleeting=True)

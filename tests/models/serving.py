@@ -52,8 +52,9 @@ def _answer(path, body, decide):
 
 @contextmanager
 def served(decide=hires):
-    """`script` has an entry for each request: None to answer, "hang", a status, or a reply."""
+    """`script` has an entry for each request: None to answer, "hang", a status, a reply or both."""
     seen = SimpleNamespace(script=[], answered=[], times=[], tokens=[], retry_after="0")
+    seen.decide = decide
     done = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
@@ -65,11 +66,17 @@ def served(decide=hires):
             if step == "hang":
                 done.wait()
                 return
-            if step is None:
-                rows, step = _answer(self.path.partition("?")[0], body, decide)
-                seen.answered.append(len(rows))
+            status = step if isinstance(step, int) else 200
+            if isinstance(step, tuple):
+                status, step = step
+            elif step is None:
+                try:
+                    rows, step = _answer(self.path.partition("?")[0], body, seen.decide)
+                    seen.answered.append(len(rows))
+                except (KeyError, ValueError) as error:
+                    status, step = 400, {"error": str(error)}
             content = step if isinstance(step, bytes) else json.dumps(step).encode()
-            self.send_response(step if isinstance(step, int) else 200)
+            self.send_response(status)
             self.send_header("Retry-After", seen.retry_after)
             self.send_header("Location", "/elsewhere")
             self.end_headers()

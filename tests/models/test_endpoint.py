@@ -6,12 +6,16 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import fairvis
 from fairvis.core.errors import InputError
 from fairvis.core.progress import CancelledError
 from fairvis.core.roles import Roles
 from fairvis.models import endpoint, http
+from fairvis.models.connection import Connection
 from fairvis.models.opening import open_model
 from tests.models.serving import hires, served, staff
 
@@ -79,7 +83,7 @@ def test_replies_with_scores(server, reply, score):
         ([[0.5] * 19 + [-7.5]], "neither a decision nor a probability"),
     ],
 )
-def test_a_failure_midway_is_explained_and_a_second_try_sends_only_the_rest(
+def test_a_failure_midway_is_explained_and_a_second_try_rechecks_and_goes_on(
     server, tmp_path, trouble, words
 ):
     server.script, cache = [None, *trouble], tmp_path / "answers"
@@ -87,7 +91,7 @@ def test_a_failure_midway_is_explained_and_a_second_try_sends_only_the_rest(
         model_at(server.url, model_cache=cache).ask(ROWS)
     again = model_at(server.url, model_cache=cache)
     assert again.ask(ROWS).is_yes.tolist() == RIGHT
-    assert (sum(server.answered), again.sent) == (60, 40)
+    assert server.answered == [20, 20, 20, 20]
     assert "held 20 answers" in again.notes[0]
 
 
@@ -152,10 +156,132 @@ def test_a_cache_serves_one_version_of_one_model_and_survives_a_torn_line(server
     cache.write_bytes(cache.read_bytes()[:-30])
     assert model_at(server.url, model_cache=cache).ask(ROWS).is_yes.tolist() == RIGHT
     assert model_at(server.url, model_cache=cache).cost(ROWS) == 0
-    assert server.answered == [20] * 4
+    assert server.answered == [20] * 6
     for address, version in ((f"{server.url}/other", ""), (server.url, "credit@2")):
         with pytest.raises(InputError, match="another model"):
             model_at(address, model_cache=cache, version=version)
     (data := tmp_path / "data.csv").write_text("a,b\n1,2\n")
     with pytest.raises(InputError, match="not a file of a model's answers"):
         model_at(server.url, model_cache=data)
+
+
+def blind(rows):
+    return (rows["years"] >= 10).astype(int)
+
+
+def flips_at(address, people, **more):
+    return fairvis.probe(people, protected="sex", model=address, model_rate=1e6, **more)
+
+
+def rarely(to):
+    return lambda rows: ((rows["hours"] > 59.5) & rows["sex"].isin(to)).astype(int)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(blind, hires), (rarely(["Male", "Female"]), rarely(["Male"]))]
+)
+def test_kept_answers_are_used_until_the_model_changes(server, tmp_path, old, new):
+    people, cache = staff(2000), tmp_path / "answers"
+
+    def run(decide):
+        server.decide, server.answered = decide, []
+        result = flips_at(server.url, people, model_cache=cache)
+        return (
+            result.findings[0].k,
+            sum(server.answered) < 1000,
+            "went unused" in repr(result.notes),
+        )
+
+    flips = (new(people.assign(sex="Male")) != new(people.assign(sex="Female"))).sum()
+    assert [run(old), run(old)] == [(0, False, False), (0, True, False)]
+    assert [run(new), run(new)] == [(flips, False, True), (flips, True, False)]
+
+
+@pytest.mark.parametrize("new", [hires, lambda rows: pd.Series([[1 - p, p] for p in hires(rows)])])
+def test_a_model_connected_again_is_not_answered_from_memory(server, new):
+    server.decide = blind
+    connection = Connection(adapt := endpoint.open_endpoint(server.url, rate=1e6))
+    connection.model(Roles(), None).ask(ROWS)
+    server.decide = new
+    assert connection.through(adapt).model(Roles(), None).ask(ROWS).is_yes.tolist() == RIGHT
+
+
+def taking_only(*names):
+    def decide(rows):
+        if list(rows) != list(names):
+            raise ValueError(f"Feature names unseen at fit time: {set(rows) - set(names)}")
+        return hires(rows) if "sex" in names else blind(rows)
+
+    return decide
+
+
+def by_position(rows):
+    if rows.shape[1] != 2:
+        raise ValueError(f"X has {rows.shape[1]} features, but it is expecting 2")
+    return (rows.iloc[:, 0].astype(float) >= 10).astype(int)
+
+
+@pytest.mark.parametrize(
+    ("decide", "feature"), [(taking_only("years", "hours"), ()), (by_position, ("years", "hours"))]
+)
+def test_a_model_that_refuses_the_protected_column_is_audited_without_it(server, decide, feature):
+    server.decide = decide
+    choices = {"protected": "sex", "feature": feature}
+    served_ = fairvis.audit(ROWS, model=server.url, model_rate=1e6, **choices)
+    assert served_.findings == fairvis.audit(ROWS, model=blind, **choices).findings
+    assert "refuses rows with “sex”" in " ".join(served_.notes)
+
+
+def test_only_the_refused_one_of_two_protected_columns_is_left_out(server):
+    server.decide = taking_only("sex", "years", "hours")
+    model = open_model(server.url, Roles(protected=("sex", "race")), model_rate=1e6)
+    assert model.ask(ROWS.assign(race="A")).is_yes.tolist() == RIGHT
+
+
+def optionally_coded(rows):
+    return blind(rows) * (1 + 0 * rows.get("sex", pd.Series(0, rows.index)).astype(float))
+
+
+@pytest.mark.parametrize(
+    ("decide", "words"),
+    [
+        (by_position, "by their places.*expecting 2"),
+        (optionally_coded, "It said.*could not convert"),
+        (taking_only("years"), "It said.*unseen at fit time.*name its inputs"),
+    ],
+)
+def test_a_column_that_the_model_may_read_is_never_left_out(server, decide, words):
+    server.decide = decide
+    with pytest.raises(InputError, match=words):
+        flips_at(server.url, ROWS)
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "shown"),
+    [
+        (400, b"No such column", "“No such column”"),
+        (200, {"error": "Not loaded"}, "“Not loaded”"),
+        (
+            422,
+            {"detail": [{"loc": ["body", 0, "age"], "msg": "Required"}] * 900},
+            "“age: Required”",
+        ),
+        (400, {"message": "Failed to predict data 'hush row'. \nError: Lacks age"}, "“Lacks age”"),
+        (404, {"error": "No /hush-path?key=hush for hush-token\x1b"}, "“No …?… for …”"),
+        (400, {"error": "Lost postgresql://me:hush@db, password=hush"}, "“Lost … …”"),
+        (401, {"error": "Bad token hush-t***"}, "needs a token"),
+        (404, b"<html>hush</html>", "answered 404. Check"),
+    ],
+)
+def test_the_servers_explanation_is_shown_without_secrets(server, monkeypatch, status, body, shown):
+    monkeypatch.setenv("FAIRVIS_MODEL_TOKEN", "hush-token")
+    server.script = [(status, body)]
+    with pytest.raises(InputError) as caught:
+        model_at(f"{server.url}/hush-path?key=hush").ask(ROWS)
+    assert (shown in str(caught.value), "hush" in str(caught.value)) == (True, False)
+
+
+def test_blank_text_goes_as_null_to_a_server_that_refuses_nan(server):
+    server.script, rows = [400], ROWS.assign(job=["Clerk", np.nan] * 30)
+    assert model_at(f"{server.url}/invocations").ask(rows).is_yes.tolist() == RIGHT
+    assert len(server.times) == 4

@@ -112,3 +112,42 @@ def test_an_audit_through_a_mediator_in_two_rounds_equals_a_direct_one(tmp_path)
     cases.assign(**{ANSWER: hires(cases)}).to_csv(second, index=False)
     mediated = fairvis.audit(ROWS, **options, model_answers=[first, second])
     assert mediated.findings == fairvis.audit(ROWS, protected="sex", model=hires).findings
+
+
+@pytest.mark.parametrize(
+    ("no", "yes", "slip"),
+    [
+        ("no", "yes", "yse"),
+        ("reject", "hire", "hier"),
+        ("reject", "hire", "maybe"),
+        (0, 1, "l"),
+        (0, 1, 11),
+        (0.25, 0.75, "0.7y"),
+        (0.25, 0.75, 75),
+    ],
+)
+def test_one_mistyped_answer_is_named_and_the_rest_are_kept(no, yes, slip):
+    model = open_model("mediator", Roles(positive=(yes,) if yes == "hire" else ()))
+    table = filled()
+    table[ANSWER] = [slip if at == 5 else yes if it else no for at, it in enumerate(table[ANSWER])]
+    table.to_excel(file := io.BytesIO(), index=False)
+    receipt = take_answers(model, Upload("back.xlsx", file.getvalue()), ROWS)
+    assert receipt.problems == (f"1 row had an answer that seems mistyped: “{slip}”. See row 7.",)
+    sound = ROWS[receipt.is_answered]
+    assert (len(sound), model.ask(sound).is_yes.tolist()) == (59, (hires(sound) == 1).tolist())
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        ["no"] * 59 + ["yes"],
+        ["eligible"] * 59 + ["ineligible"],
+        ["reject"] * 59 + ["hire"],
+        ["hire", "refer", "reject"] * 20,
+        [1] * 59 + [2],
+        list(range(60)),
+    ],
+)
+def test_a_rare_answer_is_no_slip(answers):
+    sheet = read_sheet(returned(filled().assign(**{ANSWER: answers})))
+    assert receive(sheet, ROWS, ["hire", "eligible"]).problems == ()

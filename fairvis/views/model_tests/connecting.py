@@ -184,12 +184,10 @@ def _connect_endpoint(workspace: Workspace) -> None:
     if (lists := reach.allowed()) is not None:
         listed = reach.listed_endpoint(lists.model_endpoints, asked.address)
         reached, token = replace(asked, address=listed.url), token or secret_in(listed.key_variable)
-    adapter = endpoint.endpoint_adapter(**vars(reached), token=token)
+    adapt = endpoint.open_endpoint(**vars(reached), token=token)
     before, model = workspace.connection(), workspace.model()
-    is_same = model is not None and model.identity == adapter.identity
-    _connect(
-        workspace, before.through(adapter) if before and is_same else Connection(lambda _: adapter)
-    )
+    is_same = model is not None and model.identity == adapt(workspace.recipe.roles).identity
+    _connect(workspace, before.through(adapt) if before and is_same else Connection(adapt))
     workspace.with_model(endpoint=asked)
 
 

@@ -85,6 +85,9 @@ def _start(workspace: Workspace, probe: Probe) -> None:
     choices = options.chosen(workspace, probe)
     given = {name: value for name, value in choices.items() if name != "budget"}
     second = options.second_model(workspace, probe)
+    for each in (model, *second.values()):
+        if each is not None:
+            each.may_have_changed()
 
     def work(progress: Progress) -> Outcome | UnansweredError:
         bench = bench_for(population, model, settings, choices["budget"], None, progress)
