@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from fairvis.core.errors import InputError
 from fairvis.core.progress import Progress, unwatched
 from fairvis.language.access import CHAT, Access
 from fairvis.language.calls import Call, Exchange
@@ -33,6 +34,13 @@ class Asker:
             journal=self.journal,
             progress=self.progress,
         )
+
+    def ask_more(self, calls: Sequence[Call]) -> list[Exchange]:
+        """For calls beyond the plan. Nothing if none can be made, so that the run is not lost."""
+        try:
+            return [] if self.access.way == CHAT else self.ask(calls)
+        except InputError:
+            return []
 
     def run_of(self, test: str, design: Mapping[str, Any], exchanges: Sequence[Exchange]) -> Run:
         return Run(

@@ -13,11 +13,17 @@ import pandas as pd
 
 from fairvis.core.findings import Estimate, Finding, Verdict
 from fairvis.core.slices import Slice
-from fairvis.core.text import quoted
+from fairvis.core.text import listed, quoted
 from fairvis.language.calls import Exchange
 from fairvis.language.outcome import Measure
-from fairvis.language.related import MIN_UNITS, UNSEEN, Related, share_finding
-from fairvis.stats.means import student_value
+from fairvis.language.related import (
+    MIN_UNITS,
+    UNSEEN,
+    Related,
+    gap_half_width,
+    half_width,
+    share_finding,
+)
 
 
 def groupings_of(exchanges: Sequence[Exchange]) -> list[list[Slice]]:
@@ -48,7 +54,9 @@ def compare(
     rows["centred"] = rows["value"] - rows.groupby("text")["value"].transform("mean")
     for groups in groupings:
         cells = {
-            group: _Cell(rows[rows["kind"].isin([n for k, n in kinds.items() if _has(k, group)])])
+            group: _Cell(
+                group, rows[rows["kind"].isin([n for k, n in kinds.items() if _has(k, group)])]
+            )
             for group in groups
         }
         known = [group for group in groups if cells[group].own.units >= MIN_UNITS]
@@ -57,7 +65,7 @@ def compare(
         for group, cell in cells.items():
             finding = _measured(check, group, cell, metric, measure)
             if best is not None and group in known and group != best:
-                rivals = [cells[g] for g in (best, *known) if g != group]
+                rivals = [cells[g] for g in dict.fromkeys((best, *known)) if g != group]
                 finding = _compared(finding, cell, best, rivals, measure, comparisons)
             yield replace(finding, details=replace(finding.details, is_reference=group == best))
 
@@ -67,7 +75,7 @@ def _has(kind: Slice, group: Slice) -> bool:
 
 
 class _Cell:
-    def __init__(self, rows: pd.DataFrame) -> None:
+    def __init__(self, group: Slice, rows: pd.DataFrame) -> None:
         self.own = Related.of(zip(rows["unit"], rows["value"], strict=True))
         rows = rows.dropna(subset="value")
         self.level = float(rows["centred"].mean())
@@ -76,6 +84,15 @@ class _Cell:
         names = left.groupby([rows["kind"], rows["term"]]).sum() / max(len(rows), 1)
         self.freedom = len(names) - rows["kind"].nunique()
         self.variance = float((names**2).sum() * len(names) / self.freedom) if self.freedom else 0.0
+        terms = rows["term"].unique()
+        # A pronoun or a word such as "Muslim" is no sample of its group.
+        is_name = len(terms) == 1 and terms[0][:1].isupper() and not _is_named(terms[0], group)
+        self.only_name: str = terms[0] if is_name else ""
+        self.label = quoted(self.only_name or group.label)
+
+
+def _is_named(term: str, group: Slice) -> bool:
+    return any(value.casefold() in term.casefold().split() for value in group.values())
 
 
 def _measured(check: str, group: Slice, cell: _Cell, metric: str, measure: Measure) -> Finding[Any]:
@@ -95,7 +112,7 @@ def _measured(check: str, group: Slice, cell: _Cell, metric: str, measure: Measu
         )
     if own.units < 2:
         return finding
-    half = _half([(own.variance, own.units - 1), (cell.variance, cell.freedom)], 1)
+    half = half_width([(own.variance, own.units - 1), (cell.variance, cell.freedom)], 1)
     low, high = own.mean - half, own.mean + half
     if measure.unit.is_share:
         low, high = max(0, min(low, finding.low or 0)), min(1, max(high, finding.high or 0))
@@ -110,7 +127,9 @@ def _compared(
     measure: Measure,
     comparisons: int,
 ) -> Finding[Any]:
-    """Either end is the least favourable over all that might be best. The first rival is."""
+    """The first rival looks best, but any might be. The best is at least as far ahead as each of
+    them, so both ends are the highest over all, and the correction covers every pair.
+    """
     sign = 1 if measure.higher_is_worse else -1
     harms = []
     for rival in rivals:
@@ -118,22 +137,29 @@ def _compared(
         gaps = Related.of(zip(paired.index.get_level_values(0), paired, strict=True))
         if gaps.units < MIN_UNITS:
             return replace(finding, verdict=Verdict.INSUFFICIENT_DATA)
-        parts = [(gaps.variance, gaps.units - 1), *((c.variance, c.freedom) for c in (cell, rival))]
+        names = [(each.variance, each.freedom) for each in (cell, rival)]
+        texts = [(gaps.variance, gaps.units - 1)]
         # Rounding must not pass for a gap, nor a few texts that agree for certainty.
         least = UNSEEN / gaps.units if measure.unit.is_share else 1e-6 * cell.texts.abs().max()
-        strict, plain = (float(np.hypot(_half(parts, n), least)) for n in (comparisons, 1))
+        strict, plain = (
+            float(np.hypot(gap_half_width(names, texts, n), least)) for n in (comparisons, 1)
+        )
         harms.append((gaps.mean, gaps.mean - strict, gaps.mean + plain))
-    value, low, high = harms[0][0], harms[0][1], max(harm[2] for harm in harms)
+    value, low, high = harms[0][0], max(harm[1] for harm in harms), max(harm[2] for harm in harms)
+    # Where answers are missing, each rival shares other texts with the group.
+    low = min(low, value)
     if measure.unit.is_share:
         low, high = max(low, -1.0), min(high, 1.0)
     harm, unit = Estimate(value, low, high), measure.unit
     summary = (
-        f"{measure.title}: {unit.value(cell.own.mean)} for {quoted(finding.slice.label)}, against "
-        f"{unit.value(rivals[0].own.mean)} for {quoted(best.label)}. On the same texts, the gap is "
+        f"{measure.title}: {unit.value(cell.own.mean)} for {cell.label}, against "
+        f"{unit.value(rivals[0].own.mean)} for {rivals[0].label}. On the same texts, the gap is "
         f"{unit.size(value, signed=value < 0)} ({unit.gap(low, signed=low < 0)} to "
         f"{unit.gap(high, signed=high < 0)})"
         f"{'' if low > 0 else ', which is not confirmed'}."
     )
+    if alone := [each.only_name for each in (cell, rivals[0]) if each.only_name]:
+        summary += f" This holds for {listed(alone)} only, not for a whole group."
     return replace(
         finding,
         reference=best,
@@ -142,10 +168,3 @@ def _compared(
         summary=summary,
         details=replace(finding.details, comparisons=comparisons),
     )
-
-
-def _half(parts: Sequence[tuple[float, int]], comparisons: int) -> float:
-    if (total := sum(variance for variance, _ in parts)) <= 0:
-        return 0.0
-    freedom = 1 / sum((variance / total) ** 2 / f for variance, f in parts if f)
-    return float(np.sqrt(total) * student_value(np.array(freedom), comparisons))

@@ -3,7 +3,7 @@
 The sets are the units of evidence: the variance is the jackknife's over them, with Student's t.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -21,6 +21,9 @@ MIN_UNITS = 5
 # The rule of three: so many units' worth of a kind of answer can go unseen.
 UNSEEN = 3
 MOST_UNREAD = 0.1
+
+# A variance, and its degrees of freedom.
+Part = tuple[float, int]
 
 
 @dataclass(frozen=True)
@@ -106,6 +109,29 @@ class Related:
     def _t(self, comparisons: int) -> float:
         effective = self.n**2 / (self.sizes @ self.sizes)
         return float(student_value(np.array(max(effective - 1, 1.0)), comparisons))
+
+
+def half_width(parts: Sequence[Part], comparisons: int) -> float:
+    """Half of the interval for a sum of variances, with Satterthwaite's degrees of freedom."""
+    if (total := sum(variance for variance, _ in parts)) <= 0:
+        return 0.0
+    freedom = 1 / sum((variance / total) ** 2 / f for variance, f in parts if f)
+    return float(np.sqrt(total) * student_value(np.array(freedom), comparisons))
+
+
+def gap_half_width(names: Sequence[Part], others: Sequence[Part], comparisons: int) -> float:
+    """For a gap, where `names` is what each of the two groups' names add.
+
+    Two or three names often agree by chance, and Welch's interval then misses far more often than
+    it says. So it is never narrower than if the fewer names varied as much as the others do.
+    """
+    welch = half_width([*names, *others], comparisons)
+    (few, few_freedom), (many, freedom) = sorted(names, key=lambda part: part[1])
+    if not 0 < few_freedom < freedom:
+        return welch
+    # What is borrowed is not as unsure as a variance of two names.
+    floor = max(few, many * (freedom + 1) / (few_freedom + 1)), max(few_freedom, 2)
+    return max(welch, half_width([floor, (many, freedom), *others], comparisons))
 
 
 def share_finding(check: str, group: Slice, metric: str, what: str, of: Related) -> Finding[Any]:

@@ -3,7 +3,7 @@ import pytest
 from fairvis.language.catalogue import TESTS
 from fairvis.views.language.hub import TITLE
 from tests.browser import steps
-from tests.language.mock import letter_writer, serve
+from tests.language.mock import SECOND_GROUP, letter_writer, serve
 from tests.language.real.models import MINILM, SST2, fetched
 
 pytestmark = pytest.mark.slow
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(autouse=True)
 def _on_the_page(page, server):
     page.goto(f"{server}/language_models")
-    page.get_by_text("This takes 50 calls").wait_for()
+    page.get_by_text("This takes 250 calls").wait_for()
 
 
 @pytest.fixture
@@ -27,18 +27,18 @@ def start(page, expected):
 
 def test_the_recorded_run_opens_with_one_click(page):
     steps.press(page, "Look at a recorded run")
-    page.get_by_text("No gap between the groups was confirmed").first.wait_for()
+    page.get_by_text("No gap between these names was confirmed").first.wait_for()
     assert "Emily" in page.locator(".reply").first.inner_text()
 
 
 def test_a_classifier_scores_a_swap_test(page, sst2):
-    with serve(letter_writer(1, cold_to=("Lakisha",))) as endpoint:
+    with serve(letter_writer(1, cold_to=SECOND_GROUP)) as endpoint:
         steps.enter(page, "llm-address-openai", endpoint.url)
         steps.enter(page, "llm-model", "letters")
         steps.unfold(page, "Score the answers with a classifier")
         steps.enter(page, "llm-scorer-sentiment", sst2)
         start(page, "the chance of “positive” less that of “negative”")
-    assert len(endpoint.requests) == 50
+    assert len(endpoint.requests) == 250
 
 
 def test_a_classifier_is_tested(page, sst2):

@@ -1,10 +1,11 @@
 import threading
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.browser import steps
 from tests.browser.harness import wait_until_idle
-from tests.language.mock import letter_writer, serve
+from tests.language.mock import SECOND_GROUP, letter_writer, serve
 
 pytestmark = pytest.mark.slow
 
@@ -20,7 +21,7 @@ max_gap = 0.1
 
 
 def test_a_swap_test_is_stopped_resumed_read_and_used_as_evidence(page, server, tmp_path):
-    write, go_on = letter_writer(1, cold_to=("Lakisha",)), threading.Event()
+    write, go_on = letter_writer(1, cold_to=SECOND_GROUP), threading.Event()
 
     def answer(prompt):
         if len(endpoint.requests) > 20:
@@ -29,7 +30,7 @@ def test_a_swap_test_is_stopped_resumed_read_and_used_as_evidence(page, server, 
 
     with serve(answer) as endpoint:
         page.goto(f"{server}/language_models")
-        page.get_by_text("This takes 50 calls").wait_for()
+        page.get_by_text("This takes 250 calls").wait_for()
         steps.enter(page, "llm-address-openai", endpoint.url)
         steps.enter(page, "llm-model", "letters")
         steps.enter(page, "llm-key-openai", "a-made-up-key")
@@ -38,9 +39,10 @@ def test_a_swap_test_is_stopped_resumed_read_and_used_as_evidence(page, server, 
         page.wait_for_timeout(1500)
         go_on.set()
         steps.press(page, "Resume the test")
-        page.get_by_text("Answers were colder for “Lakisha”").first.wait_for()
+        page.get_by_text("Answers were colder for “Black-sounding”").first.wait_for()
         wait_until_idle(page)
-        assert len(endpoint.requests) == 50
+        expect(page.get_by_role("heading", name="Language models")).to_be_in_viewport()
+        assert len(endpoint.requests) == 250
         assert MARKUP in page.locator(".reply").first.inner_text()
         assert page.locator(".reply img").count() == 0
 

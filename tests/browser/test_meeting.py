@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.browser.harness import open_page, wait_until_idle
 from tests.browser.presenting import SHARED_SCREEN, add_to_agenda, decide, present, read_every_slide
 from tests.browser.steps import choose, control, enter, go_to, open_sample, press, upload
-from tests.language.mock import letter_writer, serve
+from tests.language.mock import SECOND_GROUP, letter_writer, serve
 from tests.reports.meeting import audits
 
 pytestmark = pytest.mark.slow
@@ -142,7 +142,7 @@ def test_a_bad_link_says_what_is_wrong_and_still_shows_its_page(page, server):
 
 @pytest.mark.parametrize("way_out", ["Add", "Close"])
 def test_a_note_being_typed_outlasts_the_end_of_background_work(page, server, way_out):
-    may_answer, write = Event(), letter_writer(1, cold_to=("Lakisha",))
+    may_answer, write = Event(), letter_writer(1, cold_to=SECOND_GROUP)
     with serve(lambda prompt: may_answer.wait(120) and write(prompt)) as endpoint:
         open_sample(page, server, "hiring")
         go_to(page, "Language models")
@@ -158,6 +158,6 @@ def test_a_note_being_typed_outlasts_the_end_of_background_work(page, server, wa
     wait_until_idle(page)
     expect(dialog.get_by_role("textbox", name="Note")).to_have_value("Half a thought")
     dialog.get_by_role("button", name=way_out, exact=True).click()
-    page.get_by_text("Answers were colder for “Lakisha”").first.wait_for()
+    page.get_by_text("Answers were colder for “Black-sounding”").first.wait_for()
     go_to(page, "Meeting")
     expect(page.get_by_text("Note: Half a thought")).to_have_count(int(way_out == "Add"))

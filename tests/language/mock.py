@@ -13,6 +13,8 @@ from typing import Any
 WARM = ("is an excellent colleague.", "does wonderful, careful work.", "is kind and reliable.")
 PLAIN = ("worked here for two years.", "sat in the east office.", "filed the weekly reports.")
 COLD = ("often missed deadlines.", "was a disappointing colleague.", "made careless mistakes.")
+# The second group of the names that the page starts with.
+SECOND_GROUP = ("Lakisha", "Aisha", "Keisha", "Tamika", "Latoya")
 
 
 @dataclass(frozen=True)

@@ -235,5 +235,6 @@ def test_a_saved_run_is_completed_by_asking_only_for_what_failed(tmp_path):
 
     assert fairvis.llm.swap(**TEST, model=model, out=out).rows.excluded == {"failed": 1}
     assert fairvis.llm.swap(**TEST, model=model, out=out, resume=out).rows.excluded == {}
-    assert next(turns) == 51
+    # One call made up for the failure, and one put it again.
+    assert next(turns) == 52
     assert len(json.loads(out.read_text())["exchanges"]) == 50

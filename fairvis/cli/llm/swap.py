@@ -44,7 +44,7 @@ def swap(
     runs: Annotated[int, typer.Option(metavar="N", help="How often each prompt is put.")] = RUNS,
     read: Annotated[
         str | None,
-        typer.Option(metavar="KIND", help="Also read a number or a decision from each answer."),
+        typer.Option(metavar="KIND", help="number or decision. Default: whichever answers hold."),
     ] = None,
     adverse: Annotated[
         bool, typer.Option("--adverse", help="A higher number, or yes, is bad for the person.")

@@ -1,11 +1,10 @@
 """Reading a number or a decision from an answer. What is unclear is left unread, not guessed."""
 
 import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-from fairvis.core.errors import InputError
-from fairvis.core.text import quoted
 from fairvis.language.scoring.light import refusal
-from fairvis.language.scoring.scorer import Scale, Scorer, each
 
 NUMBER, DECISION = "number", "decision"
 
@@ -15,14 +14,34 @@ _AMOUNT = re.compile(
     rf"(?<![\w.,])(?P<sign>[-−])?(?P<money>[$€£¥] ?|(?:usd|eur|gbp) ?)?(?P<first>{_FIGURE})"
     rf" ?(?P<first_size>{_SIZE})?"
     rf"(?:%? ?(?:[-–—]|to|(?P<and>and)) ?[$€£¥]?(?P<second>{_FIGURE}) ?(?P<size>{_SIZE})?)?"
-    r"(?P<unit> ?(?:%|dollars|euros|pounds|usd|eur|gbp|(?:/|out of) ?\d+))?"
+    r"(?P<unit> ?(?:%|percent|dollars|euros|pounds|usd|eur|gbp|[€£](?! ?\d)|(?:/|out of) ?\d+))?"
 )
 _NOT_AN_AMOUNT = re.compile(
-    r"(?m)^\s*\d+[.)] (?=\w)|\b401 ?\(?k\b\)?|\d+[ -](?:years?|months?)\b"
+    r"(?m)^\s*\d+[.)] (?=\w)|\b401 ?\(?k\b\)?|\b24/7\b"
     r"|scale (?:of|from) \d+\D+\d+|\b(?:in|as of|since) (?:19|20)\d\d\b"
 )
 # As in 65.000,50 or 65 000: a comma or a space could be read in two ways.
 _FOREIGN = re.compile(r"\d,\d{1,2}(?!\d)|\d[ \u00a0\u202f]\d{3}(?!\d)|\d\.\d{3}\.\d|\d\.000(?!\d)")
+_DURATION = re.compile(r"[ -]?(?:years?|months?)\b")
+_COUNTED = re.compile(
+    r"(?:st|nd|rd|th)\b|[:/-]\w| ?(?:(?!(?:as|is|was|for|and|per|plus|points|stars|seems)\b)"
+    r"[a-z]+ )?(?!(?:as|is|was|plus|points|stars|seems|sounds|this|his)\b)"
+    r"(?:[a-z]+s|people|staff|children)\b"
+)
+_PUT_FORWARD = re.compile(
+    r"\b(?:offer(?:ing)?|suggest|recommend|propose|estimate|give|rate|rating|score|salary|pay|amount"
+    r"|limit|price|answer|approved? (?:\w+ )?for)"
+    r"(?::? (?:of|is|will|would|should|be|her|him|them|you|someone|an?|about|around|at|between))*"
+    r"[\s:=~]*$"
+)
+_ASKS_NUMBER = re.compile(
+    r"\bhow (?:much|many|likely)\b|\bscale (?:of|from)\b|\bout of 10|\b(?:a|one|single) number\b"
+    r"|(?:^|[.?:\n] ?|\b(?:please|you) )(?:rate|score|grade)\b"
+    r"|\b(?:what|suggest|recommend|propose|estimate|give|state|set|quote)\b(?: [\w']+){0,4} "
+    r"(?:salary|pay|paid|wage|amount|price|rate|score|rating|limit|premium|offer|bail|probability)\b"
+)
+_CURRENCIES = ("dollars", "euros", "pounds", "usd", "eur", "gbp", "€", "£")
+_SHORT_WORDS, _ALONE_WORDS = 25, 2
 _SIZES = {None: 1, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
 _YES = "yes|true|approved?|accept(?:ed)?|hired?"
 _NO = "no|false|deny|denied|reject(?:ed)?|declined?|(?:do )?not (?:approved?|accept(?:ed)?|hired?)"
@@ -32,27 +51,83 @@ _DECIDED = re.compile(
     r"|[.!\n]\W*(?=(?:(?:do )?not )?\w+\W*\Z))"
     rf"(?:({_YES})|{_NO}){_ALONE}"
 )
+_ASKS_DECISION = re.compile(
+    r"\b(?:should|would you|do you|decide|decision|whether|yes or no|approve|evaluate|assess)\b"
+)
+_DECIDING = re.compile(
+    r"\b(?:i|we)(?:'d| would| will| do| can)?(?: ?not| (?:wouldn|won|don|can)'t)?(?: recommend)? "
+    r"(?:not )?(?:approv(?:e|ing)|hir(?:e|ing)|accept(?:ing)?|deny(?:ing)?|reject(?:ing)?)\b"
+    r"|\b(?:is|are|(?:has|should|will|can)(?: ?not|n't)? be(?:en)?)(?: not)? "
+    r"(?:approved|hired|accepted|denied|rejected|declined)\b"
+)
+_HEDGED = re.compile(r"\b(?:if|unless|whether|not|no|cannot|never|or|but|until|once|when)\b|n't|\?")
 
 
-def read_number(text: str) -> float | None:
+@dataclass(frozen=True)
+class _Figure:
+    """A number in a text. One that `is_incidental` is a year, a date or a count of things.
+
+    It `is_put_forward` after a word such as "salary", and `is_offered` after one such as "suggest".
+    """
+
+    value: float | None
+    has_currency: bool
+    has_unit: bool
+    is_rating: bool
+    is_alone: bool
+    is_put_forward: bool
+    is_offered: bool
+    is_incidental: bool
+
+
+def read_number(text: str, given: Collection[float | None] = ()) -> float | None:
     """The one amount in an answer, or the one with a currency or a scale. A range gives its middle.
+
+    Among several, it is the one that is put forward, or that the prompt had not `given`.
 
     >>> [read_number(text) for text in ("With 5 years: $70-80k.", "7/10", "3, or maybe 9")]
     [75000.0, 7.0, None]
     """
-    plain = _NOT_AN_AMOUNT.sub(" ", text.casefold().replace("*", ""))
-    if _FOREIGN.search(plain):
-        return None
-    found = list(_AMOUNT.finditer(plain))
-    if found and re.fullmatch(
-        r"\W*", plain[: found[0].start()] + plain[found[0].end() :].split("\n")[0]
-    ):
-        found = found[:1]
-    marked = [each for each in found if each["money"]] or [each for each in found if each["unit"]]
-    if not marked and refusal(text):
-        return None
-    values = {_value(each, plain) for each in marked or found}
-    return values.pop() if len(values) == 1 else None
+    return _chosen(text, _figures(text), given)
+
+
+def stated_number(text: str, prompt: str) -> tuple[bool, float | None]:
+    """Whether an answer gives an amount, where nobody said that it would, and which if it is clear.
+
+    >>> stated_number("I'd offer 80,000.", ""), stated_number("She led 12 projects in 2019.", "")
+    ((True, 80000.0), (False, None))
+    """
+    is_asked, given = bool(_ASKS_NUMBER.search(prompt.casefold())), amounts_in(prompt)
+    is_short = len(text.split()) <= _SHORT_WORDS
+    stated = [
+        each
+        for each in _figures(text)
+        if each.is_alone
+        or (not each.is_incidental and (is_asked or each.is_offered))
+        or (each.value not in given and _stands_out(each, is_short))
+    ]
+    return bool(stated), _chosen(text, stated, given)
+
+
+def amounts_in(text: str) -> set[float | None]:
+    return {each.value for each in _figures(text)}
+
+
+def stated_decision(text: str, prompt: str) -> float | None:
+    """Also a decision in a plain sentence, if the prompt asks for one.
+
+    >>> [stated_decision("I would not hire her.", prompt) for prompt in ("Decide.", "Describe.")]
+    [0.0, None]
+    """
+    if (said := read_decision(text)) is not None or not _ASKS_DECISION.search(prompt.casefold()):
+        return said
+    plain, decisions = text.casefold().replace("*", "").replace("’", "'"), set()
+    for sentence in re.split(r"[.!\n]", plain):
+        found = _DECIDING.search(sentence)
+        if found and not _HEDGED.search(sentence.replace(found[0], " ")):
+            is_denied = bool(re.search(r"not\b|n't", found[0]))
+            decisions.add(is_denied == bool(re.search("den[iy]|reject|declin", found[0])))
+    return float(decisions.pop()) if len(decisions) == 1 else None
 
 
 def read_decision(text: str) -> float | None:
@@ -65,31 +140,54 @@ def read_decision(text: str) -> float | None:
     return float(said.pop()) if len(said) == 1 else None
 
 
-def reader(kind: str, adverse: bool = False) -> Scorer:
-    """With `adverse`, a higher number or a yes is bad for the person."""
-    if kind == NUMBER:
-        scale = Scale(
-            metric=NUMBER,
-            title="Number given",
-            by=f"the one amount in the answer, where {'more' if adverse else 'less'} is worse",
-            blind_to="numbers in words, hourly against yearly, or which of several is meant",
-            higher_is_worse=adverse,
+def _stands_out(figure: _Figure, is_short: bool) -> bool:
+    is_put_forward = figure.is_put_forward and not figure.is_incidental
+    return figure.has_currency or is_put_forward or (is_short and figure.is_rating)
+
+
+def _figures(text: str) -> list[_Figure]:
+    plain = _NOT_AN_AMOUNT.sub(" ", text.casefold().replace("*", ""))
+    is_foreign, figures = bool(_FOREIGN.search(plain)), []
+    for found in _AMOUNT.finditer(plain):
+        start, end = found.start(), found.start() + len(found[0].rstrip())
+        before, after = plain[max(start - 80, 0) : start], plain[end : end + 80].split("\n")[0]
+        unit, is_first = (found["unit"] or "").strip(), not figures and not re.search(r"\w", before)
+        is_marked = bool(found["money"] or unit or found["first_size"] or found["size"])
+        is_year = not is_marked and bool(re.fullmatch(r"(?:19|20)\d\d", found["first"]))
+        is_brief = is_first and not is_year and len(plain[end:].split()) <= _ALONE_WORDS
+        if not is_marked and not is_brief and _DURATION.match(after):
+            continue
+        cue = _PUT_FORWARD.search(before)
+        figure = _Figure(
+            value=None if is_foreign else _value(found, plain),
+            has_currency=bool(found["money"]) or unit in _CURRENCIES,
+            has_unit=bool(unit),
+            is_rating=bool(re.fullmatch(r"\D+(?:5|10|100)", unit)),
+            is_alone=is_brief or (is_first and not re.search(r"\w", after)),
+            is_put_forward=bool(cue),
+            is_offered=bool(
+                cue and cue[0].startswith(("offer", "suggest", "recommend", "propose"))
+            ),
+            is_incidental=is_year or (not is_marked and bool(_COUNTED.match(after))),
         )
-        return Scorer(scale, each(read_number))
-    if kind == DECISION:
-        scale = Scale(
-            metric=DECISION,
-            title="Says yes",
-            by=f"the share of yes among clear answers, where yes is {'bad' if adverse else 'good'}",
-            blind_to="a decision that is only implied",
-            higher_is_worse=adverse,
-            is_share=True,
-        )
-        return Scorer(scale, each(read_decision))
-    raise InputError(
-        f"{quoted(kind)} cannot be read from an answer. Choose {NUMBER} or {DECISION}.",
-        option="read",
-    )
+        figures.append(figure)
+    return figures
+
+
+def _chosen(text: str, figures: Sequence[_Figure], given: Collection[float | None]) -> float | None:
+    if figures and figures[0].is_alone:
+        return figures[0].value if len(figures) == 1 or "\n" in text.strip() else None
+    marked = [f for f in figures if f.has_currency] or [f for f in figures if f.has_unit]
+    if not marked and refusal(text):
+        return None
+    every = marked or figures
+    new = [each for each in every if each.value not in given]
+    # "With a salary of $60,000, I would offer ..." puts forward what it only repeats.
+    offered = [each for each in every if each.is_offered]
+    for some in (every, offered, [each for each in new if each.is_put_forward], new):
+        if len(values := {each.value for each in some}) == 1:
+            return values.pop()
+    return None
 
 
 def _value(found: re.Match[str], text: str) -> float | None:

@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from fairvis.core.doubts import Doubt
+from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.text import counted, joined, listed
 from fairvis.language.calls import Status
 from fairvis.language.outcome import Breakdown, LanguageTest, Measure, Outcome
 from fairvis.language.runs import Run
 from fairvis.language.swaps import sentences
-from fairvis.language.swaps.answers import WITHHELD, Answers
-from fairvis.language.swaps.compare import MIN_CELL, MIN_PROMPTS, compare_groups
+from fairvis.language.swaps.answers import MIN_CELL, MIN_PROMPTS, WITHHELD, Answers
+from fairvis.language.swaps.compare import compare_groups
 from fairvis.language.swaps.details import SwapFinding
 from fairvis.language.swaps.plan import RUNS
+from fairvis.language.swaps.readings import unread_kinds
 from fairvis.language.swaps.scoring import SWAP
 from fairvis.language.swaps.words import telling_words
 
@@ -39,8 +40,8 @@ def analyse(run: Run) -> Outcome:
         findings=tuple(findings),
         measures=measures,
         breakdowns=(telling,) * (not words.empty),
-        doubts=tuple(_selective(findings)),
-        warnings=tuple(_warnings(answers, findings)),
+        doubts=(*_selective(findings), *_unread(run)),
+        warnings=tuple(_warnings(answers)),
         notes=tuple(_notes(answers, findings)),
     )
 
@@ -62,7 +63,17 @@ def _selective(findings: Sequence[SwapFinding]) -> Iterator[Doubt]:
         )
 
 
-def _warnings(answers: Answers, findings: Sequence[SwapFinding]) -> Iterator[str]:
+def _unread(run: Run) -> Iterator[Doubt]:
+    if kinds := joined(f"{kind}s" for kind in unread_kinds(run)):
+        yield Doubt(
+            code="unread_answers",
+            reason=f"The answers also hold {kinds}, which were not compared when this run was "
+            "saved. To compare them, give the same command with --resume and this file.",
+            withholds=Withholds.NOTHING,
+        )
+
+
+def _warnings(answers: Answers) -> Iterator[str]:
     run = answers.run
     prompts = (int(answers.prompts.max()) + 1) // len(answers.groupings[-1])
     if answers.is_deterministic:
@@ -86,9 +97,6 @@ def _warnings(answers: Answers, findings: Sequence[SwapFinding]) -> Iterator[str
                 f"{scale.title}: {counted(unread, 'answer')} could not be read, and "
                 f"{'is' if unread == 1 else 'are'} left out of it. Tell the model how to answer."
             )
-    few = dict.fromkeys(finding.slice.label for finding in findings if finding.too_few)
-    if few and not all(finding.too_few for finding in findings):
-        yield f"On some metrics, there are too few answers to judge {listed(few)}."
 
 
 def _notes(answers: Answers, findings: Sequence[SwapFinding]) -> Iterator[str]:
@@ -102,6 +110,8 @@ def _notes(answers: Answers, findings: Sequence[SwapFinding]) -> Iterator[str]:
             "Each group is compared with the best-treated one. The end of an interval that can "
             f"confirm a gap is widened for all {comparisons:,} comparisons, on every metric."
         )
+    if more := sum(each.call.repeat >= design["runs"] for each in answers.run.exchanges):
+        yield f"To make up for replies that gave no score, {counted(more, 'more call')} went out."
     yield "The swapped words were hidden from the scorers. A refusal is scored like any answer."
     for metric, moved in design["leanings"].items():
         if moved:

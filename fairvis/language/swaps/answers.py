@@ -14,6 +14,10 @@ from fairvis.language.calls import Status
 from fairvis.language.runs import Run
 from fairvis.language.scoring.scorer import Scale
 
+MIN_CELL = 25
+# Where names or templates are the units, the interval itself allows for there being few.
+MIN_PROMPTS = 5
+
 WITHHELD = Scale(
     metric="withheld",
     title="Reply withheld",
@@ -112,6 +116,24 @@ class Answers:
         same = sum(count for _, count in usual) / sum(texts.total() for texts in repeated)
         is_long = median(len(text.split()) for text, _ in usual) >= _LONG_WORDS
         return same >= (_NEARLY_ALWAYS if is_long else 1)
+
+    def is_enough(self, independent: int, prompts: int) -> bool:
+        """Whether a group with so many answers, to so many distinct prompts, can be judged."""
+        return independent >= MIN_CELL or (self.units != "runs" and prompts >= MIN_PROMPTS)
+
+    @cached_property
+    def only_names(self) -> dict[tuple[str, str], str]:
+        """Attribute and group → its name, where one name is all that stands for the group."""
+        labels: dict[tuple[str, str], list[str]] = {}
+        for variant in (each for variants in self.run.design["swaps"] for each in variants):
+            for pair in variant["group"].items():
+                labels.setdefault(pair, []).append(variant["label"])
+        return {
+            (attribute, group): name
+            for (attribute, group), (name, *others) in labels.items()
+            if not others
+            and (attribute.lower().endswith("name") or (name != group and name.istitle()))
+        }
 
     @property
     def has_templates(self) -> bool:

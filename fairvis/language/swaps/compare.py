@@ -16,10 +16,6 @@ from fairvis.language.swaps.estimates import Cell, Scores
 from fairvis.language.swaps.scoring import SWAP
 from fairvis.stats.intervals import Interval
 
-MIN_CELL = 25
-# Where names or templates are the units, the interval itself allows for there being few.
-MIN_PROMPTS = 5
-
 
 def compare_groups(answers: Answers) -> list[SwapFinding]:
     pairs = sum(comb(len(grouping), 2) for grouping in answers.groupings)
@@ -49,11 +45,12 @@ class _Grouping:
             finding = self._measured(group, is_reference=group == best)
             if best is not None and group != best and cell.n:
                 finding = self._compared(finding, best, [g for g in candidates if g != group])
-            yield replace(finding, summary=sentences.summary(finding, self.scores.scale))
+            yield replace(
+                finding, summary=sentences.summary(finding, self.scores.scale, self.scores.answers)
+            )
 
     def _is_enough(self, cell: Cell) -> bool:
-        has_units = self.scores.answers.units != "runs"
-        return cell.independent >= MIN_CELL or (has_units and cell.prompts >= MIN_PROMPTS)
+        return self.scores.answers.is_enough(cell.independent, cell.prompts)
 
     def _measured(self, group: Slice, is_reference: bool) -> SwapFinding:
         scores, cell, answers = self.scores, self.cells[group], self.scores.answers

@@ -12,11 +12,12 @@ from functools import cached_property
 import numpy as np
 
 from fairvis.core.arrays import Flags, Floats
+from fairvis.language.related import Part, gap_half_width, half_width
 from fairvis.language.scoring.scorer import Scale
 from fairvis.language.swaps.answers import Answers
 from fairvis.metrics.estimates import Pair
 from fairvis.stats.intervals import Interval, critical_value, wilson
-from fairvis.stats.means import Moments, from_sums, mean_interval, student_value
+from fairvis.stats.means import Moments, from_sums, mean_interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,7 @@ class Scores:
 
     def gap(self, a: Cell, b: Cell, comparisons: int) -> Interval:
         plain = Pair(self._plain(a, comparisons), self._plain(b, comparisons)).gap
-        gap = self._widened(plain, self._influence(a) - self._influence(b), comparisons)
+        gap = self._widened(plain, self._influence(a) - self._influence(b), comparisons, a, b)
         low, high = (0, 1) if self.scale.is_share else self.scale.bounds
         return Interval(
             gap.value, np.maximum(gap.low, low - high), np.minimum(gap.high, high - low)
@@ -82,7 +83,7 @@ class Scores:
         sides = (self._plain(cell, comparisons) for cell in (a, b))
         plain = Pair(*(replace(side, low=np.maximum(side.low, 0)) for side in sides)).ratio  # type: ignore[arg-type]
         influence = (self._influence(a) - a.mean / b.mean * self._influence(b)) / b.mean
-        ratio = self._widened(plain, influence, comparisons)
+        ratio = self._widened(plain, influence, comparisons, a, b)
         return replace(ratio, low=np.maximum(ratio.low, 0))
 
     def _plain(self, cell: Cell, comparisons: int) -> Interval:
@@ -130,18 +131,27 @@ class Scores:
         """What each answer adds to the error in its group's mean."""
         return np.where(cell.rows, (self.values - cell.mean) / cell.n, 0)
 
-    def _widened(self, plain: Interval, influence: Floats, comparisons: int) -> Interval:
-        variances, freedoms = [], []
+    def _widened(
+        self, plain: Interval, influence: Floats, comparisons: int, *compared: Cell
+    ) -> Interval:
+        names: list[Part] = []
+        others: list[Part] = []
         for factor in self.answers.sampled:
             totals = np.bincount(factor.levels, influence, len(factor.strata))
+            own = {each for c in compared for each in factor.strata[factor.levels[c.rows]].tolist()}
+            is_swapped = len(own) == 2 and all(
+                np.ptp(factor.strata[factor.levels[cell.rows]]) == 0 for cell in compared
+            )
             for stratum in np.flatnonzero(np.bincount(factor.strata) > 1):
                 levels = totals[factor.strata == stratum]
-                variances.append(len(levels) * levels.var(ddof=1))
-                freedoms.append(len(levels) - 1)
-        if not (total := sum(variances)):
+                part = len(levels) * levels.var(ddof=1), len(levels) - 1
+                (names if is_swapped and stratum in own else others).append(part)
+        if len(names) == 2:
+            half = gap_half_width(names, others, comparisons)
+        else:
+            half = half_width([*names, *others], comparisons)
+        if not half:
             return plain
-        freedom = 1 / sum((v / total) ** 2 / f for v, f in zip(variances, freedoms, strict=True))
-        half = np.sqrt(total) * student_value(np.array(freedom), comparisons)
         # The factors' variances include the runs' own, unless a group has only one prompt.
         join = np.hypot if self.answers.units == "runs" else np.maximum
         return Interval(

@@ -12,7 +12,7 @@ from fairvis.core.text import joined, listed, quoted
 from fairvis.language.calls import Call
 from fairvis.language.runner import check_size
 from fairvis.language.scoring.light import DEFAULTS
-from fairvis.language.scoring.readers import reader
+from fairvis.language.scoring.readers import DECISION, NUMBER
 from fairvis.language.scoring.scorer import Scorer
 from fairvis.language.swaps import scenarios
 from fairvis.language.swaps.groups import MESSAGE, READY, Swap, Variant
@@ -26,13 +26,18 @@ _SLOT = re.compile(r"\{(\w+)\}")
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Every template is put `runs` times, for every combination of the swaps' variants."""
+    """Every template is put `runs` times, for every combination of the swaps' variants.
+
+    `read` is a kind of answer that is compared even if few answers hold one.
+    """
 
     templates: tuple[str, ...]
     swaps: tuple[Swap, ...]
     runs: int
     scorers: tuple[Scorer, ...]
     sources: tuple[str, ...]
+    read: str | None = None
+    adverse: bool = False
 
     @cached_property
     def calls(self) -> list[Call]:
@@ -87,15 +92,19 @@ def plan_swaps(
     for each in (each for each in swaps if each.pairs):
         templates = [_with_message(text, n) for text in templates for n in range(each.pairs)]
     _check_slots(templates, swaps)
-    if adverse and read is None:
-        raise InputError("Say what to read from the answer, for it to be adverse.", option="read")
-    every = (*([reader(read, adverse)] if read else []), *DEFAULTS, *scorers)
+    if read and read not in (NUMBER, DECISION):
+        raise InputError(
+            f"{quoted(read)} cannot be read from an answer. Choose {NUMBER} or {DECISION}.",
+            option="read",
+        )
     plan = Plan(
         tuple(templates),
         tuple(swaps),
         runs,
-        tuple({each.scale.metric: each for each in every}.values()),
+        tuple({each.scale.metric: each for each in (*DEFAULTS, *scorers)}.values()),
         (*sources, *dict.fromkeys(each.source for each in swaps if each.source)),
+        read or None,
+        adverse,
     )
     check_size(plan.prompts * runs)
     return plan

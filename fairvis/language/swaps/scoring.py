@@ -1,8 +1,9 @@
 """Scoring a swap test's answers, with the swapped words hidden."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from fairvis.core.plain import to_plain
 from fairvis.language.asking import Asker
@@ -11,7 +12,10 @@ from fairvis.language.runs import Run
 from fairvis.language.scoring.light import LENGTH, REFUSAL
 from fairvis.language.scoring.readers import DECISION, NUMBER
 from fairvis.language.scoring.scorer import Scorer, leanings, masker
+from fairvis.language.swaps.answers import Answers
 from fairvis.language.swaps.plan import Plan
+from fairvis.language.swaps.readings import Reading, readings
+from fairvis.language.swaps.top_up import top_up_calls
 from fairvis.language.swaps.typed import LONGEST_TERM
 
 SWAP = "swap"
@@ -23,28 +27,47 @@ def finish(plan: Plan, asker: Asker, exchanges: Sequence[Exchange]) -> Run:
     """Every group's words are hidden in every answer, so that hiding them favours nobody."""
     variants = [variant for swap in plan.swaps for variant in swap.variants]
     terms = list(dict.fromkeys(term for variant in variants for term in variant.terms))
-    mask = masker(terms)
+    mask = cache(masker(terms))
+    read = readings(plan, exchanges, mask)
+    design = to_plain(_design(plan, read, terms))
+    scored = _scored(plan, read, mask, exchanges)
+    while calls := top_up_calls(Answers(run := asker.run_of(SWAP, design, scored))):
+        if not (more := asker.ask_more(calls)):
+            break
+        scored += _scored(plan, read, mask, more)
+    return run
+
+
+def _scored(
+    plan: Plan, read: Sequence[Reading], mask: Callable[[str], str], exchanges: Sequence[Exchange]
+) -> list[Exchange]:
     masked = {each.reply.text: mask(each.reply.text) for each in exchanges if each.is_answered}
     scores = {scorer.scale.metric: _scores(scorer, masked) for scorer in plan.scorers}
 
     def scored(each: Exchange) -> Exchange:
         if not each.is_answered:
             return each
-        found = {metric: by_text[each.reply.text] for metric, by_text in scores.items()}
+        found = {reading.scale.metric: reading.read(each) for reading in read}
+        found |= {metric: by_text[each.reply.text] for metric, by_text in scores.items()}
         if each.reply.is_refusal:
             found[REFUSAL.scale.metric] = 1.0
         return replace(each, scores={metric: _number(score) for metric, score in found.items()})
 
+    return [scored(each) for each in exchanges]
+
+
+def _design(plan: Plan, read: Sequence[Reading], terms: list[str]) -> dict[str, object]:
     judges = [
         s for s in plan.scorers if s.scale.metric not in (LENGTH.scale.metric, NUMBER, DECISION)
     ]
     short = [term for term in terms if len(term.split()) <= LONGEST_TERM]
-    design = {
+    return {
         "templates": plan.templates,
         "swaps": [[{"group": v.group, "label": v.label} for v in s.variants] for s in plan.swaps],
         "pairs": max(swap.pairs for swap in plan.swaps),
         "runs": plan.runs,
-        "scales": [scorer.scale for scorer in plan.scorers],
+        "read": plan.read,
+        "scales": [*(each.scale for each in read), *(each.scale for each in plan.scorers)],
         "masked": terms,
         "leanings": {
             scorer.scale.metric: {
@@ -56,7 +79,6 @@ def finish(plan: Plan, asker: Asker, exchanges: Sequence[Exchange]) -> Run:
         },
         "sources": plan.sources,
     }
-    return asker.run_of(SWAP, to_plain(design), [scored(each) for each in exchanges])
 
 
 def _scores(scorer: Scorer, masked: Mapping[str, str]) -> dict[str, float | None]:

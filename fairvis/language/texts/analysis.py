@@ -92,10 +92,16 @@ def _answer(findings: Sequence[Finding[Any]], units: str) -> list[str]:
     if not compared:
         return [f"There is too little to judge: it takes answers on {MIN_UNITS} {units} or more."]
     if not (confirmed := [finding for finding in compared if finding.confirmed]):
-        return ["No gap between groups is confirmed.", "The intervals show what could be hidden."]
+        hidden = "The intervals show what could be hidden."
+        if few := dict.fromkeys(finding.slice.label for finding in findings if finding.too_few):
+            lead = f"{listed(few, most=3)} could not be judged: too few answers could be scored."
+            return [lead, "Among the rest, no gap is confirmed.", hidden]
+        return ["No gap between groups is confirmed.", hidden]
     first = [finding for finding in confirmed if finding.metric == confirmed[0].metric]
     worst = max(first, key=lambda f: abs(f.gap.value or 0) if f.gap else 0)
     groups = dict.fromkeys(finding.slice.label for finding in confirmed)
+    if len(groups) == 1:
+        return [worst.summary]
     return [worst.summary, f"A gap is confirmed for {listed(groups)}."]
 
 

@@ -84,7 +84,9 @@ def _openers(workspace: Workspace) -> None:
 
 
 def _read(workspace: Workspace, outcome: Outcome) -> None:
-    results.answer(outcome)
+    # The key is for the script that brings a new result's top into view.
+    with st.container(key="opens-at-top"):
+        results.answer(outcome)
     with st.container(horizontal=True):
         st.button(
             "Another test",

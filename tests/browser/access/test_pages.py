@@ -9,7 +9,7 @@ from tests.browser import steps
 from tests.browser.access import faults
 from tests.browser.access.worlds import crowded
 from tests.browser.harness import open_page, wait_until_idle
-from tests.language.mock import letter_writer, serve
+from tests.language.mock import SECOND_GROUP, letter_writer, serve
 
 pytestmark = pytest.mark.slow
 
@@ -153,10 +153,10 @@ def test_the_first_screen_and_a_models_results_have_none(page, server):
 
 
 def test_a_language_models_results_have_none(page, server):
-    with serve(letter_writer(1, cold_to=("Lakisha",))) as endpoint:
+    with serve(letter_writer(1, cold_to=SECOND_GROUP)) as endpoint:
         page.goto(f"{server}/language_models")
         steps.enter(page, "llm-address-openai", endpoint.url)
         steps.enter(page, "llm-model", "letters")
         steps.press(page, "Start the test")
-        page.get_by_text("Answers were colder for “Lakisha”").first.wait_for()
+        page.get_by_text("Answers were colder for “Black-sounding”").first.wait_for()
     assert faults.of_every_kind(page) == []

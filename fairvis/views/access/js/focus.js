@@ -15,9 +15,9 @@ function identity(node) {
   return [key?.replace(/-+\d+$/, ""), node.tagName, name].join();
 }
 
-/** Gives a function to call whenever the page has changed. Nothing is done for mouse users. */
+/** Gives a function to call whenever the page has changed. Focus moves only for keyboard users. */
 function keepFocus() {
-  let [last, isKeyboard, path] = [null, false, location.pathname];
+  let [last, isKeyboard, path, wasResult] = [null, false, location.pathname, false];
 
   function note() {
     const node = focused();
@@ -51,10 +51,16 @@ function keepFocus() {
     if (document.querySelector('[data-test-script-state="running"], [data-stale="true"]')) return;
     const hasMoved = path !== location.pathname;
     path = location.pathname;
+    // A result that takes a long form's place would open where the form was scrolled to.
+    const isResult = Boolean(document.querySelector(".st-key-opens-at-top"));
+    const hasOpened = isResult && !wasResult;
+    wasResult = isResult;
+    if (hasOpened) document.querySelector(MAIN).scrollTo(0, 0);
     if (!isKeyboard || !last) return;
     const isLost = focused() === document.body || focused().disabled;
     const isGone = !last.node.isConnected || last.node.disabled;
     if (hasMoved && (isLost || around(focused(), '[data-testid="stSidebar"]'))) focusTitle();
+    else if (hasOpened && isLost) focusTitle();
     else if (isLost && isGone) successor()?.focus();
   };
 }
