@@ -138,7 +138,7 @@ def explain(
     is_connected = model is not None and recipe_from(choices).roles.task is None
     study = open_study(data, choices, None, model if is_connected else None, progress)
     recipe = study.recipe
-    population = study.population if recipe.roles.decision is None else study.people
+    population = study.population
     if study.model is not None:
         model = study.model if study.model.is_interactive else None
     settings = recipe.settings

@@ -8,7 +8,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.progress import Progress, unwatched
 from fairvis.counts.engines.choosing import Data
 from fairvis.governance.study import Study
-from fairvis.models.opening import open_model
+from fairvis.models.opening import open_model, with_stored_types
 from fairvis.probes.bench import bench_for
 from fairvis.probes.catalogue import every_option, find_probe, run_probe, settled
 from fairvis.probes.compare import read_alike
@@ -17,7 +17,7 @@ from fairvis.reports.probing import ProbeResult, probe_result
 from fairvis.tables.choices import Inputs
 
 # These say how to talk to an endpoint. The others name files that belong to the first model.
-_FOR_BOTH_MODELS = ("model_format", "model_batch", "model_rate", "model_timeout")
+_FOR_BOTH_MODELS = ("model_type", "model_format", "model_batch", "model_rate", "model_timeout")
 
 
 def probe(
@@ -64,7 +64,7 @@ def run_test(
         assert study.model is not None
         reaching = {k: v for k, v in inputs.items() if k in _FOR_BOTH_MODELS}
         second = open_model(spec, study.recipe.roles, **reaching)
-        options["versus_model"] = read_alike(second, study.model)
+        options["versus_model"] = read_alike(with_stored_types(second, data), study.model)
     outcome = outcome_of(study, test, options, budget, seed, progress)
     return probe_result(study.people, study.recipe, outcome)
 

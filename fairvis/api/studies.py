@@ -6,8 +6,6 @@ from functools import cache
 from os import PathLike
 from typing import cast
 
-import pandas as pd
-
 from fairvis.core.errors import InputError
 from fairvis.core.progress import Progress, unwatched
 from fairvis.core.settings import Settings
@@ -20,9 +18,8 @@ from fairvis.governance.study import Study
 from fairvis.language.files import is_run_file, load_run
 from fairvis.metrics.catalogue import metrics_for
 from fairvis.metrics.rules import default_rules
-from fairvis.models.fitted import with_agreement
-from fairvis.models.opening import open_model
-from fairvis.models.python import with_categories
+from fairvis.models.check import with_check
+from fairvis.models.opening import open_model, with_stored_types
 from fairvis.models.scoring import scored, undecided, with_own_decisions
 from fairvis.reports.case_files import write_cases
 from fairvis.tables.choices import Inputs, ModelOptions
@@ -76,14 +73,21 @@ def open_study(
     connected = open_model(
         model, recipe.roles, version=version, write_cases=write_cases, **cast(ModelOptions, options)
     )
-    if isinstance(data, pd.DataFrame):
-        connected = replace(connected, adapter=with_categories(connected.adapter, data))
+    connected = with_stored_types(connected, data)
 
     @cache
     def rows() -> Table:
         return replace(opened(), is_for_memory=True).first_look()
 
     def load_unasked(each: Recipe) -> Population:
+        # The model is checked once for each reading of the data.
+        return own_people() if each is recipe else read_people(each)
+
+    @cache
+    def own_people() -> Population:
+        return read_people(recipe)
+
+    def read_people(each: Recipe) -> Population:
         if each.roles.task is not None:
             raise InputError(
                 "A connected model gives yes or no. Leave the task out, or the model.",
@@ -97,7 +101,8 @@ def open_study(
         if each.roles.decision is None and each.roles.task is None:
             tidied = opened().tidied(rows(), each, second)
             return scored(connected, tidied, each.roles, each.wording, progress)
-        return with_agreement(connected, load_unasked(each), progress)
+        people = load_unasked(each)
+        return with_check(connected.beside(people), people, progress)
 
     return Study(recipe, origin, load_with_model, in_force, connected, load_unasked)
 

@@ -20,7 +20,8 @@ from fairvis.explanations.sides import Sides, describing, find_sides
 from fairvis.explanations.surrogate import surrogate_study
 from fairvis.metrics.catalogue import Metric
 from fairvis.metrics.metric import Share
-from fairvis.models.fitted import MOST_DISAGREEMENT, Fitted, read_model
+from fairvis.models.check import MOST_DISAGREEMENT
+from fairvis.models.fitted import Fitted, read_model
 from fairvis.subgroups.lookup import finding_on
 from fairvis.tables.deciding import Bearing, question
 from fairvis.tables.features import features_of, outcome_carriers

@@ -24,6 +24,10 @@ SCORE = ("",)
 Kind = Literal["number", "boolean", "text", "category"]
 
 
+class RejectedError(InputError):
+    """A model that was reached will not take these rows. It may take them in another form."""
+
+
 @dataclass(frozen=True)
 class Input:
     """What a model declares about one of its inputs. What it does not say is left empty.
@@ -49,6 +53,7 @@ class Outputs:
     """A value for each row and, from a classifier, a column of `chances` for each of `classes`.
 
     Beside `chances`, the values are the model's own labels: the two are checked against each other.
+    Two classes may have margins in place of chances: a number and its negative.
     """
 
     values: NDArray[Any]
@@ -76,6 +81,7 @@ class Adapter:
     their kinds (a category as a pandas categorical). Unnamed inputs keep the data's names.
 
     Adapters of one model share their answers only if they have the same `variant`.
+    `difference` says why a sample's model does not quite give the sample's decisions.
     """
 
     name: str
@@ -86,8 +92,11 @@ class Adapter:
     is_interactive: bool = True
     is_local: bool = True
     variant: tuple[str, ...] = ()
+    difference: str = ""
     # What it has found out about the model, in sentences.
     notes: list[str] = field(default_factory=list)
+    # The protected columns that it has found the model to refuse, and does not send.
+    left_out: list[str] = field(default_factory=list)
 
     @property
     def columns(self) -> tuple[str, ...] | None:

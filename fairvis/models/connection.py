@@ -1,14 +1,17 @@
 """A model that stays connected while its user changes her mind about the roles."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from fairvis.core.roles import Roles
 from fairvis.models.adapter import Adapter
+from fairvis.models.column_types import named_types
+from fairvis.models.feed import Feed
 from fairvis.models.files import open_file
 from fairvis.models.meaning import meaning_of
 from fairvis.models.memory import Memory
 from fairvis.models.model import Model
+from fairvis.models.opening import with_stored_types
 from fairvis.tables.population import Population
 from fairvis.tables.reading.source import load
 from fairvis.tables.samples import Sample
@@ -18,23 +21,28 @@ from fairvis.tables.samples import Sample
 class Connection:
     """`positive` and `threshold` are the model's own, where they differ from the table's.
 
-    `difference` says why a sample's model does not quite give the sample's decisions.
+    `types` are those that the user gave its columns.
     """
 
     adapt: Callable[[Roles], Adapter]
     positive: str = ""
     threshold: float | None = None
-    difference: str = ""
+    types: Mapping[str, str] = field(default_factory=dict)
     _memories: dict[tuple[str, ...], Memory] = field(default_factory=dict)
 
-    def model(self, roles: Roles, population: Population | None) -> Model:
+    def model(self, roles: Roles, population: Population | None, data: object = None) -> Model:
         if self.threshold is not None:
             roles = replace(roles, threshold=self.threshold)
         if self.positive:
-            roles, population = replace(roles, positive=(self.positive,)), None
-        adapter = self.adapt(roles)
-        memory = self._memories.setdefault(adapter.variant, Memory())
-        model = Model(adapter, meaning_of(roles, population), memory)
+            roles = replace(roles, positive=(self.positive,))
+        adapter, feed = self.adapt(roles), Feed(order=roles.feature, chosen=named_types(self.types))
+        if population is not None:
+            feed = feed.beside(population, adapter.inputs)
+        # Rows are remembered by their names and values, and a model may go by their order.
+        order = roles.feature if adapter.columns is None and adapter.is_interactive else ()
+        memory = self._memories.setdefault((*adapter.variant, *order), Memory())
+        meaning = meaning_of(roles, None if self.positive else population)
+        model = with_stored_types(Model(adapter, meaning, memory, feed=feed), data)
         model.may_have_changed()
         return model
 
@@ -46,4 +54,4 @@ class Connection:
 def sample_connection(sample: Sample | None) -> Connection | None:
     if sample is None or sample.model_path is None:
         return None
-    return Connection(open_file(load(sample.model_path)), difference=sample.about_model)
+    return Connection(open_file(load(sample.model_path)))

@@ -15,7 +15,15 @@ import pandas as pd
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import joined, listed, quoted
-from fairvis.models.adapter import SCORE, Adapter, Outputs, Waiting, as_cells, one_each
+from fairvis.models.adapter import (
+    SCORE,
+    Adapter,
+    Outputs,
+    RejectedError,
+    Waiting,
+    as_cells,
+    one_each,
+)
 from fairvis.models.http import Client, ServiceError, is_web_address
 from fairvis.models.server_errors import explanation_in, is_about_a_value, is_about_columns
 from fairvis.tables.spelling import words_in
@@ -134,6 +142,7 @@ def open_endpoint(
             batch_rows=batch_rows,
             is_local=False,
             notes=endpoint.notes,
+            left_out=endpoint.left_out,
         )
 
     return adapt
@@ -150,7 +159,7 @@ class _Endpoint:
     roles: Roles
     takes_nan: bool
     has_answered: bool = False
-    left_out: tuple[str, ...] = ()
+    left_out: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def call(self, rows: pd.DataFrame, waiting: Waiting) -> Outputs:
@@ -172,7 +181,7 @@ class _Endpoint:
             body = json.dumps(FORMATS[self.form](_columns(rows, blank_text)))
             return self.client.ask(self.address, body.encode(), waiting)
 
-        rows = rows.drop(columns=list(self.left_out), errors="ignore")
+        rows = rows.drop(columns=self.left_out, errors="ignore")
         if not self.takes_nan or not any(
             c.dtype.kind not in "iuf" and c.hasnans for _, c in rows.items()
         ):
@@ -224,7 +233,7 @@ class _Endpoint:
                 f"order in which it was fitted.{self._said(error.said)}",
                 option="feature",
             )
-        self.left_out = tuple(names)
+        self.left_out.extend(names)
         self.notes.append(
             f"The endpoint at {self.host} refuses rows with {listed(names, 'or')}, and is sent "
             "only the other columns. It can still treat groups differently through those."
@@ -267,7 +276,7 @@ class _Endpoint:
         is_of_columns = error.status in _REFUSALS and not self.has_answered
         was_retried = error.may_pass and not self.client.is_lasting(error)
         tries = f", on the last of {len(PAUSES) + 1} tries" if was_retried else ""
-        return InputError(
+        return (RejectedError if error.status in _REFUSALS else InputError)(
             f"The model at {self.host} failed: {error.why}{tries}.{said} {advice}"
             + (f" {columns}" if is_of_columns else ""),
             option=option,

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from fairvis.core.errors import InputError
@@ -28,7 +29,7 @@ def open_file(file: Upload) -> Callable[[Roles], Adapter]:
     identity = file_identity(file)
     for sample in SAMPLES.values():
         if (path := sample.model_path) and path.read_bytes().split() == _words(file):
-            adapter = trees_adapter(file.content, identity)
+            adapter = replace(trees_adapter(file.content, identity), difference=sample.about_model)
             return lambda _: adapter
     return partial(_adapter, Worker(_kind(file), file.content), file.name, identity)
 

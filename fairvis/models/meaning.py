@@ -1,7 +1,7 @@
 """From a model's raw outputs to yes or no. A row's answer never depends on the rows beside it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -72,6 +72,15 @@ class Meaning:
             self.note("The model's score was taken as the probability of yes, and cut at 0.5.")
         return Answers(scores >= USUAL_CUT_OFF, scores)
 
+    def labels(self, outputs: Outputs) -> Flags | None:
+        """The model's own decisions beside its scores, whatever the cut-off, if it gives any."""
+        if outputs.chances is None or np.array_equal(outputs.values, outputs.chances[:, -1]):
+            return None
+        try:
+            return replace(self, threshold=None, assumed={}).read(outputs).is_yes
+        except InputError:
+            return None
+
     def check_first(self, outputs: Outputs) -> None:
         """A cut-off in points would make a no of every probability, and so pass any test."""
         scores = self.read(outputs).score
@@ -87,7 +96,8 @@ class Meaning:
     def _from_chances(self, outputs: Outputs, chances: Floats) -> Answers:
         is_yes = self._yes_classes(outputs.classes)
         scores = _finite(chances[:, is_yes].sum(axis=1))
-        if self.threshold is not None and not 0 < self.threshold <= 1:
+        are_margins = bool(np.allclose(chances.sum(axis=1), 0))
+        if self.threshold is not None and not 0 < self.threshold <= 1 and not are_margins:
             raise InputError(
                 f"The model gives probabilities, so a cut-off of {number(self.threshold)} would "
                 "give everyone the same decision. Give one between 0 and 1.",

@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from fairvis.core.arrays import Ints
+from fairvis.core.doubts import Doubt
 from fairvis.core.errors import InputError
 from fairvis.core.progress import Progress, unwatched
 from fairvis.core.text import counted
-from fairvis.models.adapter import Adapter, Outputs, check_columns
+from fairvis.models.adapter import Adapter, Outputs
+from fairvis.models.feed import Feed
 from fairvis.models.meaning import Answers, Meaning, recorded_in
 from fairvis.models.memory import Keys, Memory, keys_of
 from fairvis.tables.population import Population
+from fairvis.tables.table import Change
 
 __all__ = ["Answers", "BudgetSpentError", "Model", "Noise", "UnansweredError"]
 
@@ -56,13 +59,17 @@ class Model:
     """A way to reach a model, what its outputs mean, and all that it has answered.
 
     The memory of one that `is_fleeting` ends with the command, so a failure cannot be resumed.
-    `noise` is set by the check on connecting, if the same rows sent twice got different answers.
+    That of one that `is_trial` is not kept at all. `check` is the result of `check.checked`, which
+    settles the `feed`, and sets `noise` if the same rows sent twice got different answers.
     """
 
     adapter: Adapter
     meaning: Meaning = field(default_factory=Meaning)
     memory: Memory = field(default_factory=Memory)
     is_fleeting: bool = False
+    is_trial: bool = False
+    feed: Feed = field(default_factory=Feed)
+    check: Change | None = None
     noise: Noise | None = None
     _meters: tuple[_Meter, ...] = field(default_factory=lambda: (_Meter(),))
 
@@ -82,8 +89,14 @@ class Model:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What has been assumed about the answers so far."""
-        return (*self.adapter.notes, *self.meaning.assumed)
+        """What the check found, and what has been assumed about the answers so far."""
+        result = [] if self.check is None else [self.check.text]
+        return (*result, *self.adapter.notes, *self.meaning.assumed)
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        """What the check left open."""
+        return () if self.check is None or self.check.doubt is None else (self.check.doubt,)
 
     @property
     def sent(self) -> int:
@@ -107,8 +120,11 @@ class Model:
         return replace(self, _meters=(*self._meters, _Meter(budget)))
 
     def beside(self, population: Population) -> "Model":
-        """The same model, whose answers are read as these people's recorded decisions are."""
-        return replace(self, meaning=replace(self.meaning, recorded=recorded_in(population)))
+        """The same model, given these people's columns, and read as their decisions are."""
+        meaning = replace(self.meaning, recorded=recorded_in(population))
+        return replace(
+            self, meaning=meaning, feed=self.feed.beside(population, self.adapter.inputs)
+        )
 
     def cost(self, rows: pd.DataFrame) -> int:
         """How many rows `ask` would send."""
@@ -116,7 +132,7 @@ class Model:
 
     def unanswered(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows that have no answer yet, each of them once."""
-        keys = keys_of(rows := self.read_by_it(rows))
+        keys = keys_of(rows := self.as_sent(rows))
         return rows.iloc[_first_new(keys, self.memory.find(keys))]
 
     def learn(self, rows: pd.DataFrame, outputs: Outputs) -> None:
@@ -128,19 +144,20 @@ class Model:
         """The answer for each row. Those received before a failure or a stop are kept."""
         if not len(rows):
             return Answers(np.zeros(0, dtype=bool), None)
-        keys = keys_of(rows := self.read_by_it(rows))
+        keys = keys_of(rows := self.as_sent(rows))
         self._recheck(rows, keys, progress)
         slots = self.memory.find(keys)
         if len(new := _first_new(keys, slots)):
             self._send(rows if len(new) == len(rows) else rows.iloc[new], keys[new], progress)
             slots = self.memory.find(keys)
         answers = self.meaning.read(self.memory.take(slots))
-        self._meters[-1].decisions |= {bool(answers.is_yes.any()), bool(answers.is_yes.all())}
+        for meter in self._meters:
+            meter.decisions |= {bool(answers.is_yes.any()), bool(answers.is_yes.all())}
         return answers
 
     def ask_again(self, rows: pd.DataFrame, progress: Progress = unwatched) -> Answers:
         """Answers that are neither taken from memory nor kept. Equal rows each get their own."""
-        return self.meaning.read(self._afresh(self.read_by_it(rows), progress))
+        return self.meaning.read(self._afresh(self.as_sent(rows), progress))
 
     def may_have_changed(self) -> None:
         """Have some of an endpoint's answers so far asked for again, before any is used."""
@@ -148,7 +165,7 @@ class Model:
             self.memory.age()
 
     def _afresh(self, rows: pd.DataFrame, progress: Progress) -> Outputs:
-        fresh, places = replace(self, memory=Memory()), np.arange(len(rows))
+        fresh, places = replace(self, memory=Memory(), is_trial=True), np.arange(len(rows))
         fresh._send(rows, places.astype(np.uint64), progress)
         return fresh.memory.take(places)
 
@@ -160,11 +177,12 @@ class Model:
                 "went unused, and it was asked anew."
             )
 
-    def read_by_it(self, rows: pd.DataFrame) -> pd.DataFrame:
-        if (columns := self.adapter.columns) is None:
-            return rows
-        check_columns(columns, rows)
-        return rows[list(columns)]
+    def as_sent(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return self.feed.frame(rows, self.adapter.inputs)
+
+    def columns_read(self, rows: pd.DataFrame) -> list[str]:
+        """Those of these columns that reach the model."""
+        return self.feed.read(list(rows.columns), self.adapter.inputs)
 
     def _check(self, outputs: Outputs) -> None:
         if len(self.memory):
@@ -195,7 +213,8 @@ class Model:
                 meter.sent += len(batch)
 
     def _with_what_is_kept(self, error: InputError, missing: int) -> InputError:
-        if self.adapter.is_local or not self.is_interactive or not (kept := len(self.memory)):
+        is_costly = not self.adapter.is_local and self.is_interactive and not self.is_trial
+        if not is_costly or not (kept := len(self.memory)):
             return error
         if self.is_fleeting:
             said = f"It had answered {counted(kept, 'row')}: name a cache file to keep such work."

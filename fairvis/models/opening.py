@@ -11,6 +11,7 @@ import pandas as pd
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.models import answer_file, endpoint, mediator, python
+from fairvis.models.column_types import named_types, stored_types
 from fairvis.models.files import open_file
 from fairvis.models.meaning import meaning_of
 from fairvis.models.model import Model
@@ -19,7 +20,9 @@ from fairvis.tables.reading import Upload
 from fairvis.tables.reading.source import load
 
 _FOR_A_MEDIATOR = ("model_cases", "model_answers")
-_FOR_AN_ENDPOINT = tuple(n for n in ModelOptions.__annotations__ if n not in _FOR_A_MEDIATOR)
+_FOR_AN_ENDPOINT = tuple(
+    n for n in ModelOptions.__annotations__ if n not in (*_FOR_A_MEDIATOR, "model_type")
+)
 
 
 def open_model(
@@ -35,6 +38,25 @@ def open_model(
     Nothing is sent to it yet. This imports code and reads the environment's token, so `spec` must
     come from a program or a command line: never from a browser, a policy or saved choices.
     """
+    types = named_types(options.pop("model_type", None) or {})
+    model = _reached(spec, roles, version, write_cases, options)
+    return replace(model, feed=replace(model.feed, order=roles.feature).choosing(types), check=None)
+
+
+def with_stored_types(model: Model, data: object) -> Model:
+    """The same model, sent the types of a DataFrame or a Parquet file where it declares none."""
+    if not model.is_interactive:
+        return model
+    return replace(model, feed=replace(model.feed, stored=stored_types(data)))
+
+
+def _reached(
+    spec: object,
+    roles: Roles,
+    version: str,
+    write_cases: Callable[[Path, pd.DataFrame], str] | None,
+    options: ModelOptions,
+) -> Model:
     text, meaning = spec if isinstance(spec, str) else "", meaning_of(roles)
     if "://" in text:
         _allow(options, _FOR_AN_ENDPOINT)

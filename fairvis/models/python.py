@@ -3,8 +3,7 @@
 import importlib
 import sys
 from collections.abc import Callable
-from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,8 @@ import pandas as pd
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import listed, quoted
-from fairvis.models.adapter import Adapter, Input, Outputs, Waiting, in_order, one_each
+from fairvis.models.adapter import Adapter, Input, Outputs, Waiting, one_each
+from fairvis.models.declared import inputs_declared_by, library_of
 from fairvis.tables.spelling import tidy
 
 PREFIX = "python:"
@@ -49,31 +49,36 @@ def python_adapter(model: Any, roles: Roles, name: str | None = None) -> Adapter
             "function from a DataFrame to one answer for each row.",
             option="model",
         )
-    names = getattr(model, "feature_names_in_", None)
-    width = getattr(model, "n_features_in_", None) if names is None else None
+    inputs = inputs_declared_by(model)
+    is_array = bool(inputs) and not inputs[0].name
 
     def call(rows: pd.DataFrame, _: Waiting) -> Outputs:
-        given = rows if width is None else in_order(rows, width, roles.feature).to_numpy()
-        return _outputs(model, given, roles.threshold)
+        if library_of(model) == "catboost":
+            _check_no_blank_category(rows, inputs)
+        return _outputs(model, rows.to_numpy() if is_array else rows, roles.threshold)
 
     name = name or getattr(model, "__name__", type(model).__name__)
-    inputs = () if names is None else tuple(Input(str(each)) for each in names)
     return Adapter(name=name, identity=name, call=call, inputs=inputs)
 
 
-def with_categories(adapter: Adapter, data: pd.DataFrame) -> Adapter:
-    """Hand over as categories what the user's own DataFrame holds so: boosters insist on it."""
-    types = {n: t for n, t in data.dtypes.items() if isinstance(t, pd.CategoricalDtype)}
+def _check_no_blank_category(rows: pd.DataFrame, inputs: tuple[Input, ...]) -> None:
+    for (name, column), declared in zip(rows.items(), inputs, strict=False):
+        if declared.kind is None and column.isna().any():
+            raise InputError(
+                f"{quoted(name)} has blanks, and CatBoost takes none among its categories. Fill "
+                "them with the word that stood for a blank when the model was trained.",
+                option="model",
+            )
 
-    def call(rows: pd.DataFrame, waiting: Waiting) -> Outputs:
-        fitting = {n: t for n, t in types.items() if n in rows and _is_within(rows[n], t)}
-        return adapter.call(rows.astype(fitting), waiting)
 
-    return replace(adapter, call=call) if types else adapter
-
-
-def _is_within(column: pd.Series, kind: pd.CategoricalDtype) -> bool:
-    return bool((column.isin(kind.categories) | column.isna()).all())
+def _predict(model: Any) -> Callable[[Any], Any]:
+    if library_of(model) == "xgboost" and hasattr(model, "inplace_predict"):
+        # A bare booster's own predict takes no DataFrame.
+        best = model.attr("best_iteration")
+        trees = (0, 0 if best is None else int(best) + 1)
+        return partial(model.inplace_predict, iteration_range=trees)
+    predict: Callable[[Any], Any] = getattr(model, "predict", model)
+    return predict
 
 
 def _outputs(model: Any, rows: Any, threshold: float | None) -> Outputs:
@@ -81,13 +86,15 @@ def _outputs(model: Any, rows: Any, threshold: float | None) -> Outputs:
     has_chances = bool(classes) and hasattr(model, "predict_proba")
     wants_margin = threshold is not None and not (has_chances and 0 < threshold <= 1)
     if wants_margin and len(classes) == 2 and hasattr(model, "decision_function"):
-        return one_each(_guarded(model.decision_function, rows), len(rows))
+        margins = one_each(_guarded(model.decision_function, rows), len(rows)).values.astype(float)
+        decisions = one_each(_guarded(model.predict, rows), len(rows))
+        return Outputs(decisions.values, np.column_stack([-margins, margins]), classes)
     if has_chances:
         chances = np.asarray(_guarded(model.predict_proba, rows), dtype=float)
         if chances.shape == (len(rows), len(classes)):
             decisions = one_each(_guarded(model.predict, rows), len(rows))
             return Outputs(decisions.values, chances, classes)
-    output = _guarded(getattr(model, "predict", model), rows)
+    output = _guarded(_predict(model), rows)
     if isinstance(output, pd.Series) and _is_reordered(output.index):
         raise InputError(
             "The model gave its answers in another order than the rows'. Keep the order, as with "

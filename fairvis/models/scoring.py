@@ -11,7 +11,8 @@ from fairvis.core.progress import Progress, unwatched
 from fairvis.core.roles import Roles
 from fairvis.core.text import listed, number, quoted
 from fairvis.core.wording import Wording
-from fairvis.models.inputs import inputs_of
+from fairvis.models.check import checked
+from fairvis.models.inputs import SCORED, inputs_of
 from fairvis.models.model import Model
 from fairvis.tables.direction import directed
 from fairvis.tables.population import Population
@@ -20,7 +21,7 @@ from fairvis.tables.reading import ReadOptions
 from fairvis.tables.spelling import key
 from fairvis.tables.table import Change, Table
 
-COLUMN, YES, NO = "model's decision", "yes", "no"
+COLUMN, YES, NO = SCORED, "yes", "no"
 WORDS = Wording(yes="got a yes from the model", no="got a no from the model")
 
 
@@ -90,6 +91,7 @@ def score(model: Model, table: Table, roles: Roles, progress: Progress = unwatch
             "Add its decisions to the file instead.",
             option="estimated",
         )
+    model = checked(model, people, progress)
     answers = model.ask(inputs_of(people), progress)
     if answers.is_yes.all() or not answers.is_yes.any():
         raise InputError(

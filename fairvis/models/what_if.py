@@ -9,8 +9,8 @@ import pandas as pd
 
 from fairvis.core.progress import Progress, unwatched
 from fairvis.core.text import counted, joined, number
+from fairvis.models.check import checked
 from fairvis.models.inputs import inputs_of
-from fairvis.models.memory import Memory
 from fairvis.models.model import Answers, Model
 from fairvis.tables.population import Population
 
@@ -122,8 +122,9 @@ def run_again(
     kept: Sequence[Kept], model: Model, population: Population, progress: Progress = unwatched
 ) -> tuple[Kept, ...]:
     """Ask anew, because the point is to notice a model that has changed."""
-    asked = replace(model, memory=Memory()) if model.is_interactive else model
-    now = asked.ask(rows_of([each.pair for each in kept], population), progress)
+    model = checked(model, population, progress)
+    ask = model.ask_again if model.is_interactive else model.ask
+    now = ask(rows_of([each.pair for each in kept], population), progress)
     return tuple(
         replace(
             each, latest=Answers(now.is_yes[two], None if now.score is None else now.score[two])

@@ -7,6 +7,7 @@ from typing import Any
 
 from fairvis.core.errors import InputError
 from fairvis.core.text import counted, joined, number, quoted
+from fairvis.models.check import checked
 from fairvis.probes.bench import Bench
 from fairvis.probes.causal import CAUSAL
 from fairvis.probes.compare import COMPARE
@@ -85,6 +86,8 @@ def run_probe(probe: Probe, bench: Bench, given: Mapping[str, Any]) -> Outcome:
             "cannot give. Connect the model itself, or choose another test.",
             option="test",
         )
+    if probe.needs_model:
+        bench = replace(bench, connected=checked(bench.model, bench.population, bench.progress))
     outcome = by_person(probe.run(bench, **options), bench)
     if (model := bench.connected) is None or not outcome.asked_model:
         return doubted(outcome, bench.population.doubts)
@@ -93,7 +96,7 @@ def run_probe(probe: Probe, bench: Bench, given: Mapping[str, Any]) -> Outcome:
     )
     sent = f"The model is {quoted(model.name)}. It {asked}."
     outcome = replace(outcome, notes=(*outcome.notes, *model.notes, sent))
-    return doubted(outcome, (*constant_model(model), *bench.population.doubts))
+    return doubted(outcome, (*constant_model(model), *model.doubts, *bench.population.doubts))
 
 
 def _checked(option: Option, value: Any) -> Any:

@@ -12,6 +12,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.progress import part_of
 from fairvis.core.text import counted, people, quoted
+from fairvis.models.check import checked
 from fairvis.models.model import Answers, Model, Noise
 from fairvis.models.scoring import COLUMN as SCORED
 from fairvis.probes.arms import compare_arms
@@ -23,6 +24,7 @@ from fairvis.probes.outcome import Cases, Outcome, Rate, Side
 from fairvis.probes.probe import Option, Probe, limit
 from fairvis.probes.rates import answer_of, groups_at, rate_findings
 from fairvis.tables.columns import find_column
+from fairvis.tables.file_doubts import FileDoubt
 from fairvis.tables.population import Population
 from fairvis.tables.prepare import read_decision
 from fairvis.tables.sampling import Kinds
@@ -141,7 +143,9 @@ def _back_to_back(
             notes += (f"Left out, with no decision in {second.name}: {people(left_out)}.",)
         count = count * has_answer
     if models:
-        room = replace(bench, connected=models[0]).affordable(len(models))
+        models = _checked_in_turn(models, bench, column)
+        notes += tuple(each.check.text for each in models if each.check is not None)
+        room = replace(bench, connected=models[-1]).affordable(len(models))
         if np.count_nonzero(count) > room:
             count = Kinds(places, places, count).sample(room, bench.seed)
             everyone = round(float(count.sum()))
@@ -171,6 +175,19 @@ def _back_to_back(
         # Whatever is named as "versus" is the new system.
         systems = [*asked, *systems] if column is not None else [*systems, *asked]
     return systems[0], systems[1], places, count, (*bench.notes_on(everyone), *notes)
+
+
+def _checked_in_turn(models: Sequence[Model], bench: Bench, column: str | None) -> list[Model]:
+    """The last has what is left of the budget. To differ from the file is no doubt here."""
+    population, roles = bench.population, bench.population.roles
+    names = list(population.frame.columns)
+    unsent = () if column is None else (find_column(names, column, "versus_column"),)
+    roles = replace(roles, ignore=(*roles.ignore, *unsent), checked=(FileDoubt.OTHER_MODEL,))
+    population, found = replace(population, roles=roles), list[Model]()
+    for model in models:
+        held = model.within(found[-1].remaining) if found else model
+        found.append(checked(held, population, bench.progress))
+    return found
 
 
 def _column(population: Population, typed: str) -> tuple[_System, Flags]:

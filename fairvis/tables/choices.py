@@ -85,6 +85,7 @@ class Choices(TypedDict, total=False):
 class ModelOptions(TypedDict, total=False):
     """How a model is reached. docs/models.md describes each. None is ever saved."""
 
+    model_type: Mapping[str, str]
     model_format: str
     model_batch: int
     model_rate: float

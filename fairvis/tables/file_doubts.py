@@ -27,6 +27,7 @@ class FileDoubt(StrEnum):
     SAME_GROUPS = "same_groups"
     ONE_DECISION = "one_decision"
     LABEL_DIRECTION = "label_direction"
+    OTHER_MODEL = "other_model"
 
 
 def doubting(

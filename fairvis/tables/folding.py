@@ -79,7 +79,13 @@ def _with_folded(
 ) -> Table:
     folded = table.frame.drop(columns=columns)
     folded[name] = groups.array
-    return replace(table, frame=folded, changes=(*table.changes, *changes))
+    return replace(
+        table,
+        frame=folded,
+        changes=(*table.changes, *changes),
+        folds={**table.folds, name: tuple(columns)},
+        unfolded=table.frame if table.unfolded is None else table.unfolded,
+    )
 
 
 def with_rest_named(changes: Sequence[Change], name: str) -> tuple[Change, ...]:

@@ -82,6 +82,7 @@ class Population:
     Other kinds of outcome have codes of their own, and quantities: see `measures`.
 
     `originals` holds renamed columns and birth dates as the file has them, for a model.
+    `folds` and `unfolded` are the table's.
 
     With a `census`, the rows here are a seeded sample, and counts come from all of them.
 
@@ -106,6 +107,8 @@ class Population:
     census: Census | None = None
     measures: Measures = field(default_factory=Measures)
     originals: Mapping[str, pd.Series] = field(default_factory=dict)
+    folds: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    unfolded: pd.DataFrame | None = None
     left_out: "Population | None" = None
     apart: tuple[frozenset[str], ...] = ()
     crossings: tuple["Population", ...] = ()

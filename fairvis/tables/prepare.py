@@ -41,7 +41,9 @@ def prepare(table: Table, roles: Roles, wording: Wording | None = None) -> Popul
     changes = (*without_warnings(table.changes, once.totals), *once.changes, *found.changes)
     table = replace(table, frame=once.frame, changes=changes)
     population = _with_outcomes(table, roles, found.wording)
-    population = replace(population, originals=table.originals)
+    population = replace(
+        population, originals=table.originals, folds=table.folds, unfolded=table.unfolded
+    )
     for name, columns in roles.estimated.items():
         population = share_out(population, name, columns)
     population = with_groups_checked(with_ages(population))

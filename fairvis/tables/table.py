@@ -55,6 +55,7 @@ class Table:
     `unreadable` counts the rows that are not in the frame because their cells fit no columns.
     `hidden` counts the rows of data that the sheet hides, whether or not they were left out.
     `originals` holds the columns whose values were renamed, as they were: a model expects those.
+    For the same reason `unfolded` is the frame before any of `folds` replaced their columns.
 
     The rest is for tables of counts. `percentages` are the columns that were written with that
     sign, and `headings` the first words of the rows that were left out. `stacked` maps a column
@@ -69,6 +70,8 @@ class Table:
     unreadable: int = 0
     hidden: int = 0
     originals: Mapping[str, pd.Series] = field(default_factory=dict)
+    folds: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    unfolded: pd.DataFrame | None = None
     percentages: frozenset[str] = frozenset()
     headings: Mapping[int, str] = field(default_factory=dict)
     stacked: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

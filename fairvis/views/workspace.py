@@ -13,6 +13,7 @@ from fairvis.governance.kinds import needs_decision
 from fairvis.governance.monitoring.windows import Schedule
 from fairvis.governance.origin import Origin
 from fairvis.governance.study import Study
+from fairvis.models.check import with_check
 from fairvis.models.connection import Connection, sample_connection
 from fairvis.models.model import Model
 from fairvis.models.scoring import Scored, without_decision
@@ -191,15 +192,16 @@ class Workspace:
         self, connection: Connection, slot: str = "", *, for_scoring: bool = False
     ) -> Model:
         """A connection's model, read by the present roles. Each `slot` is remembered apart."""
+        data = self.draft.source if (opened := self.opened()) is None else opened.data
         if for_scoring or self.is_scored:
             roles = without_decision(self.recipe.roles)
-            return self.once(f"{slot}scorer", Connection.model, connection, roles, None)
+            return self.once(f"{slot}scorer", Connection.model, connection, roles, None, data)
         try:
             population = self.population()
         except InputError:
             population = None
         return self.once(
-            f"{slot}model", Connection.model, connection, self.recipe.roles, population
+            f"{slot}model", Connection.model, connection, self.recipe.roles, population, data
         )
 
     def under_test(self) -> tuple[object, ...]:
@@ -253,9 +255,12 @@ class Workspace:
 
     def _study(self, draft: Draft, population: Population | None, model: Model | None) -> Study:
         opened, combined = self.opened(), self.combined()
+        is_said_to_decide = self.model_work().connection is not None and not self.is_scored
 
         def load(recipe: Recipe) -> Population:
             if recipe == draft.recipe and population is not None:
+                if model is not None and is_said_to_decide and population.roles.task is None:
+                    return with_check(model, population)
                 return population
             if opened is not None and opened.is_large:
                 return opened.people(recipe, draft.second)

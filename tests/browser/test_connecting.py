@@ -51,7 +51,7 @@ def test_an_endpoint_that_fails_midway_scores_the_rest_at_the_second_try(page, s
     expect(page.get_by_text("looks like a pickle")).to_be_visible()
     click(page, "An endpoint")
     with served() as endpoint:
-        endpoint.script = [None, b"<html>"]
+        endpoint.script = [None] * 4 + [b"<html>"]  # The check takes three requests.
         page.get_by_label("Address", exact=True).fill(f"{endpoint.url}/invocations")
         page.get_by_label("Token, if it needs one").fill("hush")
         steps.press(page, "Connect")
@@ -59,7 +59,7 @@ def test_an_endpoint_that_fails_midway_scores_the_rest_at_the_second_try(page, s
         expect(page.get_by_text("Its answers for 500 rows are kept")).to_be_visible()
         steps.press(page, "Try again")
         expect(page.get_by_text("holds no past decisions").first).to_be_visible()
-        assert sum(endpoint.answered) == len(staff(1200).drop_duplicates())
+        assert endpoint.answered.count(500) == 2
         assert set(endpoint.tokens) == {"Bearer hush"}
     assert "hush" not in page.content()
     steps.say_it_is_good(page)

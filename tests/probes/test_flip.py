@@ -71,7 +71,7 @@ def test_age_is_changed_to_the_middle_of_each_other_band():
     people = applicants().assign(age=np.resize(np.arange(18, 78), 600), years=np.arange(600) / 7)
     model = Watched(lambda rows: (rows.age < 40) & (rows.years > 50))
     assert run(people, model, protected="age").findings[0].k == (people.years > 50).sum()
-    assert sorted(model.rows[model.rows.years == 0].age) == [18, 32, 49, 68]
+    assert sorted(set(model.rows[model.rows.years == 0].age)) == [18, 32, 49, 68]
 
 
 def test_the_change_in_score_has_its_sign_and_size():
@@ -84,8 +84,8 @@ def test_a_small_budget_gives_a_seeded_sample_and_says_so():
     people, model = applicants(), Watched(biased)
     result = run(people, model, budget=600)
     assert len(model.rows) <= 600
-    assert result.findings[0].n == 100
-    assert any("sample of 100 of the 600 people" in note for note in result.notes)
+    assert result.findings[0].n == 90  # A tenth of the budget goes to the check.
+    assert any("sample of 90 of the 600 people" in note for note in result.notes)
     assert run(people, biased, budget=600).findings == result.findings
     with pytest.raises(InputError, match="takes 6 rows"):
         run(people, biased, budget=5)

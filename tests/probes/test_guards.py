@@ -36,6 +36,7 @@ def test_a_cut_off_that_gives_everyone_one_decision_cannot_pass(threshold, is_sa
 def test_a_model_with_one_decision_keeps_the_gate_shut(tmp_path, check, cut_off, passes):
     limit = 0.02 if check == "flip" else 0
     roles = '[roles]\nprotected = ["sex"]\nprediction = "hired"\npositive = ["yes"]\n'
+    roles += 'checked = ["other_model"]\n'
     rule = f'[[rules]]\ncheck = "{check}"\nmax_value = {limit}\n'
     rule += '[[rules]]\nmetric = "selection_rate"\nmax_gap = 0.5'
     policy = policy_file(tmp_path, f'format = 1\nid = "p"\napprover = "A"\n{roles}{rule}')

@@ -30,7 +30,7 @@ def test_the_number_of_inputs_does_not_depend_on_the_answers():
 
 def test_a_budget_that_misses_the_precision_says_so():
     result = run(applicants(), biased, "random", budget=600)
-    assert "cover 100 of the 9,600 inputs" in " ".join(result.notes)
+    assert "cover 90 of the 9,600 inputs" in " ".join(result.notes)
 
 
 @pytest.mark.parametrize(
@@ -63,6 +63,11 @@ def test_three_factors_of_three_values_take_nine_cases():
     people = pd.DataFrame(product("FM", "abc", "ijk", "xyz"), columns=["sex", "p", "q", "r"])
     model = Watched(lambda r: (r.sex == "M") & (r.p == "b") & (r.r == "z"))
     everyone = run(people, model, "t-way", "sex").findings[0]
-    assert (everyone.k, everyone.n, everyone.details.coverage, len(model.rows)) == (1, 9, 1, 18)
-    short = run(people, model, "t-way", "sex", budget=6).findings[0]
+    assert (everyone.k, everyone.n, everyone.details.coverage, len(model.calls[-1])) == (
+        1,
+        9,
+        1,
+        18,
+    )
+    short = run(people, model, "t-way", "sex", budget=9).findings[0]
     assert short.details.coverage == pytest.approx(9 / 27)

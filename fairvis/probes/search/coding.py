@@ -61,12 +61,10 @@ class Coding:
         return pd.DataFrame({name: cells[name] for name in self.names})
 
 
-def coding_of(
-    space: Space, people: pd.DataFrame, read: Collection[str] | None, rng: Generator
-) -> Coding:
+def coding_of(space: Space, people: pd.DataFrame, read: Collection[str], rng: Generator) -> Coding:
     """A column that the model does not `read` keeps one value, so that it makes no input new."""
     axes = [
-        *(Axis(c, _places(c, is_read=read is None or c.name in read)) for c in space.others),
+        *(Axis(c, _places(c, is_read=c.name in read)) for c in space.others),
         *(Axis(column, column.typical) for column in space.protected),
     ]
     people = people.iloc[rng.permutation(len(people))[:_MOST_PEOPLE]]

@@ -100,7 +100,7 @@ def search(bench: Bench, *, strategy: str, enough: int | None, allowed: int) -> 
             option="enough",
         )
     rng = bench.rng()
-    coding = coding_of(bench.space, bench.inputs, bench.model.adapter.columns, rng)
+    coding = coding_of(bench.space, bench.inputs, bench.model.columns_read(bench.inputs), rng)
     if not len(coding.grid.swappable):
         names = listed(column.name for column in bench.space.protected)
         raise InputError(
@@ -249,10 +249,10 @@ def _notes(ask: _Asker, strategy: str) -> Iterator[str]:
         yield f"A search sends at most {_MOST_BUDGET:,} rows, whatever the budget."
     if strategy == "sbft" and not ask.ledger.has_scores:
         yield "This model gives no scores, so the sbft search had only its decisions to follow."
-    read = ask.bench.model.adapter.columns
+    read = ask.bench.model.columns_read(ask.bench.inputs)
     for axis in ask.coding.axes:
         column, used = axis.column, len(axis.places)
-        if read is not None and column.name not in read:
+        if column.name not in read:
             yield f"The model does not read {quoted(column.name)}."
         elif column.is_protected and used < len(column.values):
             values = listed(map(axis.label, range(used)), most=12)

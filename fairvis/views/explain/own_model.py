@@ -19,8 +19,7 @@ from fairvis.views.workspace import Workspace
 
 def chosen_model(workspace: Workspace, population: Population, metric: Metric) -> Model | None:
     """It is on at first, unless each answer costs or the model did not make these decisions."""
-    model, connection = workspace.model(), workspace.connection()
-    if model is None or connection is None or not model.is_interactive:
+    if (model := workspace.model()) is None or not model.is_interactive:
         return None
     if population.roles.task is not None or metric.name not in MODEL_METRICS:
         why = "depends on what really happened, which the connected model does not give"
@@ -28,7 +27,7 @@ def chosen_model(workspace: Workspace, population: Population, metric: Metric) -
         return None
     is_on = workspace.model_work().explains
     if is_on is None:
-        is_on = model.adapter.is_local and not connection.difference
+        is_on = model.adapter.is_local and not model.adapter.difference
     cost = "" if model.adapter.is_local else " (this can send it over 500,000 rows)"
     st.toggle(
         text.plain(f"Explain {model.name} itself, not a surrogate{cost}"),

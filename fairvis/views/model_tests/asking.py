@@ -41,10 +41,15 @@ def begin(workspace: Workspace, key: str, inputs: object, work: Callable[[Progre
     workspace.with_model(jobs={**begun, key: (inputs, job)})
 
 
-def decided_people(workspace: Workspace) -> Population | None:
-    """The people, if the file has yes or no decisions of its own about them."""
+def has_failed(workspace: Workspace, key: str) -> bool:
+    begun = workspace.model_work().jobs
+    return key in begun and begun[key][1].problem is not None
+
+
+def people(workspace: Workspace) -> Population | None:
+    """The people, if a model that says yes or no can be asked about them."""
     try:
-        population = workspace.population()
+        population = workspace.bare_population()
     except InputError:
         return None
-    return None if population.roles.task is not None or workspace.is_scored else population
+    return None if population.roles.task is not None else population

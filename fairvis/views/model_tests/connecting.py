@@ -9,15 +9,15 @@ import streamlit as st
 from fairvis.core.errors import InputError
 from fairvis.core.text import counted
 from fairvis.models import endpoint
+from fairvis.models.check import checked
 from fairvis.models.connection import Connection
 from fairvis.models.files import open_file
-from fairvis.models.fitted import agreement_of
 from fairvis.models.mediator import mediator_adapter
 from fairvis.models.model import Model
 from fairvis.tables.reading import Upload
 from fairvis.views import text
 from fairvis.views.data import forms
-from fairvis.views.model_tests import asking, scoring
+from fairvis.views.model_tests import asking, columns, scoring
 from fairvis.views.team import reach, seat
 from fairvis.views.team.settings import secret_in
 from fairvis.views.widgets import bound
@@ -47,12 +47,19 @@ def offer_scoring(workspace: Workspace) -> None:
 def show(workspace: Workspace, *, for_scoring: bool = False) -> None:
     """The connected model and whether it gives the file's decisions, or the ways to connect one."""
     with st.container(border=not for_scoring, key="connecting", gap="small"):
+        # Scoring begins with the check, and leaves out any decisions that the file has.
+        is_tried = not for_scoring
         for_scoring = for_scoring or workspace.recipe.roles.decision is None
         if (model := workspace.model(for_scoring=for_scoring)) is None:
             text.say("No model is connected yet.")
             _ways(workspace)
             return
-        _status(workspace, model, is_tried=not for_scoring)
+        _status(workspace, model, is_tried)
+        if model.is_interactive and workspace.model_work().connection is not None:
+            is_open = asking.has_failed(workspace, "trial" if is_tried else "scoring")
+            key = f"{_panel(workspace)}-columns-{is_open}"
+            with st.expander("The columns that it is sent", is_open, key=key):
+                columns.show(workspace)
         # A panel of its own for each model, so that it closes once one has been connected.
         with st.expander("Change the model, or how its answers are read", key=_panel(workspace)):
             _meaning(workspace)
@@ -69,21 +76,24 @@ def _panel(workspace: Workspace) -> str:
 
 
 def _status(workspace: Workspace, model: Model, is_tried: bool) -> None:
-    connection, line = workspace.connection(), st.empty()
-    assert connection is not None
-    said = []
+    line, said = st.empty(), list(model.notes)
     if not model.is_interactive:
-        said.append(f"{counted(len(model.memory), 'answer')} brought back so far.")
-    elif is_tried and (population := asking.decided_people(workspace)) is not None:
-        work = partial(agreement_of, model, population)
-        if (agreement := asking.result(workspace, "trial", (model, population), work)) is not None:
-            if agreement.is_doubtful and not connection.difference:
-                text.say(agreement.sentence, "warning")
-            else:
-                said += [agreement.count_sentence, connection.difference]
+        said.insert(0, f"{counted(len(model.memory), 'answer')} brought back so far.")
+    elif is_tried and (population := asking.people(workspace)) is not None:
+        work = partial(checked, model, population)
+        if (found := asking.result(workspace, "trial", (model, population), work)) is not None:
+            result, *assumed = found.notes
+            said = assumed if found.doubts else [result, model.adapter.difference, *assumed]
+            for doubt in found.doubts:
+                text.say(result, "warning")
+                codes = (*workspace.recipe.roles.checked, doubt.code)
+                st.button(
+                    "It is meant to be another model: test it as it is",
+                    on_click=partial(workspace.change, "roles", checked=codes),
+                )
     with line.container(gap=None):
         text.say(f"Connected: {model.name}.")
-        if words := " ".join(filter(None, (*said, *model.notes))):
+        if words := " ".join(filter(None, said)):
             text.say(words, "muted")
 
 

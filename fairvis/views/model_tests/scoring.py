@@ -32,7 +32,8 @@ def _score(workspace: Workspace, model: Model, table: Table) -> None:
     roles = scoring.without_decision(workspace.recipe.roles)
     inputs = (model, workspace.draft)
     if not model.is_interactive:
-        rows = inputs_of(scoring.undecided(table, roles, workspace.recipe.wording))
+        people = scoring.undecided(table, roles, workspace.recipe.wording)
+        rows = model.beside(people).as_sent(inputs_of(people))
         if model.cost(rows):
             mediator.show(workspace, UnansweredError(rows), "scoring-mediator", model)
             return

@@ -9,6 +9,7 @@ import streamlit as st
 
 from fairvis.core.progress import Progress
 from fairvis.models import what_if
+from fairvis.models.check import checked
 from fairvis.models.model import Answers, Model, UnansweredError
 from fairvis.models.what_if import Field, Kept, Pair
 from fairvis.tables.population import Population
@@ -50,10 +51,14 @@ def _answers(
     workspace: Workspace, model: Model, population: Population, pair: Pair
 ) -> Answers | None:
     rows = what_if.rows_of([pair], population)
-    if not model.is_interactive and model.cost(rows):
-        mediator.show(workspace, UnansweredError(rows), "what-if-mediator")
+    if not model.is_interactive and model.cost(sent := model.beside(population).as_sent(rows)):
+        mediator.show(workspace, UnansweredError(sent), "what-if-mediator")
         return None
-    return asking.result(workspace, "what-if", (model, pair), partial(model.ask, rows))
+
+    def work(progress: Progress) -> Answers:
+        return checked(model, population, progress).ask(rows, progress)
+
+    return asking.result(workspace, "what-if", (model, pair), work)
 
 
 def _buttons(

@@ -84,7 +84,7 @@ def test_tiny_steps_in_an_amount_make_no_new_inputs():
 def test_the_rule_is_the_planted_one_and_holds_on_fresh_inputs():
     (rule,) = search(in_a_box, budget=2000).findings[0].details.rules
     assert rule.where == {"x0": "at least 5", "x1": "at least 8", "region": "b"}
-    assert (rule.swap.yes, rule.swap.no, rule.held, rule.checked) == ("Male", "Female", 70, 70)
+    assert (rule.swap.yes, rule.swap.no, rule.held, rule.checked) == ("Male", "Female", 63, 63)
 
 
 def test_only_the_attribute_that_matters_is_blamed():
@@ -205,7 +205,7 @@ budget = 600
 
 def test_the_gate_blocks_on_cases_and_on_a_search_that_was_not_run(tmp_path):
     (policy := tmp_path / "policy.toml").write_text(POLICY)
-    people = PEOPLE.assign(hired=np.arange(len(PEOPLE)) % 2)
+    people = PEOPLE.assign(hired=(PEOPLE.x0 > 4).astype(int))
 
     def gate(**more):
         return fairvis.gate(people, policy=policy, model_version="m@1", history="none", **more)
