@@ -1,15 +1,17 @@
 """A model in a file. Its content, not its name, says what it is."""
 
 import io
+import re
 import zipfile
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import quoted
 from fairvis.models.adapter import Adapter, file_identity
+from fairvis.models.booster_files import library_reading
 from fairvis.models.isolation import Worker
 from fairvis.models.trees import trees_adapter
 from fairvis.tables.reading import Upload
@@ -22,6 +24,8 @@ _PICKLES = (b"\x80", b"(", b"c", b"}", b"]", b"ZF", b"\x78", b"\x1f\x8b", b"BZh"
 _LZ4 = b"\x04\x22\x4d\x18"
 # An ONNX file begins with its first field, the version.
 _ONNX = b"\x08"
+# What dump_model writes, in LightGBM and in XGBoost.
+_DUMP = re.compile(rb'"tree_info"|"nodeid"|^booster\[')
 
 
 def open_file(file: Upload) -> Callable[[Roles], Adapter]:
@@ -31,28 +35,34 @@ def open_file(file: Upload) -> Callable[[Roles], Adapter]:
         if (path := sample.model_path) and path.read_bytes().split() == _words(file):
             adapter = replace(trees_adapter(file.content, identity), difference=sample.about_model)
             return lambda _: adapter
-    return partial(_adapter, Worker(_kind(file), file.content), file.name, identity)
+    # What the check found is kept for each adapter, so the same cut-off must give the same one.
+    adapt = cache(partial(_adapter, Worker(_kind(file), file.content), file.name, identity))
+    return lambda roles: adapt(roles.threshold)
 
 
 def _words(file: Upload) -> list[bytes]:
     return file.content.split() if file.content.startswith(b"{") else []
 
 
-def _adapter(worker: Worker, name: str, identity: str, roles: Roles) -> Adapter:
-    # The cut-off decides between a probability and a margin, and unnamed inputs go by features.
-    needs = Roles(feature=roles.feature, threshold=roles.threshold)
+def _adapter(worker: Worker, name: str, identity: str, threshold: float | None) -> Adapter:
+    """The cut-off decides between a probability and a margin."""
+    call = partial(worker.call, Roles(threshold=threshold))
     return Adapter(
-        name=name,
-        identity=identity,
-        call=partial(worker.call, needs),
-        inputs=worker.inputs,
-        variant=(*needs.feature, str(needs.threshold)),
+        name=name, identity=identity, call=call, inputs=worker.inputs, variant=(str(threshold),)
     )
 
 
 def _kind(file: Upload) -> str:
     if file.content.startswith(_ONNX):
         return "onnx"
+    if library := library_reading(file.content):
+        return library
+    if file.content.startswith((b"{", b"[", b"booster[")) and _DUMP.search(file.content):
+        raise InputError(
+            f"{quoted(file.name)} is a booster's dump, which its own library cannot load. Ask for "
+            "the file that save_model writes.",
+            option="model",
+        )
     if file.content.startswith(b"PK"):
         try:
             members = zipfile.ZipFile(io.BytesIO(file.content)).infolist()
@@ -71,8 +81,8 @@ def _kind(file: Upload) -> str:
     if file.content.startswith((*_PICKLES, _LZ4)) and not is_table:
         raise _pickle_refused(file)
     raise InputError(
-        f"{quoted(file.name)} is neither an ONNX nor a skops file, or is damaged. Ask the "
-        "model's owner for one of those, or for an endpoint.",
+        f"{quoted(file.name)} is no ONNX, skops, LightGBM, XGBoost or CatBoost file, or is "
+        "damaged. Ask the model's owner for one of those, or for an endpoint.",
         option="model",
     )
 

@@ -6,6 +6,7 @@ What it unpickles comes from its parent. The model file is only bytes inside tha
 import json
 import os
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +15,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import listed, quoted
 from fairvis.models.adapter import Adapter
+from fairvis.models.booster_files import load_booster
 from fairvis.models.python import python_adapter
 
 # Trusted beside skops's own list: parts of scikit-learn that hold data and run nothing of the
@@ -34,6 +36,19 @@ TRUSTED = (
     "sklearn.utils._bunch.Bunch",
     "sklearn.utils.validation.check_array",
 )
+# What a search, a tuned threshold or a selection of features keeps of how it was fitted. SciPy's
+# distributions must stay out: loading one runs text from the file as code.
+_FITTING = re.compile(
+    r"""sklearn\.(
+        metrics\._scorer\._(Curve|Multimetric|Passthrough)?Scorer
+        | metrics\._(classification|ranking|regression)\.[a-z]\w*_(score|loss|error|corrcoef)
+        | model_selection\._split\.[A-Z]\w*(Fold|Split|Out)
+        | feature_selection\._univariate_selection\.(chi2|f_classif|[fr]_regression)
+        | feature_selection\._mutual_info\.mutual_info_(classif|regression)
+        | utils\._metadata_requests\.(Method)?MetadataRequest
+    )""",
+    re.VERBOSE,
+)
 
 
 def _load(kind: str, content: bytes) -> Callable[[Roles], Adapter]:
@@ -41,18 +56,25 @@ def _load(kind: str, content: bytes) -> Callable[[Roles], Adapter]:
         from fairvis.models.onnx_graph import load_onnx
 
         return load_onnx(content)
+    model = _load_skops(content) if kind == "skops" else load_booster(kind, content)
+    return lambda roles: python_adapter(model, roles)
+
+
+def _load_skops(content: bytes) -> Any:
     import skops.io
 
-    if others := sorted(set(skops.io.get_untrusted_types(data=content)) - set(TRUSTED)):
+    held = skops.io.get_untrusted_types(data=content)
+    if others := [name for name in held if name not in TRUSTED and not _FITTING.fullmatch(name)]:
         raise InputError(
             f"The model was not opened, because it holds {listed(others)}, which FairVis does "
-            "not trust. Export it to ONNX, or serve it at an endpoint.",
+            "not trust. Of a search, save only its best_estimator_, and of a booster the file "
+            "that save_model writes. Export any other model to ONNX, or serve it at an endpoint.",
             option="model",
         )
-    estimator = skops.io.loads(content, trusted=list(TRUSTED))
+    estimator = skops.io.loads(content, trusted=held)
     if not hasattr(estimator, "predict"):
         raise InputError("The file holds no model that predicts. Choose another.", option="model")
-    return lambda roles: python_adapter(estimator, roles)
+    return estimator
 
 
 def _attempt(work: Callable[..., dict[str, Any]], request: tuple[Any, Any]) -> bytes:

@@ -60,7 +60,7 @@ def test_a_pickle_is_refused_unread_whatever_its_name(tmp_path, way):
 
 @pytest.mark.parametrize("content", [b"", b"city,sex\nParis,F\n", b"PK\x03\x04broken", b"{}"])
 def test_what_is_no_model_is_told_so(content):
-    with pytest.raises(InputError, match="neither an ONNX nor a skops file"):
+    with pytest.raises(InputError, match="is no ONNX, skops, LightGBM"):
         opened(content)
 
 
