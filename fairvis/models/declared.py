@@ -112,6 +112,8 @@ def _xgboost(model: Any) -> tuple[Input, ...]:
 
 
 def _catboost(model: Any) -> tuple[Input, ...]:
+    if not model.is_fitted():
+        return ()
     # It keeps only hashes of its categories, so their spelling is left to the check.
     words = {*model.get_cat_feature_indices(), *model.get_text_feature_indices()}
     names = model.feature_names_ or ()

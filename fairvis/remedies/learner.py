@@ -12,9 +12,13 @@ from fairvis.checks.columns import encoding_of, needed_columns, values_of
 from fairvis.checks.items import CannotRunError
 from fairvis.core.arrays import Flags, Floats
 from fairvis.core.errors import InputError
-from fairvis.core.text import listed
+from fairvis.models.adapter import Input
+from fairvis.models.declared import inputs_declared_by, library_of
+from fairvis.models.feed import Feed
 from fairvis.models.inputs import inputs_of
+from fairvis.remedies.boosters import trainable
 from fairvis.remedies.parts import Split
+from fairvis.tables.population import Population
 from fairvis.tables.sampling import SEED
 
 
@@ -65,6 +69,11 @@ class Learner:
             inputs[name] = pd.Series(usual, inputs.index, dtype=inputs[name].dtype)
         return replace(self, inputs=inputs)
 
+    def with_categories(self) -> "Learner":
+        """LightGBM and XGBoost take text only as categories, and unfitted they cannot say so."""
+        texts = [n for n, kind in self.inputs.dtypes.items() if isinstance(kind, pd.StringDtype)]
+        return replace(self, inputs=self.inputs.astype(dict.fromkeys(texts, "category")))
+
     def _guarded(self, call: Any, *arguments: Any, **options: Any) -> Any:
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -95,25 +104,30 @@ def own(split: Split, estimator: Any) -> Learner:
     """The user's estimator is copied, never changed. It reads what it was fitted on, if it was."""
     from sklearn.base import BaseEstimator, is_classifier
 
-    if not isinstance(estimator, BaseEstimator) or not is_classifier(estimator):
+    is_booster = bool(library_of(estimator)) and hasattr(estimator, "predict_proba")
+    if not is_booster and not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
         raise InputError(
-            "Only a scikit-learn classifier or pipeline can be retrained, and this is a "
-            f"{type(estimator).__name__}. Leave it out to use the built-in model.",
+            "Only a classifier or pipeline in scikit-learn's style, such as LGBMClassifier, can be "
+            f"retrained, and this is a {type(estimator).__name__}. Leave it out to use the "
+            "built-in model.",
             option="pipeline",
         )
-    population = split.population
-    inputs, roles = inputs_of(population), population.roles
-    names = getattr(estimator, "feature_names_in_", None)
-    if names is None:
-        names = roles.feature or [each.name for each in needed_columns(population)]
-    if missing := [name for name in names if name not in inputs]:
-        raise InputError(
-            f"The pipeline reads {listed(missing)}, which is not among the features. Add it to "
-            "the data, or name it as a feature.",
-            option="pipeline",
-        )
-    rows = inputs[list(names)].iloc[split.row].reset_index(drop=True)
-    return Learner(estimator, rows, f"Your own {type(estimator).__name__}.", True)
+    rows = _inputs_for(estimator, split.population).iloc[split.row].reset_index(drop=True)
+    return Learner(trainable(estimator), rows, f"Your own {type(estimator).__name__}.", True)
+
+
+def _inputs_for(estimator: Any, population: Population) -> pd.DataFrame:
+    """Under the data's own names. What a booster was fitted on as categories stays so."""
+    inputs, declared = inputs_of(population), inputs_declared_by(estimator)
+    if not any(each.name for each in declared):
+        names = population.roles.feature or [each.name for each in needed_columns(population)]
+        declared = tuple(map(Input, names))
+    try:
+        sent = Feed().sent(list(inputs.columns), declared)
+    except InputError as error:
+        raise InputError(str(error), option="pipeline") from None
+    categories = [name for name, each in sent.items() if each.kind == "category"]
+    return inputs[list(sent)].astype(dict.fromkeys(categories, "category"))
 
 
 def _weight_name(model: Any) -> str | None:

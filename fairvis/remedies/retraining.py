@@ -99,7 +99,7 @@ def _bench(
 ) -> Bench:
     population = split.population
     try:
-        model = learner.fit(learner.inputs.iloc[split.train], split.truth[split.train])
+        learner, model = _first_fit(split, learner)
         plain = learner.scores(model)
     except CannotRunError as error:
         raise InputError(
@@ -134,6 +134,16 @@ def _bench(
         trials=trials,
         tick=lambda: None,
     )
+
+
+def _first_fit(split: Split, learner: Learner) -> tuple[Learner, Any]:
+    failures = []
+    for each in (learner, learner.with_categories()):
+        try:
+            return each, each.fit(each.inputs.iloc[split.train], split.truth[split.train])
+        except CannotRunError as error:
+            failures.append(error)
+    raise failures[0]
 
 
 def _check_size(

@@ -184,7 +184,7 @@ def test_the_work_can_be_stopped():
 
 @pytest.mark.parametrize(
     ("model", "words"),
-    [(len, "Only a scikit-learn"), (LogisticRegression(), "could not be trained")],
+    [(len, "Only a classifier"), (LogisticRegression(), "could not be trained")],
 )
 def test_a_model_that_cannot_be_retrained_is_refused(model, words):
     with pytest.raises(fairvis.InputError, match=words):
