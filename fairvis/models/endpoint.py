@@ -60,6 +60,14 @@ def _columns(rows: pd.DataFrame, blank_text: float | None) -> Columns:
     return columns
 
 
+def _texts(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[[name for name, column in rows.items() if column.dtype.kind not in "iuf"]]
+
+
+def _all_blank(rows: pd.DataFrame) -> list[str]:
+    return [str(name) for name, column in _texts(rows).items() if column.isna().all()]
+
+
 def _records(columns: Columns) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
@@ -133,8 +141,10 @@ def open_endpoint(
     batch_rows = math.ceil(_positive(batch, BATCH_ROWS, "model_batch", 100_000))
     digest = hashlib.sha256(f"{form} {parts._replace(netloc=host).geturl()}".encode()).hexdigest()
 
+    takes_nan = False if form == "json" else None
+
     def adapt(roles: Roles) -> Adapter:
-        endpoint = _Endpoint(address, host, form, client, roles, takes_nan=form != "json")
+        endpoint = _Endpoint(address, host, form, client, roles, takes_nan)
         return Adapter(
             name=f"the endpoint at {host}",
             identity=f"{form} endpoint at {host}, address sha256:{digest[:16]}",
@@ -157,42 +167,59 @@ class _Endpoint:
     form: str
     client: Client
     roles: Roles
-    takes_nan: bool
+    takes_nan: bool | None
     has_answered: bool = False
+    examples: dict[str, object] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def call(self, rows: pd.DataFrame, waiting: Waiting) -> Outputs:
+        sent = self._with_examples(rows.drop(columns=self.left_out, errors="ignore"))
         try:
-            reply = self._reply(rows, waiting)
+            reply = self._reply(sent, waiting)
         except ServiceError as error:
             if self.has_answered or self.left_out or not self._leave_out(rows, error, waiting):
-                raise self._failure(error, rows) from None
+                blank = _all_blank(sent) if self.takes_nan is not False else []
+                if not blank or error.status not in _REFUSALS:
+                    raise self._failure(error, rows) from None
+                self.examples |= dict.fromkeys(blank, "")
             return self.call(rows, waiting)
         self.has_answered = True
         try:
-            return (_from_tensors if self.form == "kserve-v2" else _read)(reply, len(rows))
+            outputs = (_from_tensors if self.form == "kserve-v2" else _read)(reply, len(sent))
         except InputError as error:
             said = self._said(json.dumps(reply).encode()) if isinstance(reply, dict) else ""
             raise InputError(f"{error}{said}", option=error.option) from None
+        chances = None if outputs.chances is None else outputs.chances[: len(rows)]
+        return Outputs(outputs.values[: len(rows)], chances, outputs.classes)
+
+    def _with_examples(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With one more row, if a server would otherwise take a column of blank text as numbers."""
+        if self.takes_nan is False:
+            return rows
+        for name, column in _texts(rows).items():
+            if len(known := column.dropna()):
+                self.examples[str(name)] = known.iloc[:1].tolist()[0]
+        cells = {name: self.examples[name] for name in _all_blank(rows) if name in self.examples}
+        if not cells:
+            return rows
+        rows = rows.astype(dict.fromkeys(cells, object))
+        return pd.concat([rows, rows.iloc[:1].assign(**cells)], ignore_index=True)
 
     def _reply(self, rows: pd.DataFrame, waiting: Waiting) -> Any:
         def ask(blank_text: float | None) -> Any:
             body = json.dumps(FORMATS[self.form](_columns(rows, blank_text)))
             return self.client.ask(self.address, body.encode(), waiting)
 
-        rows = rows.drop(columns=self.left_out, errors="ignore")
-        if not self.takes_nan or not any(
-            c.dtype.kind not in "iuf" and c.hasnans for _, c in rows.items()
-        ):
+        if self.takes_nan is False or not _texts(rows).isna().to_numpy().any():
             return ask(None)
         try:
-            return ask(math.nan)
+            reply, self.takes_nan = ask(math.nan), True
         except ServiceError as error:
-            if error.status not in (*_REFUSALS, None):
+            if self.takes_nan or _all_blank(rows) or error.status not in (*_REFUSALS, None):
                 raise
-        reply, self.takes_nan = ask(None), False
-        self.notes.append(f"The endpoint at {self.host} takes blank text only as null.")
+            reply, self.takes_nan = ask(None), False
+            self.notes.append(f"The endpoint at {self.host} takes blank text only as null.")
         return reply
 
     def _leave_out(self, rows: pd.DataFrame, error: ServiceError, waiting: Waiting) -> bool:
