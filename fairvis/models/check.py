@@ -273,7 +273,9 @@ class _Check:
 
     def _ask_twice(self) -> None:
         rows, first = self._half()
-        again = self._ask(self._trial(self.feed), rows)
+        # Backwards, since noise from a fixed seed follows a row's place in its batch.
+        back = self._ask(self._trial(self.feed), rows.iloc[::-1])
+        again = Answers(back.is_yes[::-1], None if back.score is None else back.score[::-1])
         decisions = int((again.is_yes != first.is_yes).sum())
         scores = int(_scores_differ(again, first).sum())
         self.jitter = _distance(again, first)

@@ -23,7 +23,10 @@ _USUAL_PATHS = frozenset({"invocations", "predictions", "versions", "endpoints"}
 _ABOUT_A_VALUE = re.compile(
     rb"(?i)unknown categor|must be one of|input should be|invalid value|not a valid|\benum"
 )
-_ABOUT_COLUMNS = re.compile(rb"(?i)feature.names|number of features|features, but|not convert str")
+_ABOUT_COLUMNS = re.compile(
+    rb"(?i)feature.names|number of features|features, but|not convert str|unknown categor"
+    rb"|(?:type|key)error"
+)
 
 
 def explanation_in(body: bytes, address: str, token: str) -> str:

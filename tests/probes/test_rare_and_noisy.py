@@ -98,8 +98,9 @@ def test_noise_is_no_discrimination_and_no_pass(test):
     assert "does not always give one row the same answer" in str(result)
 
 
-def test_noise_that_follows_a_rows_place_in_its_batch_is_no_discrimination():
-    assert not probed(candidates(1000), lambda rows: noisy(0)(rows)).flagged
+@pytest.mark.parametrize("budget", [None, 1500])
+def test_noise_that_follows_a_rows_place_in_its_batch_is_no_discrimination(budget):
+    assert not probed(candidates(1000), lambda rows: noisy(0)(rows), budget=budget).flagged
 
 
 @pytest.mark.parametrize("test", ["flip", "search"])
