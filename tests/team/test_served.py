@@ -144,6 +144,15 @@ def test_a_download_and_an_upload_are_their_owners_alone(team):
         assert ask(team, address).status_code == HTTPStatus.FORBIDDEN
 
 
+def test_signing_out_works_from_the_very_first_page(team):
+    with at_work(team, "newcomer@example.org") as tab:
+        drawn = tab.widget("button", "Sign out").id
+        tab.go_to("data")
+        assert tab.widget("button", "Sign out").id == drawn
+        assert tab.redirect_after("Sign out") == "/auth/logout"
+    ask(team, "/auth/logout", through_proxy("newcomer@example.org"))
+
+
 def test_a_file_over_the_operators_limit_is_turned_back(team):
     with at_work(team, OFFICER) as tab, pytest.raises(httpx.HTTPStatusError, match="413"):
         tab.upload(DROP, "large.csv", b"1\n" * 2**20)

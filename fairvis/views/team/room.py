@@ -11,6 +11,7 @@ from pathlib import Path
 
 import streamlit as st
 import uvicorn
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.web.bootstrap import load_config_options
 
 from fairvis.core.resources import app_folder
@@ -55,6 +56,9 @@ def serve(taken: seat.Seat, listener: socket.socket, folder: Path, withheld: set
     confine_history(_history(taken))
     for name in {*_USUAL_SECRETS, *withheld} - taken.allowed.variables:
         os.environ.pop(name, None)
+    # Otherwise the first run goes by the pages folder, which gives "Sign out" another id than it
+    # has in the next run, so that a press of it is lost.
+    PagesManager.uses_pages_directory = False
     app = st.App(app_folder() / "app.py")
     load_config_options({**OPTIONS, "server.maxUploadSize": taken.limits.upload_megabytes})
     config = uvicorn.Config(
