@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fairvis.core.arrays import Floats
 from fairvis.core.errors import InputError
-from fairvis.core.text import counted, listed
+from fairvis.core.text import counted
 from fairvis.tables.reading import Upload
 
 # Told what a call is waiting for. It raises CancelledError to stop the wait.
@@ -93,6 +93,7 @@ class Adapter:
     is_local: bool = True
     variant: tuple[str, ...] = ()
     difference: str = ""
+    has_unnamed_classes: bool = False
     # What it has found out about the model, in sentences.
     notes: list[str] = field(default_factory=list)
     # The protected columns that it has found the model to refuse, and does not send.
@@ -151,25 +152,3 @@ def as_chances(table: NDArray[Any]) -> Floats | None:
         return None
     is_whole = np.allclose(chances.sum(axis=1), 1, atol=0.02)
     return chances if is_whole and (chances >= -1e-6).all() else None
-
-
-def check_columns(needed: tuple[str, ...], rows: pd.DataFrame) -> None:
-    if missing := [name for name in needed if name not in rows.columns]:
-        raise InputError(
-            f"The model needs {listed(missing)}, which it was not given. If the data has such a "
-            "column, name it as a feature; if not, give the data that the model reads.",
-            option="model",
-        )
-
-
-def in_order(rows: pd.DataFrame, width: int, feature: tuple[str, ...]) -> pd.DataFrame:
-    """The rows for a model whose inputs have no names."""
-    if len(feature) == width and set(feature) <= set(rows.columns):
-        return rows[list(feature)]
-    if rows.shape[1] == width and not feature:
-        return rows
-    raise InputError(
-        f"The model was fitted on {width} columns without names. Name them as the features, in "
-        "the same order.",
-        option="feature",
-    )

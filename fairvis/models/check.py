@@ -22,6 +22,7 @@ from fairvis.models.feed import Feed
 from fairvis.models.inputs import SCORED, inputs_of
 from fairvis.models.memory import JITTER, Memory, keys_of
 from fairvis.models.model import Answers, Model, Noise
+from fairvis.models.unnamed_classes import CLASSES, class_meaning_yes, is_in_doubt
 from fairvis.tables.file_doubts import FileDoubt, doubting
 from fairvis.tables.population import Population
 from fairvis.tables.sampling import SEED
@@ -329,6 +330,10 @@ class _Check:
     def _settle_class(self) -> None:
         """A file's score can be any class's probability, and only its decisions say which."""
         classes, recorded = self.best.memory.classes, self._recorded(self.places)
+        is_unnamed = self.given.adapter.has_unnamed_classes and classes == CLASSES
+        if is_unnamed and is_in_doubt(self.meaning, self.population):
+            self._find_the_class_meaning_yes(recorded if self.has_decisions else None)
+            return
         if self.population.roles.score is None or self.meaning.positive or len(classes) < 2:
             return
         for each in classes:
@@ -338,6 +343,17 @@ class _Check:
                 self._adopt(model, answers)
                 self.meaning = model.meaning
                 self.meaning.note(f"The file's score was taken as that of {quoted(each)}.")
+
+    def _find_the_class_meaning_yes(self, recorded: Flags | None) -> None:
+        def meaning(each: str) -> Model:
+            return replace(self.best, meaning=replace(self.meaning, positive=(each,), assumed={}))
+
+        chance = self._ask(meaning("1")).score
+        assert chance is not None
+        found, how = class_meaning_yes(self.meaning, self.population, self.places, chance, recorded)
+        self._adopt(model := meaning(found), self._ask(model))
+        self.meaning = model.meaning
+        self.meaning.note(how)
 
     def _recorded(self, places: Ints) -> Flags:
         return np.asarray(self.population.outcome[places] % 2 == 1)

@@ -1,5 +1,6 @@
 """What a fitted estimator or booster says about its inputs. No library is imported to ask."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -19,6 +20,17 @@ def library_of(model: object) -> str:
     """The booster's library that a model comes from, even as a subclass, or else nothing."""
     packages = {each.__module__.partition(".")[0] for each in type(model).__mro__}
     return next((name for name in ("lightgbm", "xgboost", "catboost") if name in packages), "")
+
+
+def is_bare_classifier(model: Any) -> bool:
+    """Whether it is a LightGBM or XGBoost booster that gives the probabilities of classes."""
+    if library_of(model) == "lightgbm" and hasattr(model, "dump_model"):
+        objective = model.dump_model(num_iteration=1).get("objective", "").partition(" ")[0]
+        return objective in ("binary", "cross_entropy", "multiclass")
+    if library_of(model) == "xgboost" and hasattr(model, "save_config"):
+        objective = json.loads(model.save_config())["learner"]["objective"]["name"]
+        return objective in ("binary:logistic", "multi:softprob")
+    return False
 
 
 def inputs_declared_by(model: Any) -> tuple[Input, ...]:
@@ -104,11 +116,24 @@ def _xgboost(model: Any) -> tuple[Input, ...]:
     if "c" in kinds and hasattr(booster, "get_categories"):
         stored = booster.get_categories(export_to_arrow=True)
         pairs = [] if stored.empty() else stored.to_arrow()
-        known = {at: tuple(each.to_pylist()) for at, (_, each) in enumerate(pairs) if each}
-    return tuple(
-        Input(name, "category" if kind == "c" and name else "number", known.get(place, ()))
-        for place, (name, kind) in enumerate(zip(names, kinds, strict=True))
-    )
+        known = {at: _intact(each) for at, (_, each) in enumerate(pairs) if each}
+
+    def declared(place: int, name: str, kind: str) -> Input:
+        if (categories := known.get(place, ())) is None:
+            # It is sent the data's own categories, and refuses any that it would cut otherwise.
+            return Input(name)
+        return Input(name, "category" if kind == "c" and name else "number", categories)
+
+    return tuple(map(declared, range(len(names)), names, kinds))
+
+
+def _intact(categories: Any) -> tuple[Any, ...] | None:
+    """XGBoost counts letters where it should count bytes, so an accent cuts its names wrongly."""
+    try:
+        values = tuple(categories.to_pylist())
+    except UnicodeDecodeError:
+        return None
+    return values if all(str(each).isascii() for each in values) else None
 
 
 def _catboost(model: Any) -> tuple[Input, ...]:

@@ -48,7 +48,12 @@ def _adapter(worker: Worker, name: str, identity: str, threshold: float | None) 
     """The cut-off decides between a probability and a margin."""
     call = partial(worker.call, Roles(threshold=threshold))
     return Adapter(
-        name=name, identity=identity, call=call, inputs=worker.inputs, variant=(str(threshold),)
+        name=name,
+        identity=identity,
+        call=call,
+        inputs=worker.inputs,
+        variant=(str(threshold),),
+        has_unnamed_classes=worker.has_unnamed_classes,
     )
 
 

@@ -31,7 +31,9 @@ class Worker:
     def __init__(self, kind: str, content: bytes) -> None:
         self._file = kind, content
         self._lock = threading.Lock()
-        self.inputs = tuple(map(Input.from_record, self._start(lambda _: None)["inputs"]))
+        declared = self._start(lambda _: None)
+        self.inputs = tuple(map(Input.from_record, declared["inputs"]))
+        self.has_unnamed_classes = bool(declared["has_unnamed_classes"])
 
     def call(self, roles: Roles, rows: pd.DataFrame, waiting: Waiting) -> Outputs:
         with self._lock:

@@ -14,7 +14,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import listed, quoted
 from fairvis.models.adapter import Adapter, Input, Outputs, Waiting, one_each
-from fairvis.models.declared import inputs_declared_by, library_of
+from fairvis.models.declared import inputs_declared_by, is_bare_classifier, library_of
 from fairvis.tables.spelling import tidy
 
 PREFIX = "python:"
@@ -51,14 +51,19 @@ def python_adapter(model: Any, roles: Roles, name: str | None = None) -> Adapter
         )
     inputs = inputs_declared_by(model)
     is_array = bool(inputs) and not inputs[0].name
+    is_bare = is_bare_classifier(model)
 
     def call(rows: pd.DataFrame, _: Waiting) -> Outputs:
         if library_of(model) == "catboost":
             _check_no_blank_category(rows, inputs)
-        return _outputs(model, rows.to_numpy() if is_array else rows, roles.threshold)
+        given = rows.to_numpy() if is_array else rows
+        return _bare_outputs(model, given) if is_bare else _outputs(model, given, roles.threshold)
 
     name = name or getattr(model, "__name__", type(model).__name__)
-    return Adapter(name=name, identity=name, call=call, inputs=inputs)
+    is_unnamed = is_bare or library_of(model) == "xgboost"
+    return Adapter(
+        name=name, identity=name, call=call, inputs=inputs, has_unnamed_classes=is_unnamed
+    )
 
 
 def _check_no_blank_category(rows: pd.DataFrame, inputs: tuple[Input, ...]) -> None:
@@ -79,6 +84,13 @@ def _predict(model: Any) -> Callable[[Any], Any]:
         return partial(model.inplace_predict, iteration_range=trees)
     predict: Callable[[Any], Any] = getattr(model, "predict", model)
     return predict
+
+
+def _bare_outputs(booster: Any, rows: Any) -> Outputs:
+    chances = np.asarray(_guarded(_predict(booster), rows), dtype=float)
+    if chances.ndim == 1:
+        return one_each(np.column_stack([1 - chances, chances]), len(rows))
+    return Outputs(chances.argmax(axis=1), chances, tuple(map(str, range(chances.shape[1]))))
 
 
 def _outputs(model: Any, rows: Any, threshold: float | None) -> Outputs:
@@ -113,15 +125,16 @@ def _guarded(function: Callable[[Any], Any], rows: Any) -> Any:
     try:
         return function(rows.copy())
     except (Exception, SystemExit) as error:
+        said = str(error).partition("\nStack trace:")[0]
         if isinstance(error, KeyError | AttributeError) and isinstance(rows, pd.DataFrame):
             raise InputError(
-                f"The model failed on the data ({type(error).__name__}: {error}). It was given "
+                f"The model failed on the data ({type(error).__name__}: {said}). It was given "
                 f"{listed(rows.columns, most=12)}. Outcomes, ids and ignored columns are not sent: "
                 "to send an id, name the features, with it among them.",
                 option="model",
             ) from error
         raise InputError(
-            f"The model failed on the data ({type(error).__name__}: {error}). Check that it is "
+            f"The model failed on the data ({type(error).__name__}: {said}). Check that it is "
             "fitted and reads these columns, or give a function that prepares them.",
             option="model",
         ) from error

@@ -83,9 +83,10 @@ def _attempt(work: Callable[..., dict[str, Any]], request: tuple[Any, Any]) -> b
     except InputError as error:
         reply = json.dumps({"problem": str(error), "option": error.option})
     except Exception as error:
+        said = str(error).partition("\nStack trace:")[0]
         problem = (
             f"The model's file could not be used ({type(error).__name__}: "
-            f"{quoted(error, most=300)}). It may be damaged, or need other columns."
+            f"{quoted(said, most=300)}). It may be damaged, or need other columns."
         )
         reply = json.dumps({"problem": problem, "option": "model"})
     return f"{reply}\n".encode()
@@ -110,7 +111,9 @@ def _main() -> None:
 
     def load(kind: str, content: bytes) -> dict[str, Any]:
         loaded.append(_load(kind, content))
-        return {"inputs": [each.as_record() for each in loaded[0](Roles()).inputs]}
+        adapter = loaded[0](Roles())
+        inputs = [each.as_record() for each in adapter.inputs]
+        return {"inputs": inputs, "has_unnamed_classes": adapter.has_unnamed_classes}
 
     def answer(roles: Roles, rows: Any) -> dict[str, Any]:
         return loaded[0](roles).call(rows, lambda _: None).as_record()

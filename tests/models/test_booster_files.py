@@ -47,7 +47,7 @@ def saved(library, path, rows=ROWS):
 
 
 def selected(data, model, **roles):
-    result = fairvis.audit(data, protected="sex", positive="1", model=model, **roles)
+    result = fairvis.audit(data, protected="sex", model=model, **{"positive": "1"} | roles)
     rates = (f for f in result.findings if f.metric == "selection_rate" and "sex" in f.slice)
     return {each.slice["sex"]: each.k for each in rates}
 
@@ -87,6 +87,39 @@ def test_a_boosters_file_runs_in_the_worker_even_with_windows_line_ends(tmp_path
     assert selected(ROWS, Upload("model.txt", content.replace(b"\n", b"\r\n"))) == expected
     with pytest.raises(InputError, match="cut short"):
         load_booster("lightgbm", content[:-200])
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("in_this_process")
+@pytest.mark.parametrize("own_class", ["0", "1"])
+def test_a_word_for_yes_is_found_among_classes_that_have_no_names(tmp_path, own_class):
+    words = np.where(HIRED, "hired", "rejected")
+    fitted = booster("lightgbm").fit(ROWS, words if own_class == "0" else HIRED)
+    fitted.booster_.save_model(path := tmp_path / "model.txt")
+    is_hired = np.isin(fitted.predict(ROWS).astype(str), ["hired", "1"])
+    with pytest.raises(InputError, match="only as 0 and 1"):
+        selected(ROWS, path, positive="hired")
+    assert selected(ROWS, path, positive=own_class) == by_sex(is_hired)
+    truth = {"label": "truth", "label_positive": "hired", "positive": None}
+    assert selected(ROWS.assign(truth=words), path, **truth) == by_sex(is_hired)
+    coded = truth | {"label_positive": "1"}
+    assert selected(ROWS.assign(truth=2 - HIRED), path, **coded) == by_sex(is_hired)
+    decided = ROWS.assign(decision=np.where(is_hired, "hired", "rejected"))
+    roles = {"protected": "sex", "prediction": "decision", "positive": "hired"}
+    assert "to 400 of the 400" in " ".join(fairvis.audit(decided, model=path, **roles).notes)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("in_this_process")
+def test_xgboost_is_given_categories_with_accents_only_as_it_was_trained_on_them(tmp_path):
+    towns = ROWS["pay grade"].map({3: "Bern", 7: "Genève", 10: "Zürich"}).astype("str")
+    rows = ROWS.assign(**{"pay grade": towns.astype("category")})
+    expected = by_sex(saved("xgboost", path := tmp_path / "model.json", rows))
+    rows.to_csv(data := tmp_path / "people.csv", index=False)
+    assert selected(data, path) == expected
+    rows[towns != "Genève"].to_csv(data, index=False)
+    with pytest.raises(InputError, match="not in the training set"):
+        selected(data, path)
 
 
 @pytest.mark.slow
