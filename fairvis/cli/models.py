@@ -17,7 +17,8 @@ ModelSpec = Annotated[
     typer.Option(
         "--model",
         metavar="SPEC",
-        help="An ONNX or skops file, an endpoint's URL, python:MODULE:FUNCTION, or mediator.",
+        help="An ONNX, skops, LightGBM, XGBoost or CatBoost file, an endpoint's URL, "
+        "python:MODULE:FUNCTION, or mediator.",
         rich_help_panel=_PANEL,
     ),
 ]

@@ -112,28 +112,37 @@ def _lightgbm(model: Any) -> tuple[Input, ...]:
 def _xgboost(model: Any) -> tuple[Input, ...]:
     booster = model.get_booster() if hasattr(model, "get_booster") else model
     names = booster.feature_names or [""] * booster.num_features()
-    kinds, known = booster.feature_types or [""] * len(names), {}
-    if "c" in kinds and hasattr(booster, "get_categories"):
-        stored = booster.get_categories(export_to_arrow=True)
-        pairs = [] if stored.empty() else stored.to_arrow()
-        known = {at: _intact(each) for at, (_, each) in enumerate(pairs) if each}
-
-    def declared(place: int, name: str, kind: str) -> Input:
-        if (categories := known.get(place, ())) is None:
-            # It is sent the data's own categories, and refuses any that it would cut otherwise.
-            return Input(name)
-        return Input(name, "category" if kind == "c" and name else "number", categories)
-
-    return tuple(map(declared, range(len(names)), names, kinds))
+    kinds, stored = booster.feature_types or [""] * len(names), _stored_categories(booster)
+    cut = cut_categories(model)
+    known = {name: tuple(each.to_pylist()) for name, each in stored.items() if name not in cut}
+    return tuple(
+        Input(name)
+        if name in cut
+        else Input(name, "category" if kind == "c" and name else "number", known.get(name, ()))
+        for name, kind in zip(names, kinds, strict=True)
+    )
 
 
-def _intact(categories: Any) -> tuple[Any, ...] | None:
-    """XGBoost counts letters where it should count bytes, so an accent cuts its names wrongly."""
-    try:
-        values = tuple(categories.to_pylist())
-    except UnicodeDecodeError:
-        return None
-    return values if all(str(each).isascii() for each in values) else None
+def _stored_categories(booster: Any) -> dict[str, Any]:
+    if "c" not in (booster.feature_types or ()) or not hasattr(booster, "get_categories"):
+        return {}
+    stored = booster.get_categories(export_to_arrow=True)
+    return {} if stored.empty() else {name: each for name, each in stored.to_arrow() if each}
+
+
+def cut_categories(model: Any) -> dict[str, list[bytes]]:
+    """By column, the pieces that XGBoost keeps of category names that are not all ASCII.
+
+    It counts letters where it should count bytes, so the names are cut in the wrong places.
+    """
+    first = _first_step(model)
+    if library_of(first) != "xgboost":
+        return {}
+    stored = _stored_categories(first.get_booster() if hasattr(first, "get_booster") else first)
+    pieces = {
+        n: each.view("binary").to_pylist() for n, each in stored.items() if each.type == "string"
+    }
+    return {name: each for name, each in pieces.items() if not b"".join(each).isascii()}
 
 
 def _catboost(model: Any) -> tuple[Input, ...]:

@@ -1,6 +1,7 @@
 """A function or a fitted estimator in this process."""
 
 import importlib
+import io
 import sys
 from collections.abc import Callable
 from functools import partial, reduce
@@ -14,7 +15,12 @@ from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import listed, quoted
 from fairvis.models.adapter import Adapter, Input, Outputs, Waiting, one_each
-from fairvis.models.declared import inputs_declared_by, is_bare_classifier, library_of
+from fairvis.models.declared import (
+    cut_categories,
+    inputs_declared_by,
+    is_bare_classifier,
+    library_of,
+)
 from fairvis.tables.spelling import tidy
 
 PREFIX = "python:"
@@ -51,11 +57,13 @@ def python_adapter(model: Any, roles: Roles, name: str | None = None) -> Adapter
         )
     inputs = inputs_declared_by(model)
     is_array = bool(inputs) and not inputs[0].name
-    is_bare = is_bare_classifier(model)
+    is_bare, cut = is_bare_classifier(model), cut_categories(model) if inputs else {}
 
     def call(rows: pd.DataFrame, _: Waiting) -> Outputs:
         if library_of(model) == "catboost":
             _check_no_blank_category(rows, inputs)
+        for column, pieces in cut.items():
+            _check_cut_alike(rows[column], pieces)
         given = rows.to_numpy() if is_array else rows
         return _bare_outputs(model, given) if is_bare else _outputs(model, given, roles.threshold)
 
@@ -74,6 +82,20 @@ def _check_no_blank_category(rows: pd.DataFrame, inputs: tuple[Input, ...]) -> N
                 "them with the word that stood for a blank when the model was trained.",
                 option="model",
             )
+
+
+def _check_cut_alike(column: pd.Series, pieces: list[bytes]) -> None:
+    """XGBoost would take a category that it cannot find for its neighbour."""
+    is_category = isinstance(column.dtype, pd.CategoricalDtype)
+    names = [str(each) for each in column.cat.categories] if is_category else []
+    whole = io.BytesIO("".join(names).encode())
+    if pieces not in ([whole.read(len(n)) for n in names], [n.encode() for n in names]):
+        raise InputError(
+            f"XGBoost did not keep the categories of {quoted(column.name)} whole, since some are "
+            "not in ASCII, and the data's do not match what it kept. Give data with exactly the "
+            "categories that it was trained on, or train it on names without accents.",
+            option="model",
+        )
 
 
 def _predict(model: Any) -> Callable[[Any], Any]:

@@ -118,7 +118,7 @@ def test_xgboost_is_given_categories_with_accents_only_as_it_was_trained_on_them
     rows.to_csv(data := tmp_path / "people.csv", index=False)
     assert selected(data, path) == expected
     rows[towns != "Genève"].to_csv(data, index=False)
-    with pytest.raises(InputError, match="not in the training set"):
+    with pytest.raises(InputError, match="did not keep the categories"):
         selected(data, path)
 
 

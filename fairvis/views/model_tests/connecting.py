@@ -136,7 +136,11 @@ def _file(workspace: Workspace) -> None:
     def use(upload: Upload) -> None:
         _connect(workspace, Connection(open_file(upload)))
 
-    forms.uploader(f"An ONNX or skops file. It is run on {seat.machine()}.", "model-file", use)
+    forms.uploader(
+        f"An ONNX or skops file, or a booster's own. It is run on {seat.machine()}.",
+        "model-file",
+        use,
+    )
 
 
 def _endpoint(workspace: Workspace) -> None:

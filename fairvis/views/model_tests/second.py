@@ -50,7 +50,7 @@ def ask(
             "muted",
         )
     with st.expander(option.label):
-        file = st.file_uploader("The newer model, as an ONNX or skops file", key="model-second")
+        file = st.file_uploader("The newer model, as a file", key="model-second")
         if first is not None and connection is not None and first.is_interactive:
             st.button(
                 "Use the connected model as the newer one",
