@@ -185,7 +185,13 @@ class _Check:
     @cached_property
     def readings(self) -> dict[str, tuple[ColumnType, ColumnType, Flags]]:
         """The columns that can be read in two ways, and whose type nobody has stated."""
-        unstated = (n for n, each in self.columns.items() if self.feed.type_of(n, each) is None)
+        stated = {*self.feed.chosen, *self.feed.stored}
+        # To declare text is not to say whether 02139 lost its zero before it became text.
+        unstated = (
+            name
+            for name, each in self.columns.items()
+            if name not in stated and each.kind in (None, "text") and not each.categories
+        )
         return {name: both for name in unstated if (both := readings_of(self.table[name]))}
 
     @cached_property
