@@ -198,7 +198,7 @@ class _Check:
     def size(self) -> int:
         if (budget := self.given.remaining) is None:
             return _ROWS_HERE if self.given.adapter.is_local else _ROWS_AWAY
-        trials = 2 + 3 * len(self.readings)
+        trials = 3 + 3 * len(self.readings)
         return max(_spared(budget) // trials, 1)
 
     @cached_property
@@ -386,7 +386,7 @@ class _Check:
         return self._compared(self._ask(self.best, self.table.iloc[places]), places)
 
     def _settle_order(self, agreement: _Agreement | None) -> bool | None:
-        """Whether the model goes by the columns' places. None where that was not worth trying."""
+        """Whether the model goes by the columns' places. None if that is not known."""
         is_confirmed = agreement is not None and agreement.confirms
         if self.are_codes_guessed and not is_confirmed:
             raise InputError(
@@ -414,18 +414,18 @@ class _Check:
             )
         return is_by_place
 
-    def _minds_order(self) -> bool:
-        """Numbers move on by one place, or else words do, so that each place keeps its type."""
+    def _minds_order(self) -> bool | None:
+        """Whether the answers change with the columns' order. None if the trials cannot tell."""
         rows, first = self._half()
-        sent = self.best.as_sent(rows)[list(self.columns)]
-        numbers = [name for name, column in sent.items() if column.dtype.kind in "iufb"]
-        moved = numbers if len(numbers) > 1 else [name for name in sent if name not in numbers]
-        if len(moved) < 2:
-            return False
-        swaps = dict(zip(moved, [*moved[1:], moved[0]], strict=True))
-        order = tuple(str(swaps.get(name, name)) for name in sent)
-        answers = self._try(self._trial(replace(self.feed, order=order)), rows)
-        return answers is not None and not self._are_alike(answers, first)
+        # Where nearly all get one decision, a second wrong order may give them the same.
+        is_telling = first.score is not None or min(first.is_yes.sum(), (~first.is_yes).sum()) >= 5
+        for order in _other_orders(self.best.as_sent(rows)[list(self.columns)]):
+            answers = self._try(self._trial(replace(self.feed, order=order)), rows)
+            if answers is not None and not self._are_alike(answers, first):
+                return True
+            if answers is not None and (is_telling or self.given.remaining is not None):
+                return False if is_telling else None
+        return None
 
     def _compare_labels(self, agreement: _Agreement | None) -> bool:
         """Whether it has labels of its own, and scores that rise with them. Falling ones raise."""
@@ -489,6 +489,20 @@ class _Check:
         if agreement is not None:
             said.append(str(agreement))
         return Change(f"The model was checked: it {joined(said)}.")
+
+
+def _other_orders(sent: pd.DataFrame) -> Iterator[tuple[str, ...]]:
+    """Numbers change places, or else words do, so that each place keeps its type."""
+    numbers = [name for name, column in sent.items() if column.dtype.kind in "iufb"]
+    moved = numbers if len(numbers) > 1 else [name for name in sent if name not in numbers]
+    if len(moved) < 2:
+        return
+    # The two most varied are the least likely to be codes, which a model may refuse elsewhere.
+    varied = sorted(moved, key=lambda name: sent[name].nunique())[-2:]
+    cycles = (moved, moved[::-1], varied) if len(moved) > 2 else (moved,)
+    for cycle in cycles:
+        swaps = dict(zip(cycle, [*cycle[1:], cycle[0]], strict=True))
+        yield tuple(str(swaps.get(name, name)) for name in sent)
 
 
 def _spared(budget: int) -> int:

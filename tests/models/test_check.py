@@ -53,7 +53,7 @@ def test_a_pipeline_fitted_on_read_csv_gives_its_own_flips(shared_file, name, is
     )
     model = make_pipeline(encoder, LogisticRegression()).fit(inputs, rows.approved)
     given = (lambda rows: model.predict(rows)) if is_hidden else model
-    found = flips(path, given, sex, prediction="approved", positive=1, label="repaid")
+    found = flips(path, given, sex, prediction="approved", positive=1, ignore="repaid")
     assert (found.k, found.verdict) == (own_flips(model.predict, inputs, sex), Verdict.FAIL)
 
 
