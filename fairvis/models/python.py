@@ -157,6 +157,8 @@ def _guarded(function: Callable[[Any], Any], rows: Any) -> Any:
             ) from error
         raise InputError(
             f"The model failed on the data ({type(error).__name__}: {said}). Check that it is "
-            "fitted and reads these columns, or give a function that prepares them.",
+            "fitted and reads these columns. If it takes others, or another order, name them as "
+            "the features, or give a function that prepares them.",
             option="model",
+            other_option="feature",
         ) from error

@@ -30,6 +30,8 @@ pytestmark = pytest.mark.slow
 
 SIZE = 300
 ROUTES = ("object", "function", "file", "endpoint")
+# The routes by which a model declares nothing.
+HIDDEN = ("function", "endpoint")
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,8 @@ CELLS = [
 # The cause that is given in each cell that is refused.
 REFUSED = {
     **{cell: "without names" for cell in CELLS if cell[1] == "array, order unknown"},
+    **{("lightgbm", "shuffled", route): "without names" for route in HIDDEN},
+    **{("xgboost", "shuffled", route): "feature_names mismatch" for route in HIDDEN},
 }
 
 
@@ -207,7 +211,9 @@ def test_a_cell_gives_the_models_own_decisions_and_flips_or_refuses(
     path, rows, model, predict, content = case(library, kind)
     if kind != "categories":
         monkeypatch.setattr(files, "Worker", WorkerHere)
-    choices = {"feature": list(rows)} if KINDS[kind].is_order_named else {}
+    # LightGBM reads a frame by place, so it is asked about wherever its names are out of sight.
+    is_needed = library == "lightgbm" and route in HIDDEN and not KINDS[kind].is_shuffled
+    choices = {"feature": list(rows)} if KINDS[kind].is_order_named or is_needed else {}
 
     def serve(rows):
         try:
