@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fairvis.core.arrays import Flags, Ints
-from fairvis.core.doubts import Withholds
+from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.progress import Progress, unwatched
 from fairvis.core.text import counted, joined, listed, people, percent, quoted
@@ -113,6 +113,16 @@ def with_check(model: Model, population: Population, progress: Progress = unwatc
     said = f"The file's own decisions were audited, not new ones. {result.text}"
     notes = map(Change, model.meaning.assumed)
     return population.noting([replace(result, text=said, doubt=doubt), *notes])
+
+
+def with_check_or_doubt(model: Model, population: Population) -> Population:
+    """For the dashboard, where a model that cannot be asked must not stop work on the file."""
+    try:
+        return with_check(model, population)
+    except InputError as error:
+        said = f"The connected model could not be checked, so nothing can pass. {error}"
+        doubt = Doubt(code="unchecked_model", reason=said)
+        return population.noting([Change(said, is_warning=True, doubt=doubt)])
 
 
 class _Check:
@@ -404,7 +414,10 @@ class _Check:
             is_by_place = self._minds_order()
         if is_by_place and not is_stated and not is_confirmed:
             why = "the file has no decisions to confirm its own order"
-            if agreement is not None:
+            if self.feed.order:
+                unplaced = [name for name in self.columns if name not in self.feed.order]
+                why = f"{listed(unplaced)} was given no place among them"
+            elif agreement is not None:
                 why = f"in the file's order it {agreement}, which does not confirm it"
             raise InputError(
                 f"The model reads {counted(len(self.columns), 'column')} without names, and {why}. "

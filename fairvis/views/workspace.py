@@ -13,7 +13,7 @@ from fairvis.governance.kinds import needs_decision
 from fairvis.governance.monitoring.windows import Schedule
 from fairvis.governance.origin import Origin
 from fairvis.governance.study import Study
-from fairvis.models.check import with_check
+from fairvis.models.check import with_check_or_doubt
 from fairvis.models.connection import Connection, sample_connection
 from fairvis.models.model import Model
 from fairvis.models.scoring import Scored, without_decision
@@ -221,7 +221,9 @@ class Workspace:
             population = self.population()
         except InputError:
             population = None
-        study = self.once("study", self._study, self.draft, population, self.model())
+        # A check that is tried again may end otherwise.
+        trial = self.model_work().jobs.get("trial")
+        study = self.once("study", self._study, self.draft, population, self.model(), trial)
         study = self.once("within", Study.within, study, self.particulars.by)
         if runs := self.language.evidence:
             study = self.once("with runs", lambda a, b: replace(a, language=b), study, runs)
@@ -253,14 +255,16 @@ class Workspace:
         self.history = tuple(map(with_them, self.history))
         self.amend(settings=settings)
 
-    def _study(self, draft: Draft, population: Population | None, model: Model | None) -> Study:
+    def _study(
+        self, draft: Draft, population: Population | None, model: Model | None, _: object
+    ) -> Study:
         opened, combined = self.opened(), self.combined()
         is_said_to_decide = self.model_work().connection is not None and not self.is_scored
 
         def load(recipe: Recipe) -> Population:
             if recipe == draft.recipe and population is not None:
                 if model is not None and is_said_to_decide and population.roles.task is None:
-                    return with_check(model, population)
+                    return with_check_or_doubt(model, population)
                 return population
             if opened is not None and opened.is_large:
                 return opened.people(recipe, draft.second)

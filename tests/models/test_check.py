@@ -129,7 +129,7 @@ def test_the_dashboards_gate_has_the_doubt_too():
     file = Upload("staff.csv", ROWS.assign(hired=hires(ROWS)).to_csv(index=False).encode())
     roles = Roles(protected=("sex",), prediction="hired", positive=("1",))
     workspace = Workspace(Draft(file, recipe=Recipe(roles=roles)))
-    for model, codes in ((hires, []), (blind, ["other_model"])):
+    for model, codes in ((hires, []), (blind, ["other_model"]), (len, ["unchecked_model"])):
         workspace.with_model(connection=Connection(lambda r, m=model: python_adapter(m, r)))
         assert [each.code for each in workspace.study().population.doubts] == codes
 

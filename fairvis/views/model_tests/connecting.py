@@ -55,8 +55,10 @@ def show(workspace: Workspace, *, for_scoring: bool = False) -> None:
             _ways(workspace)
             return
         _status(workspace, model, is_tried)
-        if model.is_interactive and workspace.model_work().connection is not None:
+        if model.is_interactive and (connection := workspace.model_work().connection) is not None:
             is_open = asking.has_failed(workspace, "trial" if is_tried else "scoring")
+            # It stays open while the columns are picked, each of which starts another check.
+            is_open = is_open or bool(workspace.recipe.roles.feature or connection.types)
             key = f"{_panel(workspace)}-columns-{is_open}"
             with st.expander("The columns that it is sent", is_open, key=key):
                 columns.show(workspace)
