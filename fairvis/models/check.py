@@ -189,7 +189,9 @@ class _Check:
                 stored = self.feed.stored.get(name, kind)
                 is_told = bool(stored.categories) or name in self.feed.chosen
                 self.are_codes_guessed |= declared.kind == "category" and not is_told
-                own = stored if stored.categories else _as_categories(stored.of(self.table[name]))
+                # Parquet keeps only text as categories, though it may look like numbers.
+                plain = ColumnType("text") if name in self.feed.stored else kind
+                own = stored if stored.categories else _as_categories(plain.of(self.table[name]))
                 self.feed = self.feed.choosing({name: own})
 
     @cached_property

@@ -171,7 +171,7 @@ def case(tmp_path_factory):
         pd.DataFrame(written).to_csv(path := folder / "people.csv", index=False)
         rows = pd.read_csv(path, **kind.reading)
         if kind.is_parquet:
-            rows = rows.astype({"sex": pd.CategoricalDtype(["M", "F"])})
+            rows = rows.astype({"sex": pd.CategoricalDtype(["M", "F"]), "x": "category"})
             rows.to_parquet(path := folder / "people.parquet")
         if kind.is_shuffled:
             rows[["sex", "x", "years worked"]].to_csv(path, index=False)
