@@ -471,10 +471,10 @@ class _Check:
         roles = self.population.roles
         is_meant = FileDoubt.OTHER_MODEL in roles.checked
         if agreement is not None and agreement.is_doubtful and not is_meant:
-            suspects = "the cut-off and the columns' order" if is_by_place else "the cut-off"
+            order = ", and that its columns are in the right order" if is_by_place else ""
             change = Change(
                 f"The model {agreement}, so nothing can pass. Check that this is the model, and "
-                f"{suspects}, that made those decisions."
+                f"the cut-off, that made those decisions{order}."
             )
             withholds = Withholds.BOTH if is_by_place else Withholds.PASS
             return doubting(change, FileDoubt.OTHER_MODEL, withholds)
