@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from fairvis.core.arrays import Flags, Ints
+from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.doubts import Doubt, Withholds
 from fairvis.core.errors import InputError
 from fairvis.core.progress import Progress, unwatched
@@ -37,6 +37,7 @@ _ROWS_HERE, _ROWS_AWAY, _BUDGET_SHARE = 1000, 200, 10
 _COMPARED_HERE = 50_000
 # Agreement confirms nothing unless this many people got each decision.
 _ENOUGH_TO_CONFIRM = 3
+_PAIRS_TO_CONFIRM = 12, 60
 _UNSEEN_WORD = "an unseen value"
 
 
@@ -436,11 +437,30 @@ class _Check:
         is_telling = first.score is not None or min(first.is_yes.sum(), (~first.is_yes).sum()) >= 5
         for order in _other_orders(self.best.as_sent(rows)[list(self.columns)]):
             answers = self._try(self._trial(replace(self.feed, order=order)), rows)
-            if answers is not None and not self._are_alike(answers, first):
+            if answers is None:
+                continue
+            if not self._are_alike(answers, first) and self._holds(order, rows, first, answers):
                 return True
-            if answers is not None and (is_telling or self.given.remaining is not None):
+            if is_telling or self.given.remaining is not None:
                 return False if is_telling else None
         return None
+
+    def _holds(
+        self, order: tuple[str, ...], rows: pd.DataFrame, first: Answers, other: Answers
+    ) -> bool:
+        """Whether the rows that another order changed go the same way again, as noise would not."""
+
+        def rise(one: Answers, two: Answers) -> Floats:
+            if one.score is None or two.score is None:
+                return two.is_yes.astype(float) - one.is_yes
+            return np.asarray(np.sign(two.score - one.score) * _scores_differ(one, two))
+
+        seen = rise(first, other)
+        at = np.resize(np.flatnonzero(seen), np.clip(len(rows), *_PAIRS_TO_CONFIRM))
+        trials = (self._trial(feed) for feed in (self.feed, replace(self.feed, order=order)))
+        went = seen[at] * rise(*(each.ask_again(rows.iloc[at], self.progress) for each in trials))
+        self.sent += 2 * len(at)
+        return bool(went.sum() > 3 * np.sqrt(np.abs(went).sum()))
 
     def _compare_labels(self, agreement: _Agreement | None) -> bool:
         """Whether it has labels of its own, and scores that rise with them. Falling ones raise."""

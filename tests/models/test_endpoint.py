@@ -177,6 +177,7 @@ def rarely(to):
     return lambda rows: ((rows["hours"] > 59.5) & rows["sex"].isin(to)).astype(int)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new"), [(blind, hires), (rarely(["Male", "Female"]), rarely(["Male"]))]
 )

@@ -60,6 +60,7 @@ def test_a_rare_decision_for_men_only_fails_and_the_headline_says_why(model):
     assert f"Of the {top} who could get a {rare.decision}, it is 100%" in str(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("test", ["causal", "search", "metamorphic"])
 def test_the_other_tests_fail_it_too_and_not_its_fair_twin(test):
     assert probed(candidates(), top_men, test).findings[0].verdict is Verdict.FAIL
@@ -103,6 +104,7 @@ def test_noise_that_follows_a_rows_place_in_its_batch_is_no_discrimination(budge
     assert not probed(candidates(1000), lambda rows: noisy(0)(rows), budget=budget).flagged
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("test", ["flip", "search"])
 @pytest.mark.parametrize("penalty", [lambda rows: 0.5, lambda rows: (-1) ** (rows.years % 2)])
 def test_a_penalty_is_found_through_noise_even_if_it_cancels_out(test, penalty):
@@ -110,6 +112,7 @@ def test_a_penalty_is_found_through_noise_even_if_it_cancels_out(test, penalty):
     assert (result.findings[0].verdict, result.failures().empty) == (Verdict.FAIL, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("test", ["flip", "search"])
 def test_asking_again_keeps_to_the_budget(test):
     model = Watched(noisy(0))
@@ -133,3 +136,11 @@ def test_false_alarms_are_rare_with_slight_noise_and_with_few_distinct_rows(test
     people = candidates(600).round(digits).assign(years=lambda rows: rows.years // 10)
     alarms = [probed(people, noisy(seed, noise=noise), test).flagged for seed in range(20)]
     assert sum(map(bool, alarms)) <= 1
+
+
+def test_a_noisy_model_that_goes_by_position_is_still_asked_about():
+    def by_position(rows):
+        return noisy(0)(rows.set_axis(["sex", "test", "years"], axis=1))
+
+    with pytest.raises(fairvis.InputError, match="in the order"):
+        probed(candidates(1000), by_position)
