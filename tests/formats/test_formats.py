@@ -128,10 +128,11 @@ def test_a_history_of_schema_1_opens_with_its_findings_and_takes_more(tmp_path):
     assert history.save(run).id == 3
 
 
-def test_kept_answers_of_format_1_spare_every_call(tmp_path):
+def test_kept_answers_of_format_1_still_answer_their_rows(tmp_path):
     model, rows = kept_answers(HERE / "kept-answers-1.jsonl", tmp_path), pd.read_csv(APPLICANTS)
     assert model.cost(rows) == 0
-    assert model.ask(rows).is_yes.tolist() == HIRED
+    # With no budget, none is asked for again to see whether the model has changed.
+    assert model.within(0).ask(rows).is_yes.tolist() == HIRED
 
 
 def test_a_mediators_sheet_still_answers_its_cases():
