@@ -171,7 +171,7 @@ class _Check:
                 f"{did_you_mean(name, list(self.table.columns))}",
                 option="model_type",
             )
-        if len(self.declared) == self.table.shape[1] - len(self.unnamed_protected):
+        if 0 < len(self.declared) == self.table.shape[1] - len(self.unnamed_protected):
             self.feed = replace(self.feed, left_out=self.unnamed_protected)
         if not self.given.adapter.is_local:
             # A request has no categories, only their values.

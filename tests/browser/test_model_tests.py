@@ -31,7 +31,7 @@ def choose_test(page, title):
 def test_the_adult_sample_is_tested_and_the_result_reaches_the_report(page, server):
     open_sample(page, server, "adult")
     go_to(page, "Model tests")
-    enter(page, "model-flip-budget", "40000")
+    enter(page, "model-flip-budget", "40600")  # The check takes 600 rows of it.
     press(page, "Run the test")
     lead = page.locator(".fv-lead")
     expect(lead).to_contain_text("of 1,000 people")
