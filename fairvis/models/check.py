@@ -162,7 +162,7 @@ class _Check:
     def unnamed_protected(self) -> tuple[str, ...]:
         roles = self.population.roles
         names = (name for name in roles.protected if name not in roles.feature)
-        return tuple(part for name in names for part in self.feed.folds.get(name, [name]))
+        return tuple(str(part) for name in names for part in self.feed.folds.get(name, [name]))
 
     def _use_what_is_declared(self) -> None:
         for name in self.feed.chosen.keys() - set(self.table.columns):
@@ -191,8 +191,8 @@ class _Check:
                 is_told = bool(stored.categories) or name in self.feed.chosen
                 self.are_codes_guessed |= declared.kind == "category" and not is_told
                 # Parquet keeps only text as categories, though it may look like numbers.
-                plain = ColumnType("text") if name in self.feed.stored else kind
-                own = stored if stored.categories else _as_categories(plain.of(self.table[name]))
+                read = ColumnType("text") if name in self.feed.stored else kind
+                own = stored if stored.categories else _as_categories(read.of(self.table[name]))
                 self.feed = self.feed.choosing({name: own})
 
     @cached_property
@@ -338,7 +338,7 @@ class _Check:
         if len(fit) != 1:
             kinds = [str(each.kind) for each in both]
             raise InputError(
-                f"The model takes {quoted(name)} both as {' and as '.join(map(TYPES.get, kinds))}"
+                f"The model takes {quoted(name)} both as {' and as '.join(TYPES[k] for k in kinds)}"
                 ", and answers differently. Say which type it was trained on: "
                 f"{joined(kinds, 'or')}.",
                 option="model_type",
@@ -409,6 +409,7 @@ class _Check:
                 option="model_type",
             )
         is_stated = set(self.columns) <= set(self.feed.order) or len(self.columns) == 1
+        is_by_place: bool | None
         if self.declared:
             is_by_place = self.given.adapter.columns is None
         elif is_confirmed or (is_stated and not (agreement and agreement.is_doubtful)):
@@ -452,7 +453,7 @@ class _Check:
 
         def rise(one: Answers, two: Answers) -> Floats:
             if one.score is None or two.score is None:
-                return two.is_yes.astype(float) - one.is_yes
+                return np.asarray(two.is_yes.astype(float) - one.is_yes)
             return np.asarray(np.sign(two.score - one.score) * _scores_differ(one, two))
 
         seen = rise(first, other)

@@ -68,7 +68,7 @@ class ColumnType:
             values = values.astype("str")
         elif values.isna().all() and any(isinstance(c, str | bool) for c in self.categories):
             values = values.astype(object)
-        return values.take(codes).set_axis(column.index).rename(column.name)
+        return pd.Series(values.take(codes).set_axis(column.index), name=column.name)
 
     def _holds(self, column: pd.Series) -> bool:
         if self.categories:

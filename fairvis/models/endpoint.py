@@ -169,7 +169,7 @@ class _Endpoint:
     roles: Roles
     takes_nan: bool | None
     has_answered: bool = False
-    examples: dict[str, object] = field(default_factory=dict)
+    examples: dict[str, Any] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

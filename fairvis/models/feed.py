@@ -35,7 +35,7 @@ class Feed:
         unfolded = population.unfolded
         order = (part for name in population.roles.feature for part in folds.get(name, [name]))
         file_order = () if unfolded is None else tuple(unfolded.columns)
-        return replace(self, order=tuple(order), folds=folds, file_order=file_order)
+        return replace(self, order=tuple(map(str, order)), folds=folds, file_order=file_order)
 
     def choosing(self, types: Mapping[str, ColumnType]) -> "Feed":
         return replace(self, chosen={**self.chosen, **types})

@@ -65,7 +65,7 @@ def _patterns(population: Population, name: str) -> tuple[pd.Series, pd.DataFram
         _, first, sizes = np.unique(pattern, return_index=True, return_counts=True)
         groups = _as_fitted(population, name).iloc[first].reset_index(drop=True)
         is_rarer = groups.iloc[np.argsort(-sizes, kind="stable")].duplicated().sort_index()
-        for place in np.flatnonzero(is_rarer):
+        for place in np.flatnonzero(is_rarer).tolist():
             ticks = ", ".join(f"{n} {column.iloc[first[place]]}" for n, column in parts.items())
             groups.iloc[place] = f"{groups.fillna('Unknown').iloc[place]} ({ticks})"
         return groups.take(pattern).reset_index(drop=True), parts

@@ -131,7 +131,7 @@ def _is_same(kept: Outputs, now: Outputs) -> bool:
         try:
             return np.allclose(one.astype(float), other.astype(float), JITTER, JITTER)
         except (TypeError, ValueError):
-            return one.tolist() == other.tolist()
+            return bool(one.tolist() == other.tolist())
 
     if kept.classes != now.classes or not is_close(kept.values, now.values):
         return False

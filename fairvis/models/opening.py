@@ -38,7 +38,7 @@ def open_model(
     Nothing is sent to it yet. This imports code and reads the environment's token, so `spec` must
     come from a program or a command line: never from a browser, a policy or saved choices.
     """
-    types = named_types(options.pop("model_type", None) or {})
+    types = named_types(options.pop("model_type", {}) or {})
     model = _reached(spec, roles, version, write_cases, options)
     return replace(model, feed=replace(model.feed, order=roles.feature).choosing(types), check=None)
 

@@ -147,7 +147,8 @@ def _stands_out(figure: _Figure, is_short: bool) -> bool:
 
 def _figures(text: str) -> list[_Figure]:
     plain = _NOT_AN_AMOUNT.sub(" ", text.casefold().replace("*", ""))
-    is_foreign, figures = bool(_FOREIGN.search(plain)), []
+    is_foreign = bool(_FOREIGN.search(plain))
+    figures: list[_Figure] = []
     for found in _AMOUNT.finditer(plain):
         start, end = found.start(), found.start() + len(found[0].rstrip())
         before, after = plain[max(start - 80, 0) : start], plain[end : end + 80].split("\n")[0]

@@ -17,7 +17,7 @@ from fairvis.tables.role_hints.glances import FEW, Glance
 from fairvis.tables.role_hints.outcomes import is_sum_of_money
 from fairvis.tables.role_hints.vocabulary import PLACE_WORDS, SCORE_WORDS
 from fairvis.tables.spelling import key, words_in
-from fairvis.tables.statuses import is_in_progress, is_on_the_way
+from fairvis.tables.statuses import is_in_progress, is_on_the_way, lookalike
 from fairvis.tables.tasks import OPTIONAL_ROLES, TASKS
 from fairvis.tables.tasks.hints import suggest_task, suggest_tiers
 from fairvis.tables.tasks.multiclass import MULTICLASS
@@ -146,7 +146,8 @@ def _may_hide_a_yes(column: Glance, good: list[str]) -> bool:
     unplaced = [
         seen.find(value)
         for value in column.answers
-        if value not in good and not _is_refusal(value) and not is_in_progress(value)
+        if not (lookalike(value, good) or _is_refusal(value) or is_in_progress(value))
+        and value not in good
     ]
     return bool(seen.rows_with(unplaced).mean() > _FEW_PEOPLE)
 
