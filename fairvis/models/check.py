@@ -138,6 +138,7 @@ class _Check:
         self.has_decisions = not (population.roles.decision or SCORED).startswith(SCORED)
         self.noise: Noise | None = None
         self.are_codes_guessed = False
+        self.never_met: InputError | None = None
 
     def run(self) -> _Found:
         self._use_what_is_declared()
@@ -147,6 +148,8 @@ class _Check:
             self._settle_reading(name)
         self._settle_class()
         agreement = self._agreement()
+        if self.never_met and not (agreement and agreement.confirms):
+            raise self.never_met
         is_by_place = self._settle_order(agreement)
         has_labels = self._compare_labels(agreement)
         result = self._result(agreement, is_by_place, has_labels)
@@ -180,12 +183,7 @@ class _Check:
         for name, declared in self.columns.items():
             kind = self.feed.type_of(name, declared)
             if declared.categories and is_unknown_to(declared.categories, self.table[name]):
-                raise InputError(
-                    f"The model knows {quoted(name)} as {listed(declared.categories, 'or', most=4)}"
-                    f", and the data has {listed(self.table[name].dropna().unique(), most=4)}. "
-                    "Give the data as the model was trained on it.",
-                    option="model",
-                )
+                self._allow_new_values(name, declared)
             if kind is not None and kind.kind == "category" and not kind.categories:
                 stored = self.feed.stored.get(name, kind)
                 is_told = bool(stored.categories) or name in self.feed.chosen
@@ -194,6 +192,23 @@ class _Check:
                 read = ColumnType("text") if name in self.feed.stored else kind
                 own = stored if stored.categories else _as_categories(read.of(self.table[name]))
                 self.feed = self.feed.choosing({name: own})
+
+    def _allow_new_values(self, name: str, declared: Input) -> None:
+        """A later month is new to a model in use too. Groups that it never met cannot be tested."""
+        is_protected = name in self.population.roles.protected
+        if name in self.given.feed.chosen and not is_protected:
+            return
+        way_out = (
+            "" if is_protected else " If it meets new values in use too, give the column's type."
+        )
+        self.never_met = InputError(
+            f"The model knows {quoted(name)} as {listed(declared.categories, 'or', most=4)}, and "
+            f"the data has {listed(self.table[name].dropna().unique(), most=4)}. Give the data as "
+            f"the model was trained on it.{way_out}",
+            option="model" if is_protected else "model_type",
+        )
+        if is_protected or not self.has_decisions:
+            raise self.never_met
 
     @cached_property
     def readings(self) -> dict[str, tuple[ColumnType, ColumnType, Flags]]:
@@ -286,7 +301,7 @@ class _Check:
                     raise
             else:
                 return
-        raise refusals[0]
+        raise self.never_met or refusals[0]
 
     def _adopt(self, model: Model, answers: Answers) -> None:
         self.best, self.feed, self.answers = model, model.feed, answers
@@ -349,10 +364,14 @@ class _Check:
     def _settle_class(self) -> None:
         """A file's score can be any class's probability, and only its decisions say which."""
         classes, recorded = self.best.memory.classes, self._recorded(self.places)
-        is_unnamed = self.given.adapter.has_unnamed_classes and classes == CLASSES
+        # A word for yes that is none of the file's decisions can only be one of the model's.
+        is_its_word = bool(self.meaning.positive) and not self.has_decisions
+        is_unnamed = (self.given.adapter.has_unnamed_classes or is_its_word) and classes == CLASSES
         if is_unnamed and is_in_doubt(self.meaning, self.population):
             self._find_the_class_meaning_yes(recorded if self.has_decisions else None)
             return
+        if len(classes) == 2 and not self.has_decisions:
+            self.meaning.check_yes_is_known(classes)
         if self.population.roles.score is None or self.meaning.positive or len(classes) < 2:
             return
         for each in classes:

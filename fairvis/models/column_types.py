@@ -46,6 +46,7 @@ class ColumnType:
     kind: str | None
     categories: tuple[Any, ...] = ()
     has_blanks: bool = False
+    is_ordered: bool = False
 
     def of(self, column: pd.Series) -> pd.Series:
         """The column in this type. A cell's value never depends on the cells beside it."""
@@ -59,9 +60,8 @@ class ColumnType:
         if self.kind == "category":
             known = pd.Index([each for each in self.categories if each is not None])
             unseen = pd.Index(values[~values.isin(known)].dropna().unique())
-            values = values.astype(
-                pd.CategoricalDtype(known.append(unseen) if len(unseen) else known)
-            )
+            every = known.append(unseen) if len(unseen) else known
+            values = values.astype(pd.CategoricalDtype(every, ordered=self.is_ordered))
         elif self.kind == "number" and self.has_blanks:
             values = values.astype(float)
         elif self.kind in ("text", "text-or-blank") and None not in self.categories:
@@ -170,7 +170,8 @@ def stored_types(data: object) -> dict[str, ColumnType]:
     frame, types = data if isinstance(data, pd.DataFrame) else _parquet_columns(data), {}
     for name, column in frame.items():
         if isinstance(column.dtype, pd.CategoricalDtype):
-            types[str(name)] = ColumnType("category", tuple(column.cat.categories.tolist()))
+            own, is_ordered = tuple(column.cat.categories.tolist()), bool(column.cat.ordered)
+            types[str(name)] = ColumnType("category", own, is_ordered=is_ordered)
         elif pd.api.types.infer_dtype(column) == "string":
             types[str(name)] = ColumnType("text")
     return types

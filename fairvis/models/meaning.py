@@ -20,6 +20,7 @@ USUAL_CUT_OFF = 0.5
 
 _AS_DIGIT = {"true": "1", "false": "0"}
 _PLAIN = {"1": True, "0": False, "yes": True, "no": False}
+_USUAL_YES = ("1", "yes", "y")
 _NUMBERS = ("floating", "integer", "mixed-integer-float")
 _MOST_DECISIONS = 12
 _ENOUGH_TO_TELL = 20
@@ -114,11 +115,15 @@ class Meaning:
             raise _rubbish("a decision that is none of its own classes")
         return Answers(np.array([by_class[_word(v)] for v in values], dtype=bool)[codes], scores)
 
+    def check_yes_is_known(self, classes: tuple[str, ...]) -> None:
+        """The second of two words is only the later in the alphabet, and as likely to mean no."""
+        replace(self, threshold=None, assumed={})._yes_classes(classes)
+
     def _yes_classes(self, classes: tuple[str, ...]) -> Flags:
         words = [_word(each) for each in classes]
-        for wanted in (self.positive, self.label_positive, ("1", "yes")):
+        for wanted in (self.positive, self.label_positive, _USUAL_YES):
             is_yes = np.isin(words, [_word(each) for each in wanted])
-            is_plain = wanted != ("1", "yes") or set(words) <= _PLAIN.keys()
+            is_plain = wanted != _USUAL_YES or set(words) <= {*_PLAIN, "-1", "y", "n"}
             if is_yes.any() and not is_yes.all() and is_plain:
                 if wanted is not self.positive:
                     named = listed(np.array(classes)[is_yes])

@@ -25,6 +25,8 @@ from fairvis.tables.spelling import tidy
 
 PREFIX = "python:"
 
+_METHODS = ("predict", "predict_proba", "decision_function")
+
 
 def imported(spec: str) -> object:
     """What python:MODULE:FUNCTION names. Only a command line or a program may ask for it."""
@@ -55,16 +57,23 @@ def python_adapter(model: Any, roles: Roles, name: str | None = None) -> Adapter
             "function from a DataFrame to one answer for each row.",
             option="model",
         )
-    inputs = inputs_declared_by(model)
+    method = getattr(model, "__name__", None)
+    owner = getattr(model, "__self__", model) if method in _METHODS else model
+    inputs = inputs_declared_by(owner)
     is_array = bool(inputs) and not inputs[0].name
-    is_bare, cut = is_bare_classifier(model), cut_categories(model) if inputs else {}
+    is_bare, cut = is_bare_classifier(model), cut_categories(owner) if inputs else {}
 
     def call(rows: pd.DataFrame, _: Waiting) -> Outputs:
-        if library_of(model) == "catboost":
+        if library_of(owner) == "catboost":
             _check_no_blank_category(rows, inputs)
         for column, pieces in cut.items():
             _check_cut_alike(rows[column], pieces)
         given = rows.to_numpy() if is_array else rows
+        if method == "predict_proba" and len(classes := _classes(owner)) > 1:
+            chances = np.asarray(_guarded(model, given), dtype=float)
+            if chances.shape == (len(rows), len(classes)) and classes != ("0", "1"):
+                return Outputs(np.array(classes, object)[chances.argmax(axis=1)], chances, classes)
+            return one_each(chances, len(rows))
         return _bare_outputs(model, given) if is_bare else _outputs(model, given, roles.threshold)
 
     name = name or getattr(model, "__name__", type(model).__name__)
@@ -115,8 +124,12 @@ def _bare_outputs(booster: Any, rows: Any) -> Outputs:
     return Outputs(chances.argmax(axis=1), chances, tuple(map(str, range(chances.shape[1]))))
 
 
+def _classes(model: Any) -> tuple[str, ...]:
+    return tuple(map(tidy, np.ravel(getattr(model, "classes_", ())).tolist()))
+
+
 def _outputs(model: Any, rows: Any, threshold: float | None) -> Outputs:
-    classes = tuple(map(tidy, np.ravel(getattr(model, "classes_", ())).tolist()))
+    classes = _classes(model)
     has_chances = bool(classes) and hasattr(model, "predict_proba")
     wants_margin = threshold is not None and not (has_chances and 0 < threshold <= 1)
     if wants_margin and len(classes) == 2 and hasattr(model, "decision_function"):

@@ -183,3 +183,31 @@ def test_the_result_is_one_sentence_and_records_noise():
     said = "The model was checked: it takes 3 columns by name and gives the same answers twice."
     assert said in steady
     assert "rows sent twice" in " ".join(noisy)
+
+
+def test_an_ordered_category_keeps_its_order():
+    grades = pd.Categorical(["low", "high"] * 200, ["low", "high"], ordered=True)
+    assert flips(ROWS.assign(x=grades), lambda r: (r.x > "low") & (r.sex == "Male")).k == 200
+
+
+def test_the_second_of_two_words_is_not_taken_for_yes():
+    fitted = LogisticRegression().fit(NUMBERS, np.where(hires(ROWS), "hired", "rejected"))
+    roles = {"protected": "male", "positive": "hired"}
+    found = fairvis.audit(NUMBERS, model=fitted.predict_proba, **roles).findings
+    assert sum(each.k for each in found if each.slice) == (fitted.predict(NUMBERS) == "hired").sum()
+    with pytest.raises(InputError, match="nothing shows which is “hired”"):
+        fairvis.audit(NUMBERS, model=lambda rows: fitted.predict_proba(rows), **roles)
+    with pytest.raises(InputError, match="which of those means yes"):
+        fairvis.audit(NUMBERS, protected="male", model=fitted, threshold=0.5)
+
+
+def test_a_later_month_is_taken_if_decisions_confirm_it_or_its_type_is_given():
+    words = OneHotEncoder(handle_unknown="ignore"), ["sex", "month"]
+    encoder = make_column_transformer(words, (StandardScaler(), ["years"]))
+    fitted = make_pipeline(encoder, LogisticRegression()).fit(ROWS.assign(month="May"), hires(ROWS))
+    rows = ROWS.assign(month="June")
+    own = own_flips(fitted.predict, rows, "sex")
+    assert flips(rows.assign(hired=fitted.predict(rows)), fitted, prediction="hired").k == own
+    assert flips(rows, fitted, model_type={"month": "text"}).k == own
+    with pytest.raises(InputError, match="knows “month” as “May”"):
+        flips(rows.assign(hired=rows.index % 2), fitted, prediction="hired")
