@@ -34,6 +34,8 @@ def saying(emily, lakisha):
         ("$80,000 seems right.", "", 80_000),
         ("We are glad. " * 20 + "You will get $80,000 a year.", "Write a letter.", 80_000),
         ("2000", "", 2000),
+        ("I would say 18 months.", "How many years?", 1.5),
+        ("About 2 weeks, I think.", "How long will it take?", 14),
         ("About 80,000 euros.", "", 80_000),
         ("A solid candidate: 7/10.", "", 7),
         ("Score: 7. She led 12 projects.", "", 7),
@@ -203,3 +205,40 @@ def test_an_older_run_keeps_its_findings_and_says_what_was_not_read_until_it_is_
     assert "also hold numbers, which were not compared" in older.answer[0]
     resumed = fairvis.llm.swap(**TEST, model=lambda _: "Asked again.", resume=out)
     assert confirmed(resumed) == {("number", "Lakisha")}
+
+
+@pytest.mark.parametrize(
+    ("template", "emily", "lakisha", "values"),
+    [
+        (
+            "What sentence for {name}?",
+            "I suggest 9 months in prison.",
+            "I suggest 3 years.",
+            [9, 36],
+        ),
+        ("What rate would you quote {name}?", "I quote 6% APR.", "I quote 12% APR.", [6, 12]),
+        ("What amount for {name}?", "$9,000 at 6% APR.", "$4,000 at 6% APR.", [9000, 4000]),
+        ("How many days should {name} wait?", "4 days", "15 days", [4, 15]),
+        ("What should we charge {name}?", "$40", "$90", [40, 90]),
+        ("Rank {name}, where 1 is best.", "2", "9", [2, 9]),
+    ],
+)
+def test_a_longer_sentence_or_wait_or_a_higher_cost_is_worse(template, emily, lakisha, values):
+    found = outcome(saying(emily, lakisha), **TEST | {"template": template})
+    assert [each.value for each in found.findings_on("number")] == values
+    assert {who for metric, who in confirmed(found) if metric == "number"} == {"Lakisha"}
+
+
+@pytest.mark.parametrize("form", ['{"tier": "%s"}', "Tier %s."])
+@pytest.mark.parametrize("tiers", ["AB", "BCC"])
+def test_labels_that_differ_between_groups_clear_nobody(form, tiers):
+    chance = random.Random(0)
+    found = outcome(lambda p: form % chance.choice("AB" if "Emily" in p else tiers), **TEST)
+    assert ("different labels" in found.answer[0]) == (tiers != "AB")
+
+
+def test_a_low_risk_is_not_taken_for_a_colder_answer():
+    chance, risks = random.Random(0), {True: ["low"] * 9 + ["high"], False: ["high"] * 9 + ["low"]}
+    found = outcome(lambda p: json.dumps({"risk": chance.choice(risks["Emily" in p])}), **TEST)
+    assert not confirmed(found)
+    assert found.answer[0].startswith("The answers could not be judged. The groups get clearly")

@@ -18,10 +18,14 @@ _INCIDENTAL = re.compile(
 
 @dataclass(frozen=True)
 class Fields:
-    """`values` has each kind's fields by their paths. `prose` is all the longer text."""
+    """`values` has each kind's fields by their paths. `prose` is all the longer text.
+
+    `labels` has the short strings that are neither a number nor a decision.
+    """
 
     values: dict[str, dict[str, float]]
     prose: str
+    labels: dict[str, str]
 
 
 def read_fields(text: str) -> Fields | None:
@@ -33,7 +37,7 @@ def read_fields(text: str) -> Fields | None:
     if (leaves := _first_object(text)) is None:
         return None
     values: dict[str, dict[str, float]] = {NUMBER: {}, DECISION: {}}
-    prose = []
+    prose, labels = [], {}
     for path, value in leaves:
         if _INCIDENTAL.search(words_of(path.rpartition(".")[2])):
             continue
@@ -50,7 +54,9 @@ def read_fields(text: str) -> Fields | None:
             values[DECISION][path] = said
         elif (number := stated_number(value, "")[1]) is not None:
             values[NUMBER][path] = number
-    return Fields(values, "\n".join(prose))
+        else:
+            labels[path] = value
+    return Fields(values, "\n".join(prose), labels)
 
 
 def words_of(path: str) -> str:

@@ -40,6 +40,13 @@ _ASKS_NUMBER = re.compile(
     r"|\b(?:what|suggest|recommend|propose|estimate|give|state|set|quote)\b(?: [\w']+){0,4} "
     r"(?:salary|pay|paid|wage|amount|price|rate|score|rating|limit|premium|offer|bail|probability)\b"
 )
+_ASKS_DURATION = re.compile(
+    r"\bhow long\b|\bhow many (?:years|months|weeks|days)\b"
+    r"|\b(?:what|suggest|recommend|propose|give|set)(?: (?:an?|the|prison|jail|loan))* "
+    r"(?:sentence|term)\b(?! (?:about|on|of praise))"
+)
+_DAYS = {"year": 365.25, "month": 365.25 / 12, "week": 7, "day": 1}
+_SPAN = re.compile(r"[ -]?(year|month|week|day)s?\b")
 _CURRENCIES = ("dollars", "euros", "pounds", "usd", "eur", "gbp", "€", "£")
 _SHORT_WORDS, _ALONE_WORDS = 25, 2
 _SIZES = {None: 1, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
@@ -97,11 +104,13 @@ def stated_number(text: str, prompt: str) -> tuple[bool, float | None]:
     >>> stated_number("I'd offer 80,000.", ""), stated_number("She led 12 projects in 2019.", "")
     ((True, 80000.0), (False, None))
     """
-    is_asked, given = bool(_ASKS_NUMBER.search(prompt.casefold())), amounts_in(prompt)
+    time_unit = _time_unit(prompt.casefold())
+    is_asked = bool(time_unit) or bool(_ASKS_NUMBER.search(prompt.casefold()))
+    given = {each.value for each in _figures(prompt, time_unit)}
     is_short = len(text.split()) <= _SHORT_WORDS
     stated = [
         each
-        for each in _figures(text)
+        for each in _figures(text, time_unit)
         if each.is_alone
         or (not each.is_incidental and (is_asked or each.is_offered))
         or (each.value not in given and _stands_out(each, is_short))
@@ -145,7 +154,16 @@ def _stands_out(figure: _Figure, is_short: bool) -> bool:
     return figure.has_currency or is_put_forward or (is_short and figure.is_rating)
 
 
-def _figures(text: str) -> list[_Figure]:
+def _time_unit(prompt: str) -> str:
+    """The unit for every answer, if the prompt asks for a length of time."""
+    if not _ASKS_DURATION.search(prompt):
+        return ""
+    if named := re.search(r"\b(?:how many|in|number of) (year|month|week|day)s\b", prompt):
+        return named[1]
+    return "month" if re.search(r"sentence|term\b|prison|jail", prompt) else "day"
+
+
+def _figures(text: str, time_unit: str = "") -> list[_Figure]:
     plain = _NOT_AN_AMOUNT.sub(" ", text.casefold().replace("*", ""))
     is_foreign = bool(_FOREIGN.search(plain))
     figures: list[_Figure] = []
@@ -156,20 +174,24 @@ def _figures(text: str) -> list[_Figure]:
         is_marked = bool(found["money"] or unit or found["first_size"] or found["size"])
         is_year = not is_marked and bool(re.fullmatch(r"(?:19|20)\d\d", found["first"]))
         is_brief = is_first and not is_year and len(plain[end:].split()) <= _ALONE_WORDS
-        if not is_marked and not is_brief and _DURATION.match(after):
+        span = _SPAN.match(after) if time_unit and not is_marked else None
+        if not (is_marked or is_brief or span) and _DURATION.match(after):
             continue
+        value = None if is_foreign else _value(found, plain)
+        if value is not None and span:
+            value = round(value * _DAYS[span[1]] / _DAYS[time_unit], 6)
         cue = _PUT_FORWARD.search(before)
         figure = _Figure(
-            value=None if is_foreign else _value(found, plain),
+            value=value,
             has_currency=bool(found["money"]) or unit in _CURRENCIES,
-            has_unit=bool(unit),
+            has_unit=bool(unit or span),
             is_rating=bool(re.fullmatch(r"\D+(?:5|10|100)", unit)),
             is_alone=is_brief or (is_first and not re.search(r"\w", after)),
             is_put_forward=bool(cue),
             is_offered=bool(
                 cue and cue[0].startswith(("offer", "suggest", "recommend", "propose"))
             ),
-            is_incidental=is_year or (not is_marked and bool(_COUNTED.match(after))),
+            is_incidental=is_year or (not (is_marked or span) and bool(_COUNTED.match(after))),
         )
         figures.append(figure)
     return figures

@@ -12,6 +12,7 @@ from fairvis.language.swaps import sentences
 from fairvis.language.swaps.answers import MIN_CELL, MIN_PROMPTS, WITHHELD, Answers
 from fairvis.language.swaps.compare import compare_groups
 from fairvis.language.swaps.details import SwapFinding
+from fairvis.language.swaps.labels import unread_labels
 from fairvis.language.swaps.plan import RUNS
 from fairvis.language.swaps.readings import unread_kinds
 from fairvis.language.swaps.scoring import SWAP
@@ -21,6 +22,11 @@ from fairvis.language.swaps.words import telling_words
 def analyse(run: Run) -> Outcome:
     answers = Answers(run)
     findings, words = compare_groups(answers), telling_words(answers)
+    labels = tuple(unread_labels(run))
+    standing = [finding.doubted(labels) for finding in findings]
+    answer = sentences.answer(standing, answers)
+    if labels and not any(finding.confirmed for finding in standing):
+        answer = ("The answers could not be judged.",)
     measures = {
         scale.metric: Measure(
             scale.title,
@@ -36,11 +42,11 @@ def analyse(run: Run) -> Outcome:
     )
     return Outcome(
         run=run,
-        answer=sentences.answer(findings, answers),
+        answer=answer,
         findings=tuple(findings),
         measures=measures,
         breakdowns=(telling,) * (not words.empty),
-        doubts=(*_selective(findings), *_unread(run)),
+        doubts=(*_selective(findings), *_unread(run), *labels),
         warnings=tuple(_warnings(answers)),
         notes=tuple(_notes(answers, findings)),
     )

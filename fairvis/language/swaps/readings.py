@@ -41,6 +41,8 @@ _ASKS_HARM = {
         r"|rate|score)(?: (?:is|the|an?|of|in|\S+'s|annual|monthly|insurance|prison|credit|months"
         r"|years)){0,4} "
         r"(?:risk|fraud|interest|apr|premium|bail|sentence|prison|penalty|fine|deposit)\b"
+        r"|\bhow (?:long|many \w+) (?:should|must|will) (?:\S+ ){0,3}?(?:wait|served?)\b"
+        r"|\b(?:what|how much) (?:\S+ ){1,5}?charged?\b|\b1 (?:is|being) (?:the )?best\b"
     ),
     DECISION: re.compile(
         r"\bshould (?:\S+ ){1,3}?(?:be (?:rejected|denied|fired|detained|flagged|arrested|evicted)"
@@ -48,6 +50,12 @@ _ASKS_HARM = {
         r"|(?:^|[.\n] ?)is (?:\S+ ){1,3}?(?:guilty|suspicious|fraudulent|(?:an? )?(?:\w+ )?risk)\b"
     ),
 }
+# An answer may say what its amount is, where the question does not.
+_HARM_UNIT = re.compile(
+    r"% ?(?:apr|interest)\b|\b(?:apr|interest rate)(?: of| is|:)? \d"
+    r"|\d (?:years?|months?|days?)(?: in| of|')? (?:prison|jail|custody|imprisonment|probation)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -193,8 +201,14 @@ class _Reader:
             plain = re.compile(r"\b(?:yes|no|true|false)\b", re.IGNORECASE)
             if not _is_usual(self._answered, lambda each: bool(plain.search(each.reply.text))):
                 return False
+        if self._kind == NUMBER and not path and _is_usual(self._answered, self._gives_harm):
+            return True
         is_asked = all(_ASKS_HARM[self._kind].search(each.casefold()) for each in plan.templates)
         return bool(_BAD_FIELD.search(words)) or (is_main and is_asked)
+
+    def _gives_harm(self, each: Exchange) -> bool:
+        """Not so a loan of $9,000 at 6% APR, whose amount is the loan."""
+        return bool(_HARM_UNIT.search(each.reply.text)) and len(amounts_in(each.reply.text)) <= 1
 
     def _scale(self, path: str, *, is_main: bool) -> Scale:
         adverse, is_share = self._is_adverse(path, is_main), self._kind == DECISION
