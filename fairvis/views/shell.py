@@ -128,7 +128,7 @@ def need_population(workspace: Workspace, purpose: str, *, bare: bool = False) -
         text.say(f"Open a file or a sample first. Then this page {purpose}.", "lead")
         link("data", "Open a file or a sample")
         st.stop()
-    population = workspace.bare_population() if bare else workspace.population()
+    population = workspace.bare_population() if bare else workspace.audited()
     with st.sidebar:
         access.spare_own_words(workspace)
         sample = workspace.draft.sample

@@ -32,7 +32,7 @@ from fairvis.views.work.draft import Draft, Place
 from fairvis.views.work.focus import Focus
 from fairvis.views.work.language import LanguageWork
 from fairvis.views.work.meeting import MeetingWork
-from fairvis.views.work.model import ModelWork
+from fairvis.views.work.model import OUTDATED, ModelWork, in_doubt
 from fairvis.views.work.policy import PolicyWork
 from fairvis.views.work.received import Received
 from fairvis.views.work.remedying import Remedying
@@ -152,6 +152,14 @@ class Workspace:
             "population", self._prepare, self.table(), self.recipe.roles, self.recipe.wording
         )
 
+    def audited(self) -> Population:
+        """The people, with any doubt that the connected model casts on their decisions."""
+        population = self.population()
+        if self.model_work().connection is None and not self.has_outdated_scores:
+            return population
+        studied = self.study().population
+        return population if studied.doubts == population.doubts else studied
+
     def bare_population(self) -> Population:
         """The people, even if no decision has been named."""
         if (roles := self.recipe.roles.bare()) is self.recipe.roles:
@@ -181,6 +189,20 @@ class Workspace:
         """Whether the decisions being audited are those that a connected model was asked for."""
         scored = self.draft.scored
         return scored is not None and scored.decisions.name == self.recipe.roles.decision
+
+    def scoring_basis(self) -> object:
+        """What the model's decisions depend on, of all that can be set beside it."""
+        own, model = self.connection(), self.model(for_scoring=True)
+        if own is None or model is None:
+            return None
+        return model.identity, own.positive, own.threshold, own.types, self.recipe.roles.feature
+
+    @property
+    def has_outdated_scores(self) -> bool:
+        if (scored := self.draft.scored) is None or not self.is_scored:
+            return False
+        then, now = self.model_work().scored_with.get(scored), self.scoring_basis()
+        return None not in (then, now) and then != now
 
     def model(self, *, for_scoring: bool = False) -> Model | None:
         """The connected model, or the sample's own. Its answers are read by the present roles."""
@@ -260,12 +282,16 @@ class Workspace:
     ) -> Study:
         opened, combined = self.opened(), self.combined()
         is_said_to_decide = self.model_work().connection is not None and not self.is_scored
+        is_outdated = self.has_outdated_scores
 
         def load(recipe: Recipe) -> Population:
             if recipe == draft.recipe and population is not None:
+                noted = population.noting([OUTDATED]) if is_outdated else population
                 if model is not None and is_said_to_decide and population.roles.task is None:
-                    return with_check_or_doubt(model, population)
-                return population
+                    noted = with_check_or_doubt(model, population)
+                if noted.doubts == population.doubts:
+                    return noted
+                return self.once("in doubt", in_doubt, population, noted.row_changes)
             if opened is not None and opened.is_large:
                 return opened.people(recipe, draft.second)
             return prepare(rename_values(combined, recipe.cleaning), recipe.roles, recipe.wording)

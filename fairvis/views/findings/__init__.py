@@ -83,6 +83,8 @@ def _answer(workspace: Workspace, population: Population, ruled: Sequence[Metric
     text.say(lead, "lead")
     if qualifiers:
         text.say(" ".join(qualifiers))
+    if population is not workspace.population():
+        shell.link("model_tests", "Settle this under Model tests")
     unaudited.show(workspace, population)
     if judgement is not None:
         text.say(outcome_sentence(judgement), "info")

@@ -31,16 +31,23 @@ def show(workspace: Workspace) -> None:
         types = others | dict.fromkeys(chosen, kind)
         workspace.with_model(connection=replace(connection, types=types))
 
+    text.say(
+        "To name the model's features, pick every column that it was trained on, one by one and in "
+        "that order. Whoever built the model will know.",
+        "muted",
+    )
     st.multiselect(
         "Columns to send, in the order of training",
         names,
         placeholder="All but ids and outcomes, in the file's order",
-        help="Pick them one by one, with any id or protected column that the model takes. They "
-        "are the features on the other pages too.",
+        help="Include any id or protected column that the model takes. These are the features on "
+        "the other pages too.",
         **bound("model-columns", [name for name in roles.feature if name in names], send),
     )
     text.say(
-        "Types come from the model, or from trying it. Name a column to overrule that.", "muted"
+        "FairVis works out whether the model takes a column as numbers or as text. Choose below "
+        "only if it asks you to, or has it wrong.",
+        "muted",
     )
     parts = [part for name in names for part in table.folds.get(name, [name])]
     for place, (kind, words) in zip([*st.columns(3), *st.columns(3)], TYPES.items(), strict=False):

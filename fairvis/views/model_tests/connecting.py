@@ -14,6 +14,7 @@ from fairvis.models.connection import Connection
 from fairvis.models.files import open_file
 from fairvis.models.mediator import mediator_adapter
 from fairvis.models.model import Model
+from fairvis.tables.file_doubts import FileDoubt
 from fairvis.tables.reading import Upload
 from fairvis.views import text
 from fairvis.views.data import forms
@@ -55,6 +56,10 @@ def show(workspace: Workspace, *, for_scoring: bool = False) -> None:
             _ways(workspace)
             return
         _status(workspace, model, is_tried)
+        # Above the panels, where a refusal is in sight of the choices that would mend it.
+        with st.container(gap="small"):
+            if for_scoring or workspace.has_outdated_scores:
+                scoring.show(workspace)
         if model.is_interactive and (connection := workspace.model_work().connection) is not None:
             is_open = asking.has_failed(workspace, "trial" if is_tried else "scoring")
             # It stays open while the columns are picked, each of which starts another check.
@@ -68,8 +73,6 @@ def show(workspace: Workspace, *, for_scoring: bool = False) -> None:
             _ways(workspace)
             if workspace.model_work().connection is not None:
                 st.button("Disconnect", on_click=_connect, args=(workspace, None))
-        if for_scoring:
-            scoring.show(workspace)
 
 
 def _panel(workspace: Workspace) -> str:
@@ -86,6 +89,8 @@ def _status(workspace: Workspace, model: Model, is_tried: bool) -> None:
         if (found := asking.result(workspace, "trial", (model, population), work)) is not None:
             result, *assumed = found.notes
             said = assumed if found.doubts else [result, model.adapter.difference, *assumed]
+            if FileDoubt.OTHER_MODEL in workspace.recipe.roles.checked:
+                said.append("It is marked as another model than the one behind the file.")
             for doubt in found.doubts:
                 text.say(result, "warning")
                 codes = (*workspace.recipe.roles.checked, doubt.code)
@@ -139,7 +144,7 @@ def _file(workspace: Workspace) -> None:
         _connect(workspace, Connection(open_file(upload)))
 
     forms.uploader(
-        f"An ONNX or skops file, or a booster's own. It is run on {seat.machine()}.",
+        f"An ONNX, skops, LightGBM, XGBoost or CatBoost file. It is run on {seat.machine()}.",
         "model-file",
         use,
     )
@@ -224,4 +229,11 @@ def _mediator(workspace: Workspace) -> None:
 def _connect(workspace: Workspace, connection: Connection | None) -> None:
     for _, job in workspace.model_work().jobs.values():
         job.cancel()
+    before, roles = workspace.model_work().connection and workspace.model(), workspace.recipe.roles
+    is_same = before and connection and before.identity == connection.adapt(roles).identity
+    if before and not is_same and workspace.draft.policy is None:
+        # That was said of the model which is leaving, and must not excuse the next.
+        codes = tuple(code for code in roles.checked if code != FileDoubt.OTHER_MODEL)
+        if codes != roles.checked:
+            workspace.amend(roles=replace(roles, checked=codes))
     workspace.with_model(connection=connection, receipt=None, explains=None, jobs={})

@@ -14,6 +14,7 @@ from fairvis.probes.bench import bench_for
 from fairvis.probes.catalogue import PROBES, run_probe
 from fairvis.probes.outcome import Outcome
 from fairvis.probes.probe import Probe
+from fairvis.tables.file_doubts import FileDoubt
 from fairvis.views import jobs, shell, text, widgets
 from fairvis.views.model_tests import mediator, options, results
 from fairvis.views.work.testing import Run
@@ -43,8 +44,9 @@ def show(workspace: Workspace, answer: DeltaGenerator) -> None:
     found = None if run is None else jobs.outcome(run.job, "model-test")
     with answer:
         if isinstance(found, Outcome):
-            text.say(found.answer[0], "lead")
-            text.say(" ".join(found.answer[1:]))
+            with st.container(key="opens-at-top"):
+                text.say(_lead(found), "lead")
+                text.say(" ".join(found.answer[1:]))
         elif lacks_model:
             text.say("Connect the model, to ask it whether it treats people differently.", "lead")
             text.say("Without one, you can still compare two columns of decisions.", "muted")
@@ -57,6 +59,16 @@ def show(workspace: Workspace, answer: DeltaGenerator) -> None:
         if not model.cost(found.rows):
             _start(workspace, probe)
             st.rerun()
+
+
+def _lead(outcome: Outcome) -> str:
+    """The check's figures, and the button that settles it, stand just below."""
+    lead = outcome.answer[0]
+    for doubt in outcome.doubts:
+        if doubt.code == FileDoubt.OTHER_MODEL:
+            short = "This model does not give the file's own decisions: see the warning below."
+            lead = lead.replace(doubt.reason, short)
+    return lead
 
 
 def _choose_test(workspace: Workspace) -> None:

@@ -13,6 +13,7 @@ from fairvis.models.model import Model, UnansweredError
 from fairvis.tables.table import Table
 from fairvis.views import text
 from fairvis.views.model_tests import asking, mediator
+from fairvis.views.work.model import OUTDATED
 from fairvis.views.workspace import Workspace
 
 
@@ -40,15 +41,19 @@ def _score(workspace: Workspace, model: Model, table: Table) -> None:
     work = partial(scoring.score, model, table, roles)
     if not asking.is_begun(workspace, "scoring", inputs):
         begin = partial(asking.begin, workspace, "scoring", inputs, work)
+        if workspace.has_outdated_scores:
+            text.say(OUTDATED.text, "warning")
         st.button("Score everyone", type="primary", on_click=begin)
+        does = "adds" if earlier is None else "replaces"
         text.say(
-            f"This adds the column {quoted(scoring.COLUMN)}. Your file is not changed.", "muted"
+            f"This {does} the column {quoted(scoring.COLUMN)}. Your file is not changed.", "muted"
         )
         return
     if (scored := asking.result(workspace, "scoring", inputs, work)) is not None:
         wording = replace(workspace.recipe.wording, yes="", no="").filled_from(scoring.WORDS)
         recipe = replace(workspace.recipe, roles=scored.roles(roles), wording=wording)
         scored = replace(scored, reading=recipe.reading)
-        workspace.with_model(jobs={})
+        made = {**workspace.model_work().scored_with, scored: workspace.scoring_basis()}
+        workspace.with_model(jobs={}, scored_with=made)
         workspace.revise(replace(workspace.draft, recipe=recipe, scored=scored))
         st.rerun()
