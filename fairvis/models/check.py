@@ -514,7 +514,8 @@ class _Check:
             order = ", and that its columns are in the right order" if is_by_place else ""
             change = Change(
                 f"The model {agreement}, so nothing can pass. Check that this is the model, and "
-                f"the cut-off, that made those decisions{order}."
+                f"the cut-off, that made those decisions{order}. The same model would agree for "
+                f"at least {percent(1 - MOST_DISAGREEMENT)} of people."
             )
             withholds = Withholds.BOTH if is_by_place else Withholds.PASS
             return doubting(change, FileDoubt.OTHER_MODEL, withholds)

@@ -137,11 +137,13 @@ def qualifiers(judged: Sequence[Finding[Any]], cleared: float | None) -> Iterato
     yield from (doubt.reason for doubt in barring[:_MOST_REASONS])
     if not failed and (widest := _widest_within(judged)):
         yield _sure_gap(widest)
-    if cleared == 0:
-        yield "No group could be cleared."
-    elif cleared is not None and cleared < 1:
+    if cleared is None or cleared >= 1:
+        return
+    if cleared > 0 and any(finding.verdict is Verdict.PASS for finding in judged):
         share = percent(cleared)
         yield f"The groups that were cleared, with the reference, hold {share} of the people."
+    else:
+        yield "No group could be cleared."
 
 
 def told_in(answer: str, population: Population) -> set[str]:

@@ -202,7 +202,10 @@ class Population:
     def with_changes(self, changes: Iterable[Change]) -> "Population":
         """The same people, with these in place of `row_changes`."""
         noted = replace(self, row_changes=tuple(changes))
-        noted._derived.update(self._derived)
+        # Verdicts are among what is derived, and a doubt changes them.
+        before, after = ([c.doubt for c in each.row_changes if c.doubt] for each in (self, noted))
+        if before == after:
+            noted._derived.update(self._derived)
         return noted
 
     def by_person(self, column: str, ids: Ints) -> "Population":

@@ -21,8 +21,7 @@ def test_a_group_whose_decisions_are_mostly_blank_gets_no_pass(tmp_path, selecte
     assert not [each for each in result.findings if each.verdict == "pass"]
     for said in (result.gate["summary"], headline(audit(path, engine=engine))):
         assert "blank for 60% of “women” (600 of 1,000)" in said
-    # Men are half of the people, and have no pass if they are compared with the women.
-    assert ("hold 50% of the people" if selected == 120 else "No group could be cleared") in said
+    assert "No group could be cleared" in said
     assert "Take care" not in str(audit(path, engine=engine))
 
 

@@ -53,7 +53,7 @@ class ModelWork:
 
 
 def in_doubt(population: Population, changes: tuple[Change, ...]) -> Population:
-    """The people with these changes, and none of the verdicts that were reached without them."""
+    """The people with these changes, in the dashboard's words."""
 
     def worded(change: Change) -> Change:
         if change.doubt is None or change.doubt.code != FileDoubt.OTHER_MODEL:
@@ -61,4 +61,4 @@ def in_doubt(population: Population, changes: tuple[Change, ...]) -> Population:
         # A button settles it here, so its code means nothing to the reader.
         return replace(change, doubt=replace(change.doubt, reason=change.text))
 
-    return replace(population, row_changes=tuple(map(worded, changes)))
+    return population.with_changes(map(worded, changes))
