@@ -98,6 +98,7 @@ def test_the_focus_stays_when_new_subgroups_arrive(page, server, view, control):
     expect(page.locator(control).first).to_be_focused()
 
 
+@pytest.mark.slow
 def test_names_stay_text_and_an_undefined_rate_is_not_drawn(page, server, tmp_path):
     rows = [(AWKWARD, "yes", "no")] * 5 + [(AWKWARD, "no", "no")] * 35
     rows += [("White", hired, good) for hired in ("yes", "no") for good in ("yes", "no")] * 40

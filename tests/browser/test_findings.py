@@ -26,6 +26,7 @@ def row(page, name):
     return page.locator(".st-key-groups tr", has=page.get_by_text(name, exact=True))
 
 
+@pytest.mark.slow
 def test_the_limit_and_the_reference_change_the_verdict_and_outlast_a_refresh(page, server):
     open_sample(page, server, "berkeley")
     # 557 of 1,835 against 1,198 of 2,691 is a ratio of 0.68, from 0.63 to 0.74.

@@ -55,6 +55,7 @@ def test_compas_goes_from_upload_to_an_explanation(page, server, shared_file):
     )
 
 
+@pytest.mark.slow
 def test_a_column_and_a_group_named_in_markup_appear_as_typed_all_the_way(page, server, tmp_path):
     rows = [(AWKWARD, shift, "yes" if i < 10 else "no") for shift in "AB" for i in range(100)]
     rows += [("Plain", shift, "yes" if i < 60 else "no") for shift in "AB" for i in range(100)]

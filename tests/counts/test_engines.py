@@ -200,6 +200,7 @@ MEANINGS = {
 
 
 @on_each_engine
+@pytest.mark.slow
 def test_every_role_means_what_it_does_in_memory(put, place, subtests):
     there = put(place, applicants())
     for meaning, own in MEANINGS.items():

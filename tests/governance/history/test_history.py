@@ -193,7 +193,9 @@ def test_no_failure_shows_the_password(address):
     with pytest.raises(InputError) as caught:
         open_history(address.format(servers.free_port())).save(RUN)
     assert "hush" not in str(caught.value)
-    assert (caught.value.option, caught.value.__cause__) == ("history", None)
+    assert caught.value.__cause__ is None
+    # Without the driver, the message ends in the command that installs it, and names no flag.
+    assert caught.value.option == "history" or "“postgres” extra" in str(caught.value)
 
 
 def test_threads_racing_to_make_the_schema_all_save(where):
