@@ -159,7 +159,9 @@ def _as_decision(column: Glance, field: UseCase, *, is_first: bool) -> float:
     elif words & v.DECISION_WORDS and not column.is_scale:
         weight = 5 + bool(sides) + is_two_sided + 0.5 * column.is_yes_no
     elif words & v.DECISION_WORDS:
-        weight = 4.5 if column.distinct <= FEW else 0
+        # Bare codes tell nothing, so the name must tell it all.
+        is_bare = words <= v.DECISION_WORDS | v.CASE_WORDS | {"code", "cd", "taken"}
+        weight = 0 if column.distinct > FEW else 4.5 if is_bare else 3
     elif sides and _act(said, field):
         # The status of a pupil or of a policy may be "Suspended", and no decision of this system.
         is_named = words & v.ACTS or (words & v.WEAK_DECISION_WORDS and is_of_the_case)

@@ -24,14 +24,14 @@ _NAMES = {
     "age": "ages?|alter(sgruppe)?|âge|edad|idade|leeftijd|età|years old|how old",
     "birth": "dob|d o b|yob|birth ?(date|day|year|yr|dt)|(date|year) of birth|year born|born"
     "|geburts(datum|jahr)|date de naissance|fecha de nacimiento",
-    "disability": "disabilit(y|ies)|disab|handicap|(schwer)?behinderung|discapacidad",
+    "disability": "disabilit(y|ies)|disab|disabling condition|handicap|(schwer)?behinderung|discapacidad",
     "veteran status": "(veterans?|vet|military) ?stat(us)?",
     "religion": "religio(n|us)( or belief| belief| affiliation)?|faith|creed|konfession|religión",
     "nationality": "nationality|national origin|(native|birth|origin) country|birth ?place"
     "|(country|place) of (birth|origin)|nationalit(é|ät)|nacionalidad|staatsangehörigkeit",
     "citizenship": "(country of )?citizenship|(immigration|migration) (status|background)",
     "pregnancy": "pregnancy( (and |or )?maternity)?",
-    "marital status": "marital|marriage|civil (status|partnership)|familienstand|estado civil"
+    "marital status": "marital|mrtl|marriage|civil (status|partnership)|familienstand|estado civil"
     "|[ée]tat civil",
     "family status": "(familial|family|parental|carer|caregiver) status",
     "language": "(native |first )?lang(uage)?( spoken)?|mother tongue",
@@ -129,7 +129,7 @@ _PLAIN = word_set(
     "suspect subject arrestee driver driv insured policyholder holder claimant beneficiary "
     "recipient tenant resident participant speaker victim vict head household hoh "
     "youth juvenile child detainee prisoner mbr pat clmt def dem prim prot issue defined "
-    "learning physical "
+    "learning physical owned cohort prioritised borr "
     "is has have with was a an of or and the s us u in if any ever "
     "status group grp groups category cat band bands bracket range bin bucket code cd coded desc "
     "description label name text type flag flg ind indicator dummy binary yn y n value "

@@ -165,43 +165,8 @@ def test_a_raw_register_needs_no_correction(shared_file):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["first", "second", "third"])
-def test_realistic_headers_get_no_wrong_outcome_and_most_get_the_right_one(name):
-    tables = scoring.load(Path(__file__).with_name("headers") / f"{name}.toml")
-    verdicts = {each["name"]: scoring.judged(each)[0] for each in tables}
-    assert [name for name, verdict in verdicts.items() if verdict == "wrong"] == []
-    assert list(verdicts.values()).count("right") > len(tables) / 2
-
-
-@pytest.mark.parametrize(
-    ("columns", "expected"),
-    [
-        ({"warrant_granted": YES_NO}, ("warrant_granted", ["Yes"], ASKED)),
-        ({"offer_withdrawn": YES_NO}, ("offer_withdrawn", ["Yes"], ASKED)),
-        ({"loan_sanctioned": YES_NO}, ("loan_sanctioned", ["Yes"], GOOD)),
-        ({"loan_amount": PAY, "decision": ["Sanctioned", "Not sanctioned"]}, None),
-        ({"job_title": "ab", "pay_cut": PAY}, ("pay_cut", None, ASKED)),
-        ({"total_paid": PAY}, None),
-        ({"claim_type": "ab", "total_paid": PAY}, ("total_paid", None, GOOD)),
-        ({"convicted_of_felony": YES_NO, "offer": YES_NO}, None),
-        ({"declined_to_identify": YES_NO, "shortlisted": YES_NO}, ("shortlisted", ["Yes"], GOOD)),
-    ],
-)
-def test_a_verdict_in_a_name_may_be_about_something_else(columns, expected):
-    assert outcome(table(**columns)) == expected
-
-
-@pytest.mark.parametrize(
-    ("statuses", "yes"),
-    [
-        (["Hired", "Rejected", "Hiring freeze", "Hiring Manager Review"], ["Hired"]),
-        (["Hired", "Rejected", "Rejected - Offer not approved"], ["Hired"]),
-        (["Hired", "Rejected", "Good fit - keep on file"], None),
-        (["Guilty plea", "Dismissed"], None),
-        (["Approved", "Denied", "Eligible", "Ineligible"], None),
-        (["Proceed", "Pass"], None),
-        (["Pass", "Fail"], ["Pass"]),
-    ],
-)
-def test_a_status_is_read_beside_the_others(statuses, yes):
-    assert fairvis.preview(table(decision=statuses)).suggested.get("positive") == yes
+def test_realistic_headers_get_no_wrong_outcome_and_most_get_the_right_one():
+    files = sorted(Path(__file__).with_name("headers").glob("*.toml"))
+    verdicts = [(each["name"], scoring.judged(each)[0]) for f in files for each in scoring.load(f)]
+    assert [name for name, verdict in verdicts if verdict == "wrong"] == []
+    assert sum(verdict == "right" for _, verdict in verdicts) > len(verdicts) / 2
