@@ -32,8 +32,8 @@ _IN_PROGRESS = re.compile(
     r"new( (applicant|application))?|applied|active|open|submitted|review|screening|interviewing"
     r"|(application )?(received|submitted)|(\w+ )?(screen|interview|assessment)( sent)?"
     r"|(\w+ )+(review|scheduled)|(background|reference) check"
-    r"|deferred|postponed|adjourned|pended|tabled|voided|expired|refer|referred( to (uw|underwrit\w+))?"
-    r"|waiting (on|for) .*"
+    r"|deferred|postponed|adjourned|pended|tabled|voided|expired|refer"
+    r"|referred( to (uw|underwrit\w+))?|waiting (on|for) .*"
 )
 # A letter such as x or t may be a code of its own, so it is not among these.
 _SPELLINGS = (AFFIRMATIVE - {"x", "t", "si"}, NEGATIVE - {"f"})

@@ -24,7 +24,8 @@ _NAMES = {
     "age": "ages?|alter(sgruppe)?|âge|edad|idade|leeftijd|età|years old|how old",
     "birth": "dob|d o b|yob|birth ?(date|day|year|yr|dt)|(date|year) of birth|year born|born"
     "|geburts(datum|jahr)|date de naissance|fecha de nacimiento",
-    "disability": "disabilit(y|ies)|disab|disabling condition|handicap|(schwer)?behinderung|discapacidad",
+    "disability": "disabilit(y|ies)|disab|disabling condition|handicap"
+    "|(schwer)?behinderung|discapacidad",
     "veteran status": "(veterans?|vet|military) ?stat(us)?",
     "religion": "religio(n|us)( or belief| belief| affiliation)?|faith|creed|konfession|religión",
     "nationality": "nationality|national origin|(native|birth|origin) country|birth ?place"
