@@ -45,11 +45,11 @@ def read(file: Upload, options: ReadOptions) -> Table:
     for starts, what in _NOT_TABLES.items():
         if file.content.startswith(starts):
             raise InputError(f"The file is {what}. Export the table itself as CSV or Excel.")
+    for each in _FORMATS:
+        if each.recognises(file.content):
+            return each.read(file, options)
     if _ARFF.match(file.content):
         raise InputError(
             "The file is in Weka's ARFF format, which FairVis does not read. Save it as CSV."
         )
-    for each in _FORMATS:
-        if each.recognises(file.content):
-            return each.read(file, options)
     return delimited.read(file, options)
