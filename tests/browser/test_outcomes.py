@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, control, drop, go_to, press, show_findings
+from tests.browser.steps import choose, control, drop, go_to, press, say_it_is_good, show_findings
 from tests.making import applications
 from tests.outcomes import pay, plans, salaries
 
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 def test_the_students_grades_are_as_published(page, server, shared_file, name, figures):
     page.goto(server)
     drop(page, shared_file(name))
-    choose(page, "decision", "G3")
+    say_it_is_good(page)
     expect(page.locator(".st-key-question-2")).to_contain_text("The average “G3” is")
     show_findings(page)
     for figure in figures:
@@ -81,6 +81,7 @@ def test_tiers_are_suggested_and_judged(page, server, tmp_path):
     choose(page, "decision", "plan")
     choose(page, "label", "need")
     expect(control(page, "tiers")).to_contain_text("BronzeSilverGold")
+    say_it_is_good(page)
     show_findings(page)
     expect(page.get_by_text("treated worse than the limits allow: “Female”")).to_be_visible()
     choose(page, "findings-metric", "Rate of “Silver”")
