@@ -188,7 +188,7 @@ def test_a_listed_model_is_called_with_the_operators_token_and_no_pickle_opens(t
     people = staff(200)
     with at_work(team, OFFICER, people.assign(hired=hires(people)).to_csv().encode()) as tab:
         tab.go_to("model_tests")
-        tab.upload("An ONNX or skops file", "model.onnx", pickle.dumps({}))
+        tab.upload("An ONNX, skops", "model.onnx", pickle.dumps({}))
         assert "was not opened" in tab.words
         tab.choose("How is the model reached?", "An endpoint", "radio")
         assert "Address" not in [box.label for box in tab.all("text_input")]
