@@ -1,8 +1,10 @@
 """Numbers and lists, written for people."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from math import floor, log10
 from typing import Final
@@ -11,6 +13,20 @@ _NO_BREAK = "\u00a0"
 _OVERRIDES = re.compile("[\u202d\u202e]")
 _DIRECTIONS = re.compile("[\u061c\u200f\u202a-\u202c\u2066-\u206f]")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_DOTS = re.compile(r"(?<=[^\W_])\.+(?=[^\W\d_]{2})")
+_HUMPS = re.compile(
+    r"(?<=[A-Za-z][a-z])(?<!Mc)(?=[A-Z][A-Za-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
+    r"|(?<=[a-z]{2}\d)(?=[A-Z][a-z])"
+)
+# In a name that is all capitals, short words are taken for acronyms and longer ones for words.
+_SHORT_WORDS = re.compile(
+    "AGE|SEX|JOB|PAY|DAY|NEW|OLD|TOP|LOW|MAX|MIN|NET|TAX|FEE|OWN|CAR|END|USE|BAD|CUT|OFF|ONE|TWO"
+    "|CAT|NUM|YRS|AMT|HAS|WAS|NOT|AND|THE|FOR|PER|OF|TO|IN|IS|AT|BY|ON|OR|NO"
+)
+_ACRONYMS = re.compile(
+    "FICO|HMDA|LSAT|UGPA|GMAT|MCAT|AFQT|ASVAB|COMPAS|NAICS|FIPS|PUMA|EEOC|FLSA|FMLA|BISG|CBSA"
+    "|ISCO|ISCED|STEM|SNAP|TANF|HELOC|BIPOC|BAME|AAPI|AIAN|MENA|NHPI|LGBTQ?I?A?|[^AEIOUY]+"
+)
 
 
 def in_order(text: str) -> str:
@@ -28,6 +44,41 @@ def in_order(text: str) -> str:
 def printable(text: object) -> str:
     """One line that cannot steer a terminal."""
     return _CONTROLS.sub(" ", in_order(str(text))).replace("\u200e", "")
+
+
+@lru_cache(maxsize=4096)
+def column_words(name: str) -> str:
+    """A column's name for reading. Acronyms keep their capitals, and plain words stay as they are.
+
+    >>> [column_words(name) for name in ("priors_count", "yrs.since.phd", "MaritalStatus")]
+    ['priors count', 'yrs since phd', 'Marital status']
+    >>> [column_words(name) for name in ("FICO_SCORE", "applicantID", "Years at Firm", "PhD")]
+    ['FICO score', 'applicant ID', 'Years at Firm', 'PhD']
+    """
+    spaced = name if " " in name else _HUMPS.sub(" ", _DOTS.sub(" ", name))
+    words = spaced.replace("_", " ").split()
+    if name.isupper():
+        words = [word if _is_acronym(word) else word.lower() for word in words]
+    elif " " not in name:
+        words[1:] = [word.lower() if word[1:].islower() else word for word in words[1:]]
+    return " ".join(words) or name
+
+
+def _is_acronym(word: str) -> bool:
+    if not word.isalpha() or _ACRONYMS.fullmatch(word):
+        return True
+    return len(word) <= 3 and not _SHORT_WORDS.fullmatch(word)
+
+
+def columns_in_words(names: Iterable[str]) -> dict[str, str]:
+    """Each name's `column_words`, or the name itself where two would read alike.
+
+    >>> columns_in_words(["pay_band", "payBand", "job_level"])
+    {'pay_band': 'pay_band', 'payBand': 'payBand', 'job_level': 'job level'}
+    """
+    words = {name: column_words(name) for name in names}
+    uses = Counter(words.values())
+    return {name: said if uses[said] == 1 else name for name, said in words.items()}
 
 
 def percent(share: float) -> str:
