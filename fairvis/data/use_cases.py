@@ -9,14 +9,13 @@ from fairvis.core.roles import Roles, Wording
 from fairvis.core.settings import Settings
 from fairvis.core.text import joined, quoted
 from fairvis.data.hmda import HMDA_APPROVALS, HMDA_DENIALS, is_hmda_action
-from fairvis.data.phrases import AFFIRMATIVE, value_phrases
+from fairvis.data.phrases import AFFIRMATIVE, APPROVED, DENIED, value_phrases
 from fairvis.data.spelling import key, words_in
 from fairvis.data.tone import Tone, tone_of
 
 if TYPE_CHECKING:
     from fairvis.data.population import Population
 
-APPROVED, DENIED = "were approved", "were denied"
 _APPROVALS = ("approved", "granted")
 _DENIALS = ("denied", "declined", "rejected", "refused")
 

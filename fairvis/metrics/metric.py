@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from fairvis.core.text import SHARE, Unit, quoted
 from fairvis.data.counts.cells import Cells, count_cells
 from fairvis.data.counts.tally import Tally
 from fairvis.data.persons import RATIO_TERMS, Persons
+from fairvis.data.phrases import APPROVED, event_heading, share_title
 from fairvis.data.population import Population
 from fairvis.metrics.estimates import Estimates, Rates, rates_from
 from fairvis.stats.intervals import Interval
@@ -55,7 +57,7 @@ class Metric(ABC):
     without a rule. `about` names its classes. A `definition` says what it means where the
     noun does not, and `members` what the minimum cell counts. `undefined` says why this data
     gives it for nobody. A `heading` takes the place of the title that its name gives. With a
-    `bad_event`, such as "were denied", sentences and tables tell the other side of the share.
+    `bad_event`, such as "were denied", readers are `told` the other side of the share.
     """
 
     name: str
@@ -124,7 +126,41 @@ class Metric(ABC):
 
     @property
     def phrase(self) -> str:
-        return self.heading.lower() if self.heading else metric_phrase(self.name)
+        if self.heading is None:
+            return metric_phrase(self.name)
+        return self.heading[:1].lower() + self.heading[1:]
+
+    @cached_property
+    def told(self) -> "Metric":
+        """The title, meaning and direction that go with `told_value`. It is not for measuring."""
+        if not self.bad_event:
+            return self
+        return replace(
+            self,
+            event=self.bad_event,
+            bad_event="",
+            heading=share_title(self.bad_event),
+            higher_is_worse=not self.higher_is_worse,
+        )
+
+    def told_value(self, value: float) -> float:
+        """A value as readers get it: the share who were denied, from the share approved."""
+        return 1 - value if self.bad_event else value
+
+    def told_gap(self, gap: float) -> float:
+        """A gap, or a part of one, between values as readers get them."""
+        return 0.0 - gap if self.bad_event else gap
+
+    @property
+    def value_heading(self) -> str:
+        """For a column of told values: "Denied", "Scored 5 or more", or just "Rate"."""
+        return event_heading(self.bad_event) if self.bad_event else self.unit.noun
+
+    def untold_heading(self, name: str) -> str:
+        """For a "Ratio" or "Gap" that is still the good outcome's, beside rates of the bad one."""
+        if not self.bad_event:
+            return name
+        return f"{'Approval' if self.event == APPROVED else 'Good-outcome'} {name.lower()}"
 
     @property
     def is_f1(self) -> bool:

@@ -1,5 +1,6 @@
 """Each comparison as plain sentences, in the file's own words."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -59,11 +60,10 @@ def rate_sentence(
     """The group's rate with its counts, beside its reference's. `who` overrides its name."""
     who = who or group_phrase(finding.slice)
     if finding.value is None:
-        return f"There is no {metric.phrase} for {who}: {undefined_reason(metric)}."
+        return f"There is no {metric.told.phrase} for {who}: {undefined_reason(metric)}."
     if metric.bad_event:
-        theirs = None if reference_value is None else 1 - reference_value
-        told = replace(metric, event=metric.bad_event, bad_event="")
-        return rate_sentence(other_side(finding), told, theirs, who)
+        theirs = None if reference_value is None else metric.told_value(reference_value)
+        return rate_sentence(other_side(finding), metric.told, theirs, who)
     against = ""
     if finding.reference is not None and reference_value is not None and is_weighed(finding):
         figure = metric.unit.value(reference_value)
@@ -76,13 +76,44 @@ def rate_sentence(
     return f"{own}{against}."
 
 
+def as_told(finding: Finding[Any], metric: Metric) -> Finding[Any]:
+    """For reading only: the finding with the figures that go with `metric.told`."""
+    return other_side(finding) if metric.bad_event else finding
+
+
 def other_side(finding: Finding[Any]) -> Finding[Any]:
-    """For reading only: the share who were denied, from a finding on those who were approved."""
+    """For reading only: the share who were denied, from a finding on those who were approved.
+
+    The count, the value and the gap turn. The ratio and the details stay the good outcome's.
+    """
     value, low, high = (
         None if each is None else 1 - each for each in (finding.value, finding.high, finding.low)
     )
     k = None if finding.k is None or finding.n is None else finding.n - finding.k
-    return replace(finding, k=k, value=value, low=low, high=high)
+    gap = None if finding.gap is None else -finding.gap
+    return replace(finding, k=k, value=value, low=low, high=high, gap=gap)
+
+
+def ratio_note(metric: Metric, findings: Iterable[Finding[Any]] = ()) -> str:
+    """Why rates of a bad outcome do not give the ratio beside them, with the lowest as an example.
+
+    It is "" where the good outcome is told.
+    """
+    if not metric.bad_event:
+        return ""
+    said = f"Ratios compare the share who {metric.event}"
+    pairs = [
+        (each.value / theirs, each.value, theirs)
+        for each in findings
+        if each.value is not None
+        and is_weighed(each)
+        and each.reference is not None
+        and (theirs := getattr(each.details, "reference_value", None))
+    ]
+    if not pairs:
+        return f"{said}."
+    ratio, own, theirs = min(pairs)
+    return f"{said}: {percent(own)} against {percent(theirs)} is {ratio:.2f}."
 
 
 def pay_share(finding: Finding[Any]) -> float | None:

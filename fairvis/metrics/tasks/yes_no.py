@@ -6,7 +6,9 @@ from dataclasses import replace
 from fairvis.core.roles import Outcome, Roles, Wording
 from fairvis.core.text import SHARE
 from fairvis.data.labels import OF_BOTH_DECISIONS, ONE_SIDED_LABELS
-from fairvis.data.use_cases import APPROVED, LENDING
+from fairvis.data.phrases import APPROVED, NEGATIVE, is_negation, share_title
+from fairvis.data.spelling import key
+from fairvis.data.use_cases import LENDING
 from fairvis.metrics.metric import Share
 from fairvis.metrics.tasks import Family, Situation
 
@@ -54,14 +56,26 @@ def shares(situation: Situation) -> list[Share]:
         share("false_omission_rate", {fn}, {tn, fn}, true, no, higher_is_worse=True),
         share("f1", {tp}, {tp, fp, fn}, "did both", f"{yes} or {true}"),
     ]
-    if situation.roles.use_case == LENDING.name and every[0].event == APPROVED:
-        every[0] = replace(every[0], bad_event=yes if adverse else no, heading="Approval rate")
+    if bad_event := _bad_event(situation.roles, words):
+        every[0] = replace(every[0], bad_event=bad_event, heading=share_title(every[0].event))
+    elif every[0].event == "were released":
+        every[0] = replace(every[0], heading=share_title(every[0].event))
     if people is not None and any(
         each.doubt is not None and each.doubt.code == ONE_SIDED_LABELS
         for each in people.row_changes
     ):
         every = [_undefined(each) if each.name in OF_BOTH_DECISIONS else each for each in every]
     return every if situation.roles.label is not None else every[:1]
+
+
+def _bad_event(roles: Roles, words: Wording) -> str:
+    """The bad outcome, if it is the one that the file records or that lenders speak of. Or ""."""
+    good, bad = (words.no, words.yes) if roles.adverse else (words.yes, words.no)
+    if roles.use_case == LENDING.name and good == APPROVED:
+        return bad
+    is_no_good = bool(roles.positive) and set(map(key, roles.positive)) <= NEGATIVE
+    is_recorded = roles.adverse or is_no_good or is_negation(good)
+    return bad if is_recorded and not is_negation(bad) else ""
 
 
 def _undefined(metric: Share) -> Share:
