@@ -76,13 +76,16 @@ def profile_rows(population: Population, rows: Flags | None = None) -> Profiles:
     return profile_groups(population, rows.astype(np.intp) - 1, 1)
 
 
-def profile_each(population: Population, selections: Iterable[Flags]) -> Profiles:
-    """A group for each selection of rows. They may overlap."""
+def profile_each(
+    population: Population, selections: Iterable[Flags], weights: Floats | None = None
+) -> Profiles:
+    """A group for each selection of rows, which may overlap. `weights` are summed for people."""
     population.need_joint("Describing a group")
     features = features_of(population).attributes
     tables: list[list[Floats]] = [[] for _ in features]
+    weights = population.count if weights is None else weights
     for rows in map(np.flatnonzero, selections):
-        people = None if population.count is None else population.count[rows]
+        people = None if weights is None else weights[rows]
         for feature, table in zip(features, tables, strict=True):
             by_slot = np.bincount(feature.slots[rows], people, len(feature.values) + 1)
             table.append(by_slot[1:].astype(float))

@@ -11,34 +11,29 @@ from fairvis.analyses.groups.audit import Grouping
 from fairvis.analyses.groups.clusters import (
     Profiles,
     cluster_people,
-    jensen_shannon,
-    members_of,
     profile_cells,
     profile_each,
     profile_everyone,
-    profile_rows,
-    profile_some,
     rule_of,
-    traits,
 )
 from fairvis.analyses.groups.compare import measure
-from fairvis.analyses.groups.details import GroupFinding, RankedFinding, Trait
+from fairvis.analyses.groups.details import GroupFinding, RankedFinding
 from fairvis.analyses.groups.search.gaps import gaps_to_rest, in_column_order, is_small_crossing
 from fairvis.analyses.groups.sentences import size_phrase
+from fairvis.analyses.hidden_groups.suggestions.contrasts import Contrast, contrasts
 from fairvis.analyses.hidden_groups.suggestions.ranking import subgroup_of, suggest_subgroups
+from fairvis.analyses.hidden_groups.suggestions.similar import Neighbour, similar_groups
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Finding, reasons_of
 from fairvis.core.settings import Settings
 from fairvis.core.slices import Cluster, Slice, Subgroup
 from fairvis.core.text import counted, people, quoted
-from fairvis.data.counts.cells import cell_of_each_row, count_cells
-from fairvis.data.counts.tally import Tally
+from fairvis.data.counts.cells import count_cells
 from fairvis.data.population import Population
 from fairvis.metrics.catalogue import metrics_of
 from fairvis.metrics.metric import Metric
 from fairvis.metrics.tasks.yes_no import SELECTION_RATE
 
-MOST_TRAITS = 3
 MOST_SHOWN = 1_500
 MOST_SUGGESTED = 60
 LABEL_BALANCE = "base_rate"
@@ -50,7 +45,7 @@ class SubgroupSummary:
     """A subgroup's metrics against everyone else, and what its people are like.
 
     `findings` is by metric. `counts` and `entropies` have an entry for each feature. `traits` are
-    what sets the group apart from everyone, beyond the values that define it.
+    what sets the group apart from everyone else, beyond the values that define it.
     """
 
     subgroup: Subgroup
@@ -59,7 +54,7 @@ class SubgroupSummary:
     findings: Mapping[str, Finding[Any]]
     counts: Sequence[Sequence[int]]
     entropies: Sequence[float]
-    traits: tuple[Trait, ...]
+    traits: tuple[Contrast, ...]
 
 
 def summarise(
@@ -83,19 +78,17 @@ def summarise(
             others.append(subgroup)
 
     def summaries(chosen: Sequence[Subgroup], profiles: Profiles) -> Iterator[SubgroupSummary]:
-        described = traits(profiles, profile_everyone(population))
+        rules = [rule_of(population, subgroup) for subgroup in chosen]
         by_metric = {
             metric.name: gaps_to_rest(
                 population, metric, settings, chosen, clusters, searches=metric is metrics[0]
             )
             for metric in metrics
         }
-        for subgroup, own, counts, entropies in zip(
-            chosen, described, *_by_group(profiles), strict=True
+        for subgroup, rule, traits, counts, entropies in zip(
+            chosen, rules, contrasts(population, rules, profiles), *_by_group(profiles), strict=True
         ):
-            rule = rule_of(population, subgroup)
             findings = {name: found[subgroup] for name, found in by_metric.items()}
-            telling = [t for t in own if t.feature not in rule and t.share > t.overall_share]
             yield SubgroupSummary(
                 subgroup=subgroup,
                 name=rule.label,
@@ -103,7 +96,7 @@ def summarise(
                 findings=findings,
                 counts=counts,
                 entropies=entropies,
-                traits=tuple(telling[:MOST_TRAITS]),
+                traits=traits,
             )
 
     found: list[SubgroupSummary] = []
@@ -121,74 +114,6 @@ def summarise(
 def _by_group(profiles: Profiles) -> tuple[list[Sequence[list[int]]], list[list[float]]]:
     by_feature = (np.rint(table).astype(int).tolist() for table in profiles.counts)
     return list(zip(*by_feature, strict=True)), profiles.entropies.tolist()
-
-
-@dataclass(frozen=True, eq=False)
-class Neighbour:
-    """A similar group, and the feature in which it differs most from the chosen one.
-
-    `divergence` is the Jensen-Shannon divergence in bits, averaged over the features.
-    """
-
-    subgroup: Subgroup
-    name: str
-    tally: Tally
-    divergence: float
-    differs_in: str
-    differs_in_one_attribute: bool
-
-
-def similar_groups(
-    population: Population, chosen: Subgroup, *, clusters: int | None = None, most: int = 12
-) -> list[Neighbour]:
-    """The groups that differ in one attribute, then the nearest clusters: `most` of each."""
-    own = profile_rows(population, members_of(population, chosen))
-    siblings = _siblings(population, chosen, own) if isinstance(chosen, Slice) else []
-    siblings = _nearest(siblings, most)
-
-    clustering = cluster_people(population, chosen.of if isinstance(chosen, Cluster) else clusters)
-    distance = jensen_shannon(clustering.profiles, own)
-    shown = {rule_of(population, chosen), *(each.subgroup for each in siblings)}
-    near = [
-        Neighbour(
-            subgroup=Cluster(number, clustering.k),
-            name=clustering.name(number),
-            tally=clustering.cells[number].tally,
-            divergence=float(by_feature.mean()),
-            differs_in=own.features[by_feature.argmax()].name,
-            differs_in_one_attribute=False,
-        )
-        for number, by_feature in enumerate(distance)
-        if clustering.rules[number] not in shown
-    ]
-    return [*siblings, *_nearest(near, most)]
-
-
-def _siblings(population: Population, chosen: Slice, own: Profiles) -> list[Neighbour]:
-    try:
-        cells = count_cells(population, list(chosen))
-    except InputError:
-        # Its columns make too many subgroups.
-        return []
-    changed = [[c for c in chosen if cell[c] != chosen[c]] for cell in cells.slices]
-    wanted = [cell for cell, columns in enumerate(changed) if len(columns) == 1]
-    membership = cell_of_each_row(population, list(chosen))
-    distance = jensen_shannon(profile_some(population, membership, wanted), own)
-    return [
-        Neighbour(
-            subgroup=cells.slices[cell],
-            name=cells.slices[cell].label,
-            tally=cells.tally[[cell]],
-            divergence=float(by_feature.mean()),
-            differs_in=changed[cell][0],
-            differs_in_one_attribute=True,
-        )
-        for cell, by_feature in zip(wanted, distance, strict=True)
-    ]
-
-
-def _nearest(neighbours: Sequence[Neighbour], most: int) -> list[Neighbour]:
-    return sorted(neighbours, key=lambda neighbour: neighbour.divergence)[:most]
 
 
 @dataclass(frozen=True)
