@@ -9,26 +9,31 @@ from importlib.resources import files
 from typing import NoReturn
 
 import streamlit as st
+from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
-from fairvis import analyses
-from fairvis.analyses.compare.names import namesakes
-from fairvis.analyses.media.columns import MISTAKES
 from fairvis.core.blocks import View
 from fairvis.core.errors import InputError
-from fairvis.core.files import app_folder
 from fairvis.core.slices import Subgroup
 from fairvis.core.text import listed
-from fairvis.dashboard import accessibility, address, connection, messages, pinning, sessions, text
+from fairvis.dashboard import (
+    accessibility,
+    address,
+    connection,
+    messages,
+    navigation,
+    pinning,
+    sessions,
+    text,
+)
 from fairvis.dashboard.saving import latest, other_tabs
 from fairvis.dashboard.state import Target
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.population import Population
-from fairvis.data.reading.source import Upload
 from fairvis.data.use_cases import LENDING, PAY
+from fairvis.render.markup import tag
 from fairvis.render.palette import CSS_VARIABLES
 from fairvis.server import access_key, current_user
-from fairvis.server.allowlist import DataLocation
 from fairvis.server.settings import is_guid, is_loopback
 from fairvis.server.streamlit_internals import is_app_test, stop_address_look_ups
 
@@ -38,44 +43,7 @@ _ASSETS = files("fairvis.dashboard")
 _frame: ContextVar[tuple[str, DeltaGenerator] | None] = ContextVar("frame", default=None)
 _warm_up = threading.Lock()
 
-
-# Each page's address is its file's name, because a cold server resolves deep links by file.
-PAGES = {
-    "Audit": {
-        "data": ("Data", "table"),
-        "findings": ("Findings", "fact_check"),
-        "pay": ("Pay", "payments"),
-        "lending": ("Lending", "account_balance"),
-        "explore": ("Explore", "bubble_chart"),
-        "explain": ("Explain", "waterfall_chart"),
-        "meeting": ("Meeting", "co_present"),
-    },
-    "Dig deeper": {
-        "hidden_groups": ("Hidden groups", "search"),
-        "data_checks": ("Data checks", "checklist"),
-        "compare": ("Two versions", "compare_arrows"),
-        "model_tests": ("Model tests", "science"),
-        "language_models": ("Language models", "chat"),
-        "media": ("Images and speech", "perm_media"),
-        "alternatives": ("Alternatives", "alt_route"),
-    },
-    "Govern": {
-        "policy": ("Policy", "gavel"),
-        "reports": ("Reports", "description"),
-        "monitoring": ("Monitoring", "monitoring"),
-        "systems": ("Systems", "account_tree"),
-    },
-}
-# Each is in the navigation only for an audit of its own use case.
-USE_CASE_PAGES = frozenset({PAY.name, LENDING.name})
-_LISTED = {name for pages in PAGES.values() for name in pages}
-# An analysis that is not listed above needs only a page file of its name.
-PAGES["Dig deeper"] |= {
-    name: (analyses.find(name).title, analyses.find(name).icon)
-    for name in analyses.NAMES
-    if name not in _LISTED and (app_folder() / "pages" / f"{name}.py").exists()
-}
-TITLES = {name: title for pages in PAGES.values() for name, (title, _) in pages.items()}
+TITLES = navigation.TITLES
 _SLOW_IMPORTS = ("sklearn.cluster", "sklearn.ensemble", "fairvis.dashboard.explain", "shap")
 
 
@@ -86,25 +54,24 @@ def run() -> None:
     st.logo(_asset("logo.svg"), icon_image=_asset("mark.svg"), size="large")
     rules = _asset("shell.css") + _asset("pinning.css")
     st.html(f"<style>.stApp{{{CSS_VARIABLES}}}{rules}</style>")
+    more = st.sidebar.container(key="more-pages")
     admit()
     text.mark_closed()
     workspace = sessions.refreshed_workspace()
-    hidden = hidden_pages(workspace)
+    route = navigation.route_of(workspace)
     page = st.navigation(
         {
             section: [
                 st.Page(
-                    _path(name),
-                    title=title,
-                    icon=f":material/{icon}:",
-                    visibility="hidden" if name in hidden else "visible",
+                    _path(name), title=TITLES[name], icon=f":material/{navigation.ICONS[name]}:"
                 )
-                for name, (title, icon) in pages.items()
+                for name in names
             ]
-            for section, pages in PAGES.items()
+            for section, names in navigation.sections(route).items()
         },
         expanded=True,
     )
+    more.html(_more_pages(page.url_path))
     st.set_page_config(page_title=f"{page.title} · FairVis")
     accessibility.attach()
     stored = workspace.stored
@@ -119,39 +86,14 @@ def run() -> None:
         _import_ahead()
 
 
-def hidden_pages(workspace: Workspace) -> frozenset[str]:
-    """The pages that this audit has no use for. Links still lead to them."""
-    hidden = USE_CASE_PAGES - {use_case_page(workspace)}
-    if not _is_of_media(workspace):
-        hidden |= {"media"}
-    return hidden if _may_have_versions(workspace) else hidden | {"compare"}
+def _more_pages(page: str) -> Markup:
+    """The control that shows the pages beyond the job's steps. shell.css hides them until then.
 
-
-def _is_of_media(workspace: Workspace) -> bool:
-    """Whether work on images or speech has begun, or the file holds such a model's answers."""
-    if "media" in workspace.page_states or MISTAKES in workspace.recipe.roles.ignore:
-        return True
-    try:
-        return isinstance(workspace.draft.source, Upload) and MISTAKES in workspace.file().frame
-    except InputError:
-        return False
-
-
-def _may_have_versions(workspace: Workspace) -> bool:
-    """Whether it is the audit of a model, or its file names another version of the decision."""
-    roles, source = workspace.recipe.roles, workspace.draft.source
-    if workspace.options.get("compare") or workspace.model_work().connection is not None:
-        return True
-    if roles.task is not None or roles.selected is not None or roles.decision is None:
-        return False
-    if roles.has_truth or roles.score is not None or isinstance(source, DataLocation):
-        return True
-    try:
-        return source is not None and bool(
-            namesakes(roles.decision, map(str, workspace.file().frame))
-        )
-    except InputError:
-        return False
+    Streamlit's own "View more" would hide the page that she is on, and stay open for good. This
+    one names its page, so that it is drawn anew, and shut, when she arrives at another.
+    """
+    labels = tag("span", "More pages"), tag("span", "Fewer pages")
+    return tag("details", tag("summary", *labels), class_="fv-more", id=f"more-from-{page}")
 
 
 def use_case_page(workspace: Workspace) -> str | None:
@@ -159,7 +101,7 @@ def use_case_page(workspace: Workspace) -> str | None:
     roles = workspace.recipe.roles
     if roles.pay:
         return PAY.name
-    return roles.use_case if roles.use_case in USE_CASE_PAGES else None
+    return roles.use_case if roles.use_case in (PAY.name, LENDING.name) else None
 
 
 def enter(view: Callable[[Workspace], None]) -> None:
@@ -171,16 +113,17 @@ def enter(view: Callable[[Workspace], None]) -> None:
     workspace = sessions.current_workspace()
     # One container for all of this, so that a message coming or going moves nothing in the page.
     with st.container(key="ahead"):
-        hidden = hidden_pages(workspace)
+        route = navigation.route_of(workspace)
         address.follow(workspace, page)
-        # A link to a sample turns the tab to that audit, which may have a page of its own to list.
+        # A link to a sample turns the tab to that audit, which has its own steps to list.
         workspace = sessions.current_workspace()
-        if hidden_pages(workspace) != hidden:
+        if navigation.route_of(workspace) != route:
             st.rerun()
         _locate(workspace, page, out_of_sight)
+        _say_problems(workspace)
+        # Last, because it lies on the line of the title that follows.
         if page not in ("meeting", "systems"):
             pinning.button(workspace, page, TITLES[page])
-        _say_problems(workspace)
     messages.drop_outdated(workspace, page)
     _audit_panel(workspace)
     sessions.keep_for_refresh()
@@ -307,6 +250,18 @@ def _do_without_rows(workspace: Workspace, purpose: str) -> NoReturn:
 
 def link(page: str, label: str) -> None:
     st.page_link(_path(page), label=label, icon=":material/arrow_forward:")
+
+
+def next_step(workspace: Workspace, page: str) -> None:
+    """The one primary link of a page: to the step after it in this audit's job, if there is one."""
+    if (step := navigation.route_of(workspace).after(page)) is not None:
+        with st.container(key="next-step", width="content"):
+            st.page_link(
+                _path(step),
+                label=navigation.onward_label(step),
+                icon=":material/arrow_forward:",
+                icon_position="right",
+            )
 
 
 def offer_checks(workspace: Workspace) -> None:

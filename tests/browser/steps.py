@@ -46,8 +46,20 @@ def show_findings(page: Page) -> None:
     wait_until_idle(page)
 
 
+def link_to(page: Page, title: str) -> Locator:
+    """A page's link in the sidebar, brought into sight if it is no step of the job."""
+    navigation = page.get_by_test_id("stSidebarNav")
+    link = navigation.get_by_role("link", name=title, exact=True)
+    navigation.get_by_role("link").first.wait_for()
+    if not link.count():
+        wait_until_idle(page, 0)
+    if not link.count():
+        page.get_by_text("More pages").click()
+    return link
+
+
 def go_to(page: Page, title: str) -> None:
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name=title, exact=True).click()
+    link_to(page, title).click()
     page.get_by_role("heading", name=title, exact=True).wait_for()
     wait_until_idle(page)
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fairvis.analyses.model_tests.search.probe import SEARCH
-from fairvis.dashboard.shell import PAGES, USE_CASE_PAGES
+from fairvis.dashboard.navigation import PAGES
 from tests.analyses.language.mock import SECOND_GROUP, letter_writer, serve
 from tests.browser import steps
 from tests.browser.access import faults
@@ -13,12 +13,12 @@ from tests.browser.harness import open_page, wait_until_idle
 
 pytestmark = pytest.mark.slow
 
-# A use case's page is listed only for its own audits, so its faults are looked for in its journey.
+# These four need data of their own, so their faults are looked for in their journeys.
 TITLES = [
     title
     for section in PAGES.values()
     for name, (title, _) in section.items()
-    if name not in {*USE_CASE_PAGES, "compare", "media"}
+    if name not in {"pay", "lending", "compare", "media"}
 ]
 
 

@@ -5,18 +5,12 @@ const ROLES = {
   '[data-testid="stSidebarNav"]': "navigation",
   // Its items are not children of its list, which is not allowed.
   '[data-testid="stSidebarNav"] :is(ul, li)': "none",
-  '[data-testid="stNavSectionHeader"]': "button",
 };
 
 function addNames(nodes) {
   const each = (selector) => nodes.filter((node) => node.matches?.(selector));
   for (const [selector, role] of Object.entries(ROLES)) {
     for (const node of document.querySelectorAll(selector)) set(node, "role", role);
-  }
-  for (const header of document.querySelectorAll('[data-testid="stNavSectionHeader"]')) {
-    set(header, "tabindex", "0");
-    set(header, "aria-expanded", String(Boolean(header.nextElementSibling)));
-    header.onkeydown = ({ key }) => void (["Enter", " "].includes(key) && header.click());
   }
   for (const chart of document.querySelectorAll(".js-plotly-plot")) {
     if (!chart.layout?.meta) continue;
