@@ -1,13 +1,17 @@
 """Ways to point at a group of people."""
 
+import re
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import starmap
 from typing import Final, Literal
+
+from fairvis.core.text import column_words, columns_in_words
 
 # Values that say nothing without their column: "yes" to what?
 _BARE_WORDS = frozenset({"yes", "no", "true", "false", "none", "low", "medium", "high", "joint"})
+# Columns about someone else, where "White" alone would be taken for the person's own race.
+_SOMEONE_ELSE = re.compile(r"\b(victim|officer|interviewer|spouse|co.?applicant)\b", re.IGNORECASE)
 # Under the heading "M/F", the column's name would explain nothing.
 _SEXES = {"m": "Male", "f": "Female"}
 # What stands for the column in a slice that was given as a mask. Its value is the mask's name.
@@ -54,18 +58,37 @@ class Slice(Mapping[str, str]):
     def label(self) -> str:
         """A short name for reading. It never identifies a slice: two can share one.
 
-        >>> Slice({"sex": "Female", "age": "25 to 39", "veteran": "yes"}).label
-        'Female · age 25 to 39 · veteran yes'
+        >>> Slice({"sex": "Female", "priors_count": "10 and over", "veteran": "yes"}).label
+        'Female · priors count 10 and over · veteran: yes'
         """
-        return " · ".join(starmap(value_label, self._values.items())) or "Everyone"
+        names = columns_in_words(self._values)
+        return " · ".join(_read(names[c], value) for c, value in self.items()) or "Everyone"
+
+    @property
+    def exact_label(self) -> str:
+        """The label for tables that programs read, with each column spelled as in the file."""
+        return " · ".join(exact_value_label(*each) for each in self.items()) or "Everyone"
 
 
 def value_label(column: str, value: str) -> str:
-    """A value, with its column where it would mean little alone.
+    """A value for reading, with its column where it would mean little alone.
 
-    >>> value_label("grade", "F"), value_label("M/F", "F")
-    ('grade F', 'Female')
+    >>> value_label("job_grade", "F"), value_label("M/F", "F"), value_label("Victim", "White")
+    ('job grade F', 'Female', 'Victim: White')
     """
+    return _read(column_words(column), value)
+
+
+def _read(name: str, value: str) -> str:
+    label = exact_value_label(name, value)
+    is_answer = value.casefold() in _BARE_WORDS and label != value
+    if is_answer or (label == value and _SOMEONE_ELSE.search(name)):
+        return f"{name}: {value}"
+    return label
+
+
+def exact_value_label(column: str, value: str) -> str:
+    """A value with its column as the file spells it, for names that are stored or typed."""
     if column == MASK:
         return value
     if column.casefold() in ("m/f", "f/m") and value.casefold() in _SEXES:

@@ -79,8 +79,8 @@ def choose_metric(
     st.selectbox(
         "Metric",
         list(metrics),
-        format_func=lambda name: metrics[name].title,
-        help=plain(metric.meaning),
+        format_func=lambda name: metrics[name].told.title,
+        help=plain(metric.told.meaning),
         **bound(key, metric.name, remember),
     )
     if metric is not wanted:

@@ -130,6 +130,12 @@ class Metric(ABC):
             return metric_phrase(self.name)
         return self.heading[:1].lower() + self.heading[1:]
 
+    @property
+    def stored_title(self) -> str:
+        """What saved audits file its results under, which stays as the wording changes."""
+        is_reworded = self.name == "selection_rate" and self.event != APPROVED
+        return metric_title(self.name) if is_reworded else self.title
+
     @cached_property
     def told(self) -> "Metric":
         """The title, meaning and direction that go with `told_value`. It is not for measuring."""

@@ -14,7 +14,7 @@ from fairvis.core.blocks import IntervalChart, Presentation
 from fairvis.core.files import write_atomically
 from fairvis.core.findings import Finding
 from fairvis.core.plain import RESULT_FORMAT, to_plain
-from fairvis.core.slices import reference_label
+from fairvis.core.slices import Slice, reference_label
 from fairvis.data.population import Population, RowCounts
 from fairvis.data.recipe import Recipe, dump_recipe
 from fairvis.data.tasks import task_of
@@ -37,14 +37,16 @@ def findings_frame(findings: Iterable[Finding[Any]]) -> pd.DataFrame:
         details = {
             name: value for name, value in plain.pop("details").items() if name not in _NESTED
         }
-        row = {"group": details.pop("name", finding.slice.label)}
+        name = details.pop("name", finding.slice.label)
+        row = {"group": finding.slice.exact_label if name == finding.slice.label else name}
         row |= {f"slice_{column}": value for column, value in plain.pop("slice").items()}
         if details.get("four_fifths"):
-            details["four_fifths"]["highest"] = finding.details.four_fifths.highest.label
+            details["four_fifths"]["highest"] = finding.details.four_fifths.highest.exact_label
         details = {name: value for name, value in details.items() if value is not None}
-        plain["reference"] = (
-            None if finding.reference is None else reference_label(finding.reference)
-        )
+        if isinstance(finding.reference, Slice):
+            plain["reference"] = finding.reference.exact_label
+        elif finding.reference is not None:
+            plain["reference"] = reference_label(finding.reference)
         plain |= {
             part: plain[part] or dict.fromkeys(("value", "low", "high"))
             for part in ("ratio", "gap")

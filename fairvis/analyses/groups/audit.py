@@ -27,7 +27,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.findings import Doubt, Finding, Verdict
 from fairvis.core.settings import Settings
 from fairvis.core.slices import Slice
-from fairvis.core.text import joined, listed, quoted
+from fairvis.core.text import columns_in_words, joined, listed, quoted
 from fairvis.data.conditions import range_in_signs, values_in
 from fairvis.data.counts.cells import Cells, count_cells, count_groupings
 from fairvis.data.counts.counting import count
@@ -278,7 +278,7 @@ def with_table_reference(population: Population, settings: Settings) -> Settings
 
 
 def grouping_label(grouping: Sequence[str]) -> str:
-    return " × ".join(grouping)
+    return " × ".join(columns_in_words(grouping).values())
 
 
 def inferred_doubts(population: Population, settings: Settings) -> list[Doubt]:
@@ -326,7 +326,7 @@ def _notes(
     is_own: bool,
 ) -> Iterator[str]:
     if metric.undefined is not None:
-        yield f"{metric.title}: nothing could be judged, because {metric.undefined}."
+        yield f"{metric.told.title}: nothing could be judged, because {metric.undefined}."
         return
     unjudged = [
         quoted(grouping_label(grouping))
@@ -335,8 +335,8 @@ def _notes(
     ]
     if unjudged:
         yield (
-            f"{metric.title}: nothing could be judged for {joined(unjudged)}, where fewer than two "
-            f"groups have the {settings.min_cell:,} {metric.members} needed."
+            f"{metric.told.title}: nothing could be judged for {joined(unjudged)}, where fewer "
+            f"than two groups have the {settings.min_cell:,} {metric.members} needed."
         )
     if isinstance(named := settings.reference, Slice):
         for grouping, findings in groupings.items():
@@ -348,7 +348,7 @@ def _notes(
                 is_named = is_own and metric.unit.currency is None
                 who = "you named" if is_named else quoted(usual.label)
                 yield (
-                    f"{metric.title}: the reference {who} has too few people in "
+                    f"{metric.told.title}: the reference {who} has too few people in "
                     f"{quoted(grouping_label(grouping))}, so {quoted(used.label)} stands in."
                 )
 

@@ -16,7 +16,7 @@ from fairvis.core.findings import Finding, Verdict
 from fairvis.core.roles import Outcome
 from fairvis.core.settings import Settings
 from fairvis.core.slices import Slice
-from fairvis.core.text import counted, number, percent, quoted
+from fairvis.core.text import column_words, counted, number, percent, quoted
 from fairvis.data.counts.cells import Cells, count_cells
 from fairvis.data.counts.scores import (
     band_edges,
@@ -77,12 +77,14 @@ class Calibration:
     @property
     def difference(self) -> str:
         """For one that is `confirmed`."""
-        return f"The same {quoted(self.score)} does not mean the same for each {self.attribute}."
+        score, attribute = map(column_words, (self.score, self.attribute))
+        return f"The same {quoted(score)} does not mean the same for each {attribute}."
 
     @property
     def headline(self) -> str:
         judged = [finding for finding in self.observed if is_weighed(finding)]
-        asked = f"Does the same {quoted(self.score)} mean the same for each {self.attribute}?"
+        score, attribute = map(column_words, (self.score, self.attribute))
+        asked = f"Does the same {quoted(score)} mean the same for each {attribute}?"
         # A small shift in every band can be sure overall, and in no band alone.
         if shifted := [finding for finding in self.errors if finding.confirmed]:
             return f"{asked} No, taking all its bands together. {_widest(shifted).summary}"
@@ -198,8 +200,8 @@ def _worded(finding: GroupFinding, group: Slice, population: Population) -> Grou
             else f", against {percent(other)} of others"
         )
         summary = (
-            f"Where {quoted(score)} is {finding.slice[score]}, {percent(finding.value)} of "
-            f"{group_phrase(group)} ({finding.k:,} of {finding.n:,}) "
+            f"Where {quoted(column_words(score))} is {finding.slice[score]}, "
+            f"{percent(finding.value)} of {group_phrase(group)} ({finding.k:,} of {finding.n:,}) "
             f"{population.wording.true}{against}."
         )
     return replace(finding, check="calibration", summary=summary)

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from fairvis.analyses.groups import labels
 from fairvis.analyses.groups.calibration import Calibration, CalibrationCurve
 from fairvis.analyses.groups.details import GroupFinding
+from fairvis.core.text import column_words
 from fairvis.render.plotly import colour, label
 
 # Each group has its own shape and dashes as well as its colour.
@@ -85,7 +86,9 @@ def _frame(found: Calibration, y_title: str, *, by_band: bool) -> Any:
         dragmode=False,
     )
     axis = {"fixedrange": True, "automargin": True, "tickfont": {"color": colour("ink")}}
-    figure.update_xaxes(title=label(found.score, 60), showgrid=False, zeroline=False, **axis)
+    figure.update_xaxes(
+        title=label(column_words(found.score), 60), showgrid=False, zeroline=False, **axis
+    )
     if by_band:
         names = [name.replace(" to under ", "–") for name in found.bands]
         figure.update_xaxes(tickvals=list(range(len(names))), ticktext=names)

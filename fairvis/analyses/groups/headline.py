@@ -15,7 +15,7 @@ from fairvis.core.text import counted, joined, listed, percent, quoted
 from fairvis.data.estimated import ESTIMATED_GROUPS
 from fairvis.data.payroll import sexes_of
 from fairvis.data.population import Population
-from fairvis.metrics.catalogue import unit_in
+from fairvis.metrics.catalogue import SELECTION_RATE, unit_in
 from fairvis.metrics.metric import metric_phrase
 
 F = TypeVar("F", bound=Finding[Any])
@@ -147,16 +147,19 @@ def _on_pay(judged: Sequence[Finding[Any]], population: Population, lead: str) -
 
 
 def qualifiers(judged: Sequence[Finding[Any]], cleared: float | None) -> Iterator[str]:
-    """The reasons for doubt, a sure gap that is within the limit, and the share who are cleared."""
+    """The reasons for doubt and, unless a group fails, what keeps the answer from being a pass.
+
+    That is a sure gap within the limit, and the share of the people who are cleared.
+    """
     yield from (doubt.reason for doubt, _ in _cited(judged))
-    has_failure = any(finding.verdict is Verdict.FAIL for finding in judged)
-    if not has_failure and (widest := _widest_within(judged)):
+    if any(finding.verdict is Verdict.FAIL for finding in judged):
+        return
+    if widest := _widest_within(judged):
         yield _sure_gap(widest)
     if cleared is None or cleared >= 1:
         return
     if cleared > 0 and any(finding.verdict is Verdict.PASS for finding in judged):
-        share = percent(cleared)
-        yield f"The groups that were cleared, with the reference, hold {share} of the people."
+        yield f"The groups within the limits cover {percent(cleared)} of the people."
     else:
         yield "No group could be cleared."
 
@@ -219,14 +222,17 @@ def _is_wide(finding: Finding[Any]) -> bool:
 def _sure_gap(finding: Finding[Any]) -> str:
     assert finding.reference is not None
     gap, whom = _gap_of(finding), reference_label(finding.reference)
-    often = rare_harm_phrase(finding)
-    return (
-        f"There is a sure gap, though within the limit: the {_phrase(finding)} of "
-        f"{quoted(finding.slice.label)} is {unit_in(finding).size(gap)} "
-        f"{'above' if gap > 0 else 'below'} that of "
-        f"{quoted(whom) if isinstance(finding.reference, Slice) else whom}"
-        f"{f', so the bad outcome falls on it {often}' if often else ''}."
-    )
+    whom = quoted(whom) if isinstance(finding.reference, Slice) else whom
+    who, size = quoted(finding.slice.label), unit_in(finding).size(gap)
+    if finding.metric == SELECTION_RATE:
+        # "Behind" holds whether the good outcome or the bad one is told.
+        said = f"{who} is {size} behind {whom}"
+    else:
+        side = "above" if gap > 0 else "below"
+        said = f"the {_phrase(finding)} of {who} is {size} {side} that of {whom}"
+    if often := rare_harm_phrase(finding):
+        said += f", so the bad outcome falls on it {often}"
+    return f"There is a sure gap, though within the limit: {said}."
 
 
 def _verdict_sentences(judged: Sequence[Finding[Any]], named: bool) -> Iterator[str]:
@@ -248,10 +254,8 @@ def _verdict_sentences(judged: Sequence[Finding[Any]], named: bool) -> Iterator[
         who = _groups(len(unsure), "is", "are")
         yield f"{who} surely treated worse, and cannot be cleared{names(unsure)}."
     elif unsure:
-        yield (
-            f"{_groups(len(unsure), 'is', 'are')} surely treated worse, but it is too early to "
-            f"tell whether by more than the limits allow{names(unsure)}."
-        )
+        who = _groups(len(unsure), "is", "are")
+        yield f"{who} surely treated worse, and may be beyond the limits{names(unsure)}."
     if small:
         verb = "is" if len(small) == 1 else "are"
         more = " more" if failing or unsure else ""

@@ -27,7 +27,9 @@ def counting_note(ruled: Sequence[MetricAudit]) -> str:
         notes.append("The counts include the groups where attributes meet.")
     ruled = [audit for audit in ruled if audit.rule is not None] or ruled
     if len(ruled) > 1:
-        titles = joined(audit.metric.phrase for audit in ruled) if len(ruled) < 4 else "any metric"
+        titles = (
+            joined(audit.metric.told.phrase for audit in ruled) if len(ruled) < 4 else "any metric"
+        )
         notes.append(f"Each group is counted once, by its worse result on {titles}.")
     return " ".join(notes)
 
@@ -91,7 +93,8 @@ def _two_sided_note(metrics: Iterable[Metric]) -> str:
     )
 
 
-def rule_note(rule: Rule | None, metric: str) -> str:
+def rule_note(rule: Rule | None, metric: Metric | str) -> str:
+    """The limit in words. Given the metric itself, it says which outcome a ratio is taken of."""
     if rule is None:
         return "No limit is set for this metric, so gaps are confirmed or not, and get no verdict."
     rare = ""
@@ -100,7 +103,10 @@ def rule_note(rule: Rule | None, metric: str) -> str:
             f"; where the bad outcome is rare (under {percent(RARE_HARM)}), also at most "
             f"{number(rule.max_harm_ratio)} times as often"
         )
-    return f"The limit: {rule.words(metric)}{rare}."
+    if isinstance(metric, str):
+        return f"The limit: {rule.words(metric)}{rare}."
+    what = f" on the share who {metric.event}" if metric.bad_event else ""
+    return f"The limit{what}: {rule.words(metric.name)}{rare}."
 
 
 def correction_note(comparisons: int) -> str:

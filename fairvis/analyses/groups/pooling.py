@@ -18,7 +18,7 @@ from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Doubt, Withholds
 from fairvis.core.settings import Settings
-from fairvis.core.text import quoted
+from fairvis.core.text import column_words, quoted
 from fairvis.data.attributes import Attribute
 from fairvis.data.counts.cells import cell_of_each_row
 from fairvis.data.counts.counting import count
@@ -193,11 +193,12 @@ class _Within:
         metric, slices = self.plan.metric, self.plan.cells.slices
         other = self.other if self.other is not None or len(slices) != 2 else 1 - cell
         whom = "everyone else" if other is None else quoted(slices[other].label)
-        ours, theirs = (metric.unit.value(side[cell]) for side in self.found[:2])
+        ours, theirs = (metric.unit.value(metric.told_value(x[cell])) for x in self.found[:2])
+        column = quoted(column_words(self.column))
         return Doubt(
             code=code,
-            reason=f"Compared within {quoted(self.column)}, {quoted(slices[cell].label)} {how} "
-            f"{whom}: given the same mix of {quoted(self.column)}, its {_measured(metric).phrase} "
+            reason=f"Compared within {column}, {quoted(slices[cell].label)} {how} "
+            f"{whom}: given the same mix of {column}, its {_measured(metric).told.phrase} "
             f"would be {ours}, against {theirs}. {why}",
             withholds=withholds,
             slice=slices[cell],

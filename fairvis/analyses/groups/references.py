@@ -308,11 +308,12 @@ def favoured_doubts(plan: Comparison, rule: Rule, comparisons: int) -> Iterator[
     for cell in np.flatnonzero((tops >= 0) & (verdicts == PASS)).tolist():
         top = int(tops[cell])
         group, best = plan.cells.slices[cell], plan.cells.slices[top]
+        ours, theirs = (metric.unit.value(metric.told_value(values[at])) for at in (cell, top))
         yield Doubt(
             code=FAVOURED_GROUP,
             reason=f"{quoted(group.label)} is surely behind {quoted(best.label)}, "
-            f"and seems to be so by more than the limit: its {metric.phrase} is "
-            f"{metric.unit.value(values[cell])}, against {metric.unit.value(values[top])}.",
+            f"and seems to be so by more than the limit: its {metric.told.phrase} is "
+            f"{ours}, against {theirs}.",
             slice=group,
             metrics=(metric.name,),
         )

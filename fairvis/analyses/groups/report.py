@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from fairvis.analyses.groups import headline, labels, present, tables
-from fairvis.analyses.groups.audit import MetricAudit, grouping_label
+from fairvis.analyses.groups.audit import MetricAudit
 from fairvis.analyses.groups.method_notes import score_notes
 from fairvis.analyses.groups.result import GroupAudit
 from fairvis.analyses.groups.sentences import is_weighed
 from fairvis.analyses.groups.top_places import least_represented
 from fairvis.core.blocks import Block, Cell, Column, Heading, Paragraph, Statement, Table
 from fairvis.core.findings import UNDEFINED, Finding
-from fairvis.core.slices import reference_label
+from fairvis.core.slices import Slice, reference_label
 from fairvis.core.text import number
 from fairvis.metrics.metric import metric_title
 from fairvis.study.study import Study
@@ -63,7 +63,7 @@ def metric_blocks(
 
     Where attributes meet, groups with too few people are counted and not drawn.
     """
-    yield Heading(audit.metric.title, 2)
+    yield Heading(audit.metric.told.title, 2)
     yield from present.about_metric(found, audit)
     yield from (Paragraph(note, "warning") for note in audit.notes)
     for grouping, cells in audit.groupings.items():
@@ -112,16 +112,18 @@ def every_finding(findings: Sequence[Finding[Any]]) -> Table:
 
 def _exact_row(finding: Finding[Any]) -> tuple[Cell | str, ...]:
     ratio, gap = finding.ratio or UNDEFINED, finding.gap or UNDEFINED
+    reference = finding.reference
+    against = "" if reference is None else reference_label(reference)
 
     def exact(form: Any, *values: float | None) -> list[Cell]:
         return [Cell("" if x is None else number(x), value=x, form=form) for x in values]
 
     return (
-        finding.slice.label,
-        grouping_label(list(finding.slice)),
+        finding.slice.exact_label,
+        " × ".join(finding.slice),
         metric_title(finding.metric),
         Cell(labels.mark(finding)[1], verdict=finding.verdict),
-        "" if finding.reference is None else reference_label(finding.reference),
+        reference.exact_label if isinstance(reference, Slice) else against,
         *exact("count", finding.k, finding.n),
         *exact(labels.form_of(finding.metric), finding.value, finding.low, finding.high),
         *exact("decimal", ratio.value, ratio.low, ratio.high),

@@ -13,23 +13,70 @@ from fairvis.analyses.groups.details import (
 )
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.settings import Settings
-from fairvis.core.slices import Reference, Slice
-from fairvis.core.text import counted, people, percent
+from fairvis.core.slices import Reference, Slice, value_label
+from fairvis.core.text import (
+    column_words,
+    columns_in_words,
+    counted,
+    joined,
+    people,
+    percent,
+    quoted,
+)
 from fairvis.data.attributes import UNKNOWN_NAME
+from fairvis.data.spelling import words_in
 from fairvis.metrics.catalogue import is_share_of_people, unit_in
 from fairvis.metrics.metric import Metric
 from fairvis.metrics.rules import RARE_HARM
 from fairvis.metrics.tasks.transcription import WORD_ERROR_RATE
 
 NOBODY_HARMED = "nobody in either group had the bad outcome, so it cannot be compared"
+_AROUND_AGE = frozenset({"applicant", "band", "bracket", "cat", "category", "group", "range"})
 
 
 def group_phrase(group: Reference) -> str:
+    """A group inside a sentence.
+
+    >>> group_phrase(Slice({"sex": "Female", "age": "under 25", "home_owner": "yes"}))
+    'the Female group aged under 25 with home owner “yes”'
+    """
     if not isinstance(group, Slice):
         return "everyone else"
+    if not group:
+        return "everyone"
+    names = columns_in_words(group)
     if len(group) == 1 and UNKNOWN_NAME in group.values():
-        return f"the people of unknown {next(iter(group))}"
-    return f"the {group.label} group" if group else "everyone"
+        return f"the people of unknown {next(iter(names.values()))}"
+    plain, aged, having = [], [], []
+    for column, value in group.items():
+        label = value_label(column, value)
+        if label == value or not label.startswith(column_words(column)):
+            plain.append(label)
+        elif _is_age(column, value) and not aged:
+            aged.append(f"aged {value[0].lower()}{value[1:]}")
+        elif label.endswith(f": {value}") or value.isalpha():
+            having.append(f"{names[column]} {quoted(value)}")
+        else:
+            having.append(names[column] + label.removeprefix(column_words(column)))
+    kind = " · ".join(plain)
+    if kind.lower().startswith(("not ", "no ")):
+        kind = quoted(kind)
+    parts = ("the", kind, "group", *aged, f"with {joined(having)}" if having else "")
+    return " ".join(filter(None, parts))
+
+
+def _is_age(column: str, value: str) -> bool:
+    """Whether the value is the person's own age in years, and not a code for a band."""
+    words = set(words_in(column))
+    is_years = any(map(str.isdigit, value)) and (words == {"age"} or not value.isdigit())
+    return is_years and words - _AROUND_AGE == {"age"}
+
+
+def people_phrase(group: Reference) -> str:
+    """Like `group_phrase`, where no verb has to agree with it: "women", not "the women group"."""
+    if isinstance(group, Slice) and group.label.lower() in ("women", "men"):
+        return group.label.lower()
+    return group_phrase(group)
 
 
 def summary(
@@ -58,7 +105,7 @@ def rate_sentence(
     finding: Finding[Any], metric: Metric, reference_value: float | None, who: str | None = None
 ) -> str:
     """The group's rate with its counts, beside its reference's. `who` overrides its name."""
-    who = who or group_phrase(finding.slice)
+    who = who or people_phrase(finding.slice)
     if finding.value is None:
         return f"There is no {metric.told.phrase} for {who}: {undefined_reason(metric)}."
     if metric.bad_event:
@@ -67,7 +114,7 @@ def rate_sentence(
     against = ""
     if finding.reference is not None and reference_value is not None and is_weighed(finding):
         figure = metric.unit.value(reference_value)
-        against = f", against {figure} for {group_phrase(finding.reference)}"
+        against = f", against {figure} for {people_phrase(finding.reference)}"
         if share := pay_share(finding):
             against += f", or {abs(share):.1%} {'less' if share < 0 else 'more'}"
     if metric.is_f1:

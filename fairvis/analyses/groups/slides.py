@@ -12,12 +12,12 @@ from fairvis.analyses.groups.details import GroupDetails, GroupFinding
 from fairvis.analyses.groups.headline import leading, most_worrying, worst_first
 from fairvis.analyses.groups.present import not_drawn, rate_cell, result_cell
 from fairvis.analyses.groups.result import GroupAudit
-from fairvis.analyses.groups.sentences import rate_sentence, verdict_sentence
+from fairvis.analyses.groups.sentences import as_told, rate_sentence, verdict_sentence
 from fairvis.analyses.groups.views import view_of
 from fairvis.core.blocks import Column, IntervalChart, IntervalRow, Slide
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.slices import Slice
-from fairvis.core.text import counted, joined
+from fairvis.core.text import column_words, counted, joined
 from fairvis.data.population import Population
 from fairvis.metrics.catalogue import find_metric, metrics_of
 from fairvis.metrics.metric import Metric, metric_phrase
@@ -97,20 +97,20 @@ def gaps_chart(metric: Metric, named: Sequence[tuple[str, Finding[Any]]]) -> Int
     rows = (
         IntervalRow(
             name,
-            None if finding.too_few else finding.gap,
-            (rate_cell(finding), result_cell(finding)),
+            None if finding.too_few else as_told(finding, metric).gap,
+            (rate_cell(as_told(finding, metric)), result_cell(finding)),
             finding.verdict,
         )
         for name, finding in named[:MOST_ROWS]
     )
     return IntervalChart(
-        title=f"{metric.title}, against everyone else",
+        title=f"{metric.told.title}, against everyone else",
         measure=metric.unit.heading("Gap to everyone else"),
         label_title="Group",
-        columns=(Column(metric.unit.noun, is_number=True), Column("Result")),
+        columns=(Column(metric.value_heading, is_number=True), Column("Result")),
         rows=tuple(rows),
         equal=0,
-        higher_is_worse=metric.higher_is_worse,
+        higher_is_worse=metric.told.higher_is_worse,
         unit=metric.unit.scale,
         columns_before=1,
         note=not_drawn([finding for _, finding in named[MOST_ROWS:]]),
@@ -123,12 +123,12 @@ def gap_slide(
     """A flagged group among its neighbours. `judged` may flag it on other metrics too."""
     metric, is_cell = audit.metric, not finding.details.is_no_cell
     return Slide(
-        topic=f"{finding.slice.label}: {metric.phrase}",
+        topic=f"{finding.slice.label}: {metric.told.phrase}",
         sentence=rate_sentence(finding, metric, finding.details.reference_value),
         view=view_of("explain", metric.name, finding.slice, finding.reference)
         if is_cell
         else view_of("findings", metric.name),
-        sure=verdict_sentence(finding) + _on_other_metrics(finding, judged),
+        sure=verdict_sentence(finding) + _on_other_metrics(finding, metric, judged),
         verdict=finding.verdict,
         confirmed=bool(finding.confirmed),
         chart=groups_chart(metric, audit.rows_of(tuple(finding.slice)), finding),
@@ -136,7 +136,7 @@ def gap_slide(
     )
 
 
-def _on_other_metrics(finding: GroupFinding, judged: Sequence[Finding[Any]]) -> str:
+def _on_other_metrics(finding: GroupFinding, metric: Metric, judged: Sequence[Finding[Any]]) -> str:
     """A slide with a milder verdict must not hide that its group fails on another metric."""
     others = [
         other
@@ -145,7 +145,12 @@ def _on_other_metrics(finding: GroupFinding, judged: Sequence[Finding[Any]]) -> 
     ]
     worse = [other for other in others if other.verdict is Verdict.FAIL]
     worse = [] if finding.verdict is Verdict.FAIL else worse
-    also = [metric_phrase(other.metric) for other in worse or others]
+    population = getattr(metric, "population", None)
+    known = {} if population is None else metrics_of(population)
+    also = [
+        known[other.metric].told.phrase if other.metric in known else metric_phrase(other.metric)
+        for other in worse or others
+    ]
     more = also if len(also) < 4 else [*also[:2], f"{len(also) - 2} more metrics"]
     lead = "It is outside the limit" if worse else "Also flagged"
     return f" {lead} on {joined(more)}." if also else ""
@@ -164,10 +169,10 @@ def further_slides(audit: MetricAudit, finding: GroupFinding) -> Iterator[Slide]
         first, last = start + 2, start + 1 + len(part)
         places = f"numbers {first} to {last}" if part[1:] else f"number {first}"
         yield Slide(
-            topic=f"By {grouping_label(grouping)}, continued: {metric.phrase}",
+            topic=f"By {grouping_label(grouping)}, continued: {metric.told.phrase}",
             sentence=f"{len(flagged) + 1} groups are flagged. This slide has {places}.",
             view=view_of("findings", metric.name),
-            sure=metric.meaning,
+            sure=metric.told.meaning,
             chart=groups_chart(metric, [*part, *reference]),
         )
 
@@ -187,13 +192,13 @@ def grouping_slide(
     judged = [finding for audit in audits for finding in audit.rows_of(grouping)]
     metric, (said, *qualifiers) = worst.metric, answer_of(judged)
     alone = " alone" if len(grouping) == 1 else ""
-    only = "" if has_every_metric else f", and on the {metric.phrase} only"
+    only = "" if has_every_metric else f", and on the {metric.told.phrase} only"
     return Slide(
-        topic=f"By {grouping_label(grouping)}: {metric.phrase}",
+        topic=f"By {grouping_label(grouping)}: {metric.told.phrase}",
         sentence=f"By {grouping_label(grouping)}{alone}{only}, {said[0].lower()}{said[1:]}",
         view=view_of("findings", metric.name),
         sure=" ".join(qualifiers[:1])
-        or f"{metric.meaning} {method_notes.rule_note(worst.rule, metric.name)}",
+        or f"{metric.told.meaning} {method_notes.rule_note(worst.rule, metric)}",
         chart=groups_chart(metric, worst.rows_of(grouping)),
     )
 
@@ -203,7 +208,7 @@ def score_slide(population: Population, found: Calibration) -> Slide:
     error, gap = metrics_of(population).get(CALIBRATION_ERROR), found.confirmed
     has_chart = error is not None and found.errors and (gap is None or gap.metric == error.name)
     return Slide(
-        topic=f"By {found.attribute}: calibration of the score",
+        topic=f"By {column_words(found.attribute)}: calibration of the score",
         sentence=found.headline if gap is None else found.difference,
         view=view_of("findings"),
         sure="" if gap is None else gap.summary,

@@ -11,7 +11,7 @@ from fairvis.analyses.groups.details import GroupFinding
 from fairvis.analyses.groups.own_subgroups import comparisons_for, judge_subgroup, least_comparisons
 from fairvis.analyses.groups.present import groups_chart, rate_cell, result_cell
 from fairvis.analyses.groups.search.gaps import gaps_to_rest
-from fairvis.analyses.groups.sentences import summary
+from fairvis.analyses.groups.sentences import as_told, summary
 from fairvis.core.blocks import Cell, Column, IntervalChart, Presentation, Table
 from fairvis.core.findings import Doubt, Verdict, reasons_of, severity_rank
 from fairvis.core.settings import Settings
@@ -135,9 +135,9 @@ def _chart(metric: Metric, findings: Sequence[GroupFinding]) -> IntervalChart:
     rule = next((f.details.rule for f in findings if f.details.rule), None)
     return replace(
         chart,
-        title=f"{metric.title}, against everyone else",
+        title=f"{metric.told.title}, against everyone else",
         rows=tuple(rows),
-        note=chart.note if rule is None else method_notes.rule_note(rule, metric.name),
+        note=chart.note if rule is None else method_notes.rule_note(rule, metric),
     )
 
 
@@ -146,12 +146,13 @@ def _table(findings: Sequence[GroupFinding], metrics: Mapping[str, Metric]) -> I
 
     def row(finding: GroupFinding, metric: Metric) -> tuple[Cell | str, ...]:
         rest, is_compared = finding.details.reference_value, labels.is_compared(finding)
+        told = as_told(finding, metric)
         return (
-            metric.title,
+            metric.told.title,
             finding.slice.label,
-            rate_cell(finding),
-            "" if rest is None else metric.unit.value(rest),
-            Cell(*labels.gap(finding.gap, metric.unit)) if is_compared else "",
+            rate_cell(told),
+            "" if rest is None else metric.unit.value(metric.told_value(rest)),
+            Cell(*labels.gap(told.gap, metric.unit)) if is_compared else "",
             result_cell(finding),
         )
 

@@ -10,10 +10,11 @@ from fairvis.analyses.groups.audit import MetricAudit, audit_metric, worth_listi
 from fairvis.analyses.groups.criteria import CRITERIA, CriterionDetails
 from fairvis.analyses.groups.details import GroupFinding
 from fairvis.analyses.groups.result import GroupAudit
+from fairvis.analyses.groups.sentences import as_told
 from fairvis.core.blocks import Cell, Column, Table
 from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Finding, Verdict
 from fairvis.core.slices import Slice, reference_label
-from fairvis.core.text import percent, quoted
+from fairvis.core.text import column_words, percent, quoted
 from fairvis.metrics.catalogue import metrics_of
 from fairvis.metrics.metric import metric_title
 from fairvis.metrics.tasks.score import AUC, CALIBRATION_ERROR, SCORE
@@ -32,14 +33,14 @@ def overall_table(audits: Sequence[MetricAudit]) -> Table:
     listed = worth_listing(audits)
 
     def row(audit: MetricAudit) -> tuple[Cell | str, ...]:
-        overall, counts = audit.overall, labels.counts(audit.overall)
-        form = labels.form_of(overall.metric)
+        overall = as_told(audit.overall, audit.metric)
+        counts, form = labels.counts(overall), labels.form_of(overall.metric)
         return (
-            audit.metric.title,
+            audit.metric.told.title,
             Cell(labels.rate(overall), labels.rate_range(overall), overall.value, form),
             f"{counts} {_FEW.symbol} too few" if overall.too_few else counts,
             f"{sum(bool(finding.confirmed) for finding in audit.cells):,}",
-            audit.metric.meaning,
+            audit.metric.told.meaning,
         )
 
     numbers = (labels.value_heading(a.metric.name for a in listed), "People", "Confirmed gaps")
@@ -63,7 +64,7 @@ def criteria_table(findings: Sequence[Finding[CriterionDetails]]) -> Table:
         (Column("Group"), Column("Against"), *(Column(metric_title(x), True) for x in names)),
         tuple(map(tuple, rows.values())),
         "Differences are in percentage points, with 95% intervals; 0 means equal. Disparate impact "
-        "is a ratio; 1 means equal. Every row uses the selection rate's reference.",
+        "is a ratio; 1 means equal. In a row, all use the same reference.",
     )
 
 
@@ -95,7 +96,9 @@ def places_table(findings: Sequence[Finding[PlacesDetails]]) -> Table:
         details = finding.details
         overall = details.people / details.all_people
         return (
-            ", ".join(f"{column}: {value}" for column, value in finding.slice.items()),
+            ", ".join(
+                f"{column_words(column)}: {value}" for column, value in finding.slice.items()
+            ),
             Cell(labels.rate(finding), labels.counts(finding), finding.value, "percent"),
             Cell(_FEW.words, verdict=_FEW) if finding.too_few else labels.rate_range(finding),
             Cell(
@@ -129,7 +132,7 @@ def score_table(found: GroupAudit, attribute: str) -> Table:
         )
     notes += (f"{m.title}: {m.meaning}" for m in metrics if m.name in (AUC, CALIBRATION_ERROR))
     return Table(
-        f"{quoted(population.roles.score)} by {attribute}",
+        f"{quoted(column_words(str(population.roles.score)))} by {column_words(attribute)}",
         (Column("Group"), *(Column(metric.title, is_number=True) for metric in metrics)),
         tuple(
             (row[0].slice[attribute], *(_cell(each, labels.rate_range(each)) for each in row))
@@ -144,7 +147,7 @@ def bands_table(found: Calibration, curves: Sequence[CalibrationCurve]) -> Table
     has_truth = bool(curves[0].observed)
     columns = [curve.observed if has_truth else curve.share for curve in curves]
     what = f"Share who {found.event}" if has_truth else "Share of each group"
-    notes = []
+    score, notes = column_words(found.score), []
     if has_truth:
         notes.append(
             f"{CONFIRMED_SYMBOL} marks where the score is surely harsher on the group than on "
@@ -153,8 +156,8 @@ def bands_table(found: Calibration, curves: Sequence[CalibrationCurve]) -> Table
     if len(curves) < len(found.curves):
         notes.append(f"{len(curves)} of {len(found.curves)} groups are shown.")
     return Table(
-        f"{what}, by {quoted(found.score)} and {found.attribute}",
-        (Column(found.score), *(Column(c.group[found.attribute], is_number=True) for c in curves)),
+        f"{what}, by {quoted(score)} and {column_words(found.attribute)}",
+        (Column(score), *(Column(c.group[found.attribute], is_number=True) for c in curves)),
         tuple(
             (band, *(_cell(each, _support(each)) for each in row))
             for band, *row in zip(found.bands, *columns, strict=True)

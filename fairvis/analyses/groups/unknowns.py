@@ -13,7 +13,7 @@ from fairvis.analyses.groups.references import FAVOURED_GROUP
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Doubt, Verdict, Withholds
 from fairvis.core.slices import Slice
-from fairvis.core.text import joined, quoted
+from fairvis.core.text import column_words, joined, quoted
 from fairvis.data.attributes import UNKNOWN, UNKNOWN_NAME
 from fairvis.data.counts.cells import count_groupings
 from fairvis.data.population import Population
@@ -86,9 +86,11 @@ def unknown_notes(
         own, others = metric.rates(everyone.tally - known), metric.rates(known)
         gap = own.against(others, len(columns) * metric.siblings, exact=True).gap
         if own.is_enough(min_cell)[0] and metric.harm(gap).low[0] > 0:
-            ours, theirs = (metric.unit.value(side.value[0]) for side in (own, others))
+            ours, theirs = (
+                metric.unit.value(metric.told_value(side.value[0])) for side in (own, others)
+            )
             how = "differ" if metric.two_sided else "fare worse"
             yield (
-                f"People whose {quoted(name)} is unknown form no group, but they surely {how}: "
-                f"their {metric.phrase} is {ours}, against {theirs}."
+                f"People whose {quoted(column_words(name))} is unknown form no group, but they "
+                f"surely {how}: their {metric.told.phrase} is {ours}, against {theirs}."
             )

@@ -123,5 +123,5 @@ ANALYSIS: Analysis[Searched] = Analysis(
     section=present.section,
     summary=present.summary,
     slides=present.slides,
-    slot_of=lambda found: found.metric.title if isinstance(found, Search) else "",
+    slot_of=lambda found: found.metric.stored_title if isinstance(found, Search) else "",
 )

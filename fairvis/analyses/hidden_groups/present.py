@@ -50,26 +50,25 @@ def present(search: Searched) -> Presentation:
     if isinstance(search, RefusedSearch):
         return Presentation(answer=(f"The search did not run. {search.reason}",))
     metric, power = search.metric, search.power_sentence
+    title, meaning = metric.told.title, metric.told.meaning
     answer, notes = [search.headline], list(search.notes)
     if search.findings:
         notes += filter(
             None,
-            (power, f"{metric.title}: {metric.meaning[0].lower()}{metric.meaning[1:]}", NO_VERDICT),
+            (power, f"{title}: {meaning[0].lower()}{meaning[1:]}", NO_VERDICT),
         )
     elif power:
         answer.append(f"That does not show that there is none. {power}")
     blocks: list[Block] = []
     for finding in search.findings:
         blocks += statement(metric, finding), steps_chart(metric, finding)
-    return Presentation(
-        title=metric.title, answer=tuple(answer), blocks=tuple(blocks), notes=tuple(notes)
-    )
+    return Presentation(title=title, answer=tuple(answer), blocks=tuple(blocks), notes=tuple(notes))
 
 
 def statement(metric: Metric, finding: HiddenGroup) -> Statement:
     return Statement(
         rate_sentence(finding, metric, finding.details.reference_value),
-        f"{metric.title}, found by a search. {_sureness(finding)}",
+        f"{metric.told.title}, found by a search. {_sureness(finding)}",
         mark=None if finding.confirmed else _UNCONFIRMED,
         links=(
             view_of("explore", None, finding.slice),
@@ -84,15 +83,18 @@ def steps_chart(metric: Metric, finding: HiddenGroup) -> IntervalChart:
     rows, before = [], Slice()
     for step in details.steps:
         ((column, value),) = step.slice.items() - before.items()
-        rate = labels.MISSING if step.value is None else unit.value(step.value)
+        rate = labels.MISSING if step.value is None else unit.value(metric.told_value(step.value))
+        k, gap = step.k, step.gap
+        if metric.bad_event:
+            k, gap = None if k is None else step.n - k, None if gap is None else -gap
         cells = (
-            Cell(rate, size_phrase(step.k, step.n), is_strong=step.slice == finding.slice),
-            gap_cell(step.gap, unit),
+            Cell(rate, size_phrase(k, step.n), is_strong=step.slice == finding.slice),
+            gap_cell(gap, unit),
             f"{CONFIRMED_SYMBOL} Confirmed gap" if step.confirmed else "Not confirmed",
         )
         label = value_label(column, value)
         tone = "group" if step.confirmed else "muted"
-        rows.append(IntervalRow(f"… and {label}" if before else label, step.gap, cells, tone=tone))
+        rows.append(IntervalRow(f"… and {label}" if before else label, gap, cells, tone=tone))
         before = step.slice
     note = ""
     if details.echoes:
@@ -103,16 +105,16 @@ def steps_chart(metric: Metric, finding: HiddenGroup) -> IntervalChart:
         )
     return IntervalChart(
         title="How the gap builds up",
-        measure=f"{unit.heading('Gap to everyone else')} ({labels.worse_hint(metric)})",
+        measure=f"{unit.heading('Gap to everyone else')} ({labels.worse_hint(metric.told)})",
         label_title="Group",
         columns=(
-            Column(unit.noun, is_number=True),
+            Column(metric.value_heading, is_number=True),
             Column(unit.heading("Gap"), is_number=True),
             Column("Result"),
         ),
         rows=tuple(rows),
         equal=0,
-        higher_is_worse=metric.higher_is_worse,
+        higher_is_worse=metric.told.higher_is_worse,
         unit=unit.scale,
         columns_before=1,
         note=note,
@@ -145,7 +147,7 @@ def section(study: Study, results: Sequence[Searched]) -> Iterator[Block]:
         )
     for search in searches:
         new = list(summary(study, [search]))
-        said = f"{search.metric.title}: {search.headline}"
+        said = f"{search.metric.told.title}: {search.headline}"
         if audited := len(search.findings) - len(new):
             which = counted(audited, "of them is", "of them are") if new else "All are"
             said += f" {which if search.findings[1:] else 'It is'} among the groups compared above."
@@ -162,7 +164,7 @@ def slides(search: Searched) -> Iterator[Slide]:
     yield from (hidden_slide(search.metric, finding) for finding in search.confirmed)
     named = [(finding.slice.label, finding) for finding in search.findings]
     yield Slide(
-        topic=f"The search for hidden groups: {search.metric.phrase}",
+        topic=f"The search for hidden groups: {search.metric.told.phrase}",
         sentence=search.headline,
         view=view_of("hidden_groups", search.metric.name),
         sure=search.power_sentence,
@@ -174,7 +176,7 @@ def hidden_slide(metric: Metric, finding: HiddenGroup) -> Slide:
     """The finding has a verdict if a policy has ruled on it."""
     verdict = f"{finding.verdict.words}. " if finding.verdict else ""
     return Slide(
-        topic=f"Hidden group {finding.slice.label}: {metric.phrase}",
+        topic=f"Hidden group {finding.slice.label}: {metric.told.phrase}",
         sentence=statement(metric, finding).text,
         view=view_of("explain", metric.name, finding.slice),
         sure=f"{verdict}Found by a search. {_sureness(finding)}",
@@ -188,7 +190,7 @@ def hidden_slide(metric: Metric, finding: HiddenGroup) -> Slide:
 def steps_frame(findings: Iterable[HiddenGroup]) -> pd.DataFrame:
     """The steps of every finding, unrounded."""
     steps = [
-        {"group": finding.slice.label} | to_plain(step) | {"slice": step.slice.label}
+        {"group": finding.slice.exact_label} | to_plain(step) | {"slice": step.slice.exact_label}
         for finding in findings
         for step in finding.details.steps
     ]

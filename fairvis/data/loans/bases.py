@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairvis.core.arrays import Flags, Ints
 from fairvis.core.errors import InputError
-from fairvis.core.slices import Slice, value_label
+from fairvis.core.slices import Slice, exact_value_label
 from fairvis.core.text import listed, quoted
 from fairvis.data import hmda, kinds
 from fairvis.data.folding import ticks
@@ -242,7 +242,7 @@ def _basis(
 
 
 def _label(basis: str, group: str) -> str:
-    label = group if "race" in group else value_label(basis, group)
+    label = group if "race" in group else exact_value_label(basis, group)
     return label[:1].upper() + label[1:]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairvis.core.arrays import Ints
 from fairvis.core.errors import InputError
-from fairvis.core.slices import value_label
+from fairvis.core.slices import exact_value_label
 from fairvis.core.text import listed
 from fairvis.data import hmda
 from fairvis.data.columns import as_categories, find_column
@@ -82,7 +82,7 @@ def _name(columns: Sequence[str], values: Sequence[str]) -> str:
     """Such as "Home purchase, FHA, first lien"."""
     pairs = [(c, v) for c, v in zip(columns, values, strict=True) if v]
     said = [(c, v) for c, v in pairs if v not in _UNSAID] or pairs
-    words = [v if len(v) > 3 or v.isupper() else value_label(plain(c), v) for c, v in said]
+    words = [v if len(v) > 3 or v.isupper() else exact_value_label(plain(c), v) for c, v in said]
     later = (each.lower() if each[1:].islower() else each for each in words[1:])
     name = ", ".join([*words[:1], *later])
     return name[:1].upper() + name[1:] or NOT_STATED

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairvis.core.text import AMOUNT, MEDIAN, quoted
+from fairvis.core.text import AMOUNT, MEDIAN, column_words, quoted
 from fairvis.data.tasks.regression import ABSOLUTE_ERROR, ERROR, LABELLED, OUTCOME, UNLABELLED
 from fairvis.metrics.means import Mean
 from fairvis.metrics.medians import Median
@@ -15,7 +15,7 @@ MEDIAN_OUTCOME = "median_outcome"
 
 def _metrics(situation: Situation) -> Iterator[Metric]:
     roles, population = situation.roles, situation.population
-    amount, truth = quoted(roles.decision), quoted(roles.label)
+    amount, truth = (quoted(column_words(str(name))) for name in (roles.decision, roles.label))
     pay = None if population is None else population.pay
     amount = amount if pay is None else pay.noun
     mean = Mean(

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairvis.core.arrays import Floats, Ints
 from fairvis.core.roles import Outcome
-from fairvis.core.text import AMOUNT, INDEX, SHARE, quoted
+from fairvis.core.text import AMOUNT, INDEX, SHARE, column_words, quoted
 from fairvis.data.counts.cells import count_cells
 from fairvis.data.counts.scores import (
     band_edges,
@@ -32,7 +32,7 @@ def _metrics(situation: Situation) -> Iterator[Metric]:
     roles, words, population = situation.roles, situation.wording, situation.population
     if not has_scores(roles):
         return
-    score, leads = quoted(roles.score), roles.task is not None
+    score, leads = quoted(column_words(str(roles.score))), roles.task is not None
 
     def mean(name: str, among: set[Outcome], condition: str | None = None) -> ScoreMean:
         return ScoreMean(

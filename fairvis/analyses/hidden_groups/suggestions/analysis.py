@@ -70,5 +70,5 @@ ANALYSIS: Analysis[Suggestions] = Analysis(
     summary=lambda study, results: (),
     slides=present.slides,
     page="findings",
-    slot_of=lambda found: found.metric.title,
+    slot_of=lambda found: found.metric.stored_title,
 )

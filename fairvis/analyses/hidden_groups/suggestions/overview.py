@@ -19,7 +19,7 @@ from fairvis.analyses.groups.clusters import (
 from fairvis.analyses.groups.compare import measure
 from fairvis.analyses.groups.details import GroupFinding, RankedFinding
 from fairvis.analyses.groups.search.gaps import gaps_to_rest, in_column_order, is_small_crossing
-from fairvis.analyses.groups.sentences import size_phrase
+from fairvis.analyses.groups.sentences import as_told, size_phrase
 from fairvis.analyses.hidden_groups.suggestions.contrasts import Contrast, contrasts
 from fairvis.analyses.hidden_groups.suggestions.ranking import subgroup_of, suggest_subgroups
 from fairvis.analyses.hidden_groups.suggestions.similar import Neighbour, similar_groups
@@ -235,9 +235,9 @@ def pin_of(
 def headline(overview: Overview, min_size: int = 1) -> str:
     """The spread of the metric in focus over the subgroups shown, and the worst confirmed gap."""
     metric, shown = overview.metrics[0], overview.at_least(min_size)
-    what = "The F1 score" if metric.is_f1 else metric.meaning.removesuffix(".")
+    what = "The F1 score" if metric.is_f1 else metric.told.meaning.removesuffix(".")
     what = f"The {metric.noun}" if metric.definition else what
-    findings = [summary.findings[metric.name] for summary in shown]
+    findings = [as_told(summary.findings[metric.name], metric) for summary in shown]
     values = [f.value for f in findings if f.value is not None and not f.too_few]
     worst = next((finding for finding in findings if finding.confirmed), None)
     if values:
@@ -246,7 +246,7 @@ def headline(overview: Overview, min_size: int = 1) -> str:
         which = "shown" if len(values) == len(shown) else "large enough to judge"
         start = f"{what} {spread} the {counted(len(values), 'subgroup')} {which}. "
     else:
-        overall = overview.overall[metric.name].value
+        overall = as_told(overview.overall[metric.name], metric).value
         start = "" if overall is None else f"{what} is {metric.unit.value(overall)} overall. "
     if worst is None or worst.value is None:
         if not shown:
@@ -259,7 +259,7 @@ def headline(overview: Overview, min_size: int = 1) -> str:
                 (f"{start}Can't tell whether any is treated worse.", *reasons_of(doubts))
             )
         return f"{start}None has a confirmed gap to everyone else."
-    rest = metric.unit.value(worst.details.reference_value or 0)
+    rest = metric.unit.value(metric.told_value(worst.details.reference_value or 0))
     which = "Furthest apart" if metric.is_neutral else "Worst"
     counts = "" if metric.is_f1 else f" ({size_phrase(worst.k, worst.n or 0)})"
     return (

@@ -90,7 +90,7 @@ class Suggestions:
         if any(doubt.bars_pass or doubt.bars_accusation for doubt in self.doubts):
             return "Can't tell whether any subgroup is treated worse."
         if self.metric.condition:
-            return f"No subgroup has a confirmed gap in the {self.metric.phrase}."
+            return f"No subgroup has a confirmed gap in the {self.metric.told.phrase}."
         return "No subgroup has a confirmed gap."
 
 
