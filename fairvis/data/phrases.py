@@ -10,6 +10,7 @@ from fairvis.data.spelling import key, words_in
 AFFIRMATIVE = frozenset({"1", "yes", "y", "true", "t", "x", "ja", "oui", "sí", "si", "✓", "✔"})
 NEGATIVE = frozenset({"0", "no", "n", "false", "f", "nein", "non"})
 APPROVED, DENIED = "were approved", "were denied"
+GOOD_OUTCOME, BAD_OUTCOME = "got the good outcome", "got the bad outcome"
 
 GOOD_THINGS_DONE = frozenset(
     {"accepted", "admitted", "advanced", "approved", "awarded", "funded", "granted", "hired"}
@@ -61,6 +62,8 @@ _OUTCOMES = frozenset({"bankruptcy", "custody", "death", "delinquency", "foreclo
 _RATES = {
     APPROVED: "Approval rate",
     DENIED: "Denial rate",
+    GOOD_OUTCOME: "Good-outcome rate",
+    BAD_OUTCOME: "Bad-outcome rate",
     "defaulted": "Default rate",
     "failed": "Failure rate",
     "were arrested": "Arrest rate",
@@ -165,7 +168,7 @@ def event_heading(event: str) -> str:
     """
     if cut := _CUT_OFF.fullmatch(event):
         return f"Scored {cut[1]}"
-    words = re.sub("^(were|had the outcome|had) ", "", event)
+    words = re.sub("^(were|got the|had the outcome|had) ", "", event)
     return words[0].upper() + words[1:] if len(words) <= _LONGEST_HEADING else "Bad outcome"
 
 

@@ -15,11 +15,12 @@ from fairvis.data.population import Population
 from fairvis.governance.adjusted_rule import gap_unit
 from fairvis.governance.kinds import kind_of
 from fairvis.governance.signatures import WaivedCell, Waiver
-from fairvis.metrics.catalogue import unit_in
+from fairvis.metrics.catalogue import SELECTION_RATE, metrics_of, unit_in
+from fairvis.metrics.metric import Metric, Share
 from fairvis.metrics.rules import SPECK
 from fairvis.metrics.tasks.regression import MEDIAN_OUTCOME
 from fairvis.models.model import Model
-from fairvis.study.policy import ADJUSTED, GROUP, MEDIA_ROBUSTNESS, Policy, PolicyRule
+from fairvis.study.policy import ADJUSTED, GROUP, MEDIA_ROBUSTNESS, SEARCH, Policy, PolicyRule
 from fairvis.study.rules import Evidence, rule_contexts
 
 LimitedQuantity = Literal[
@@ -79,6 +80,7 @@ class Ruling:
 
     A small group has one all the same if its gap is confirmed and seems to be beyond that limit.
     `number` counts the policy's rules from 1. `waiver` is a justification that releases the cell.
+    `worded` is its metric, only for reading, where that has a title in the file's own words.
     """
 
     number: int
@@ -87,6 +89,7 @@ class Ruling:
     measure: Measure | None
     waiver: Waiver | None = None
     named: Slice | None = None
+    worded: Metric | None = field(default=None, compare=False, repr=False)
 
     @property
     def group(self) -> Slice:
@@ -255,6 +258,8 @@ def judge(
     for number, (rule, context) in enumerate(contexts, 1):
         found = kind_of(rule.check).gather(context, rule)
         ruled = [_ruling(number, rule, found, each) for each in found.findings]
+        if (worded := _worded(population, rule)) is not None:
+            ruled = [replace(each, worded=worded) for each in ruled]
         rulings += ruled
         findings |= {id(each): each for each in found.context if id(each) not in findings}
         for ruling in ruled:
@@ -292,6 +297,16 @@ def _ruling(number: int, rule: PolicyRule, found: Evidence, finding: Finding[Any
         number, rule, finding, found.higher_is_worse, found.two_sided, found.also_limited(finding)
     )
     return replace(ruling, named=found.name(finding))
+
+
+def _worded(population: Population, rule: PolicyRule) -> Metric | None:
+    """The selection rate, if it goes by another name. A ruling must not keep the people alive."""
+    if rule.check not in (GROUP, SEARCH) or rule.metric != SELECTION_RATE:
+        return None
+    metric = metrics_of(population).get(SELECTION_RATE)
+    return (
+        replace(metric, population=None) if isinstance(metric, Share) and metric.heading else None
+    )
 
 
 def _with_verdict(finding: Finding[Any], ruling: Ruling, is_first: bool) -> Finding[Any]:

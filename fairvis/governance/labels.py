@@ -3,6 +3,7 @@
 from typing import Any
 
 from fairvis.analyses.groups import labels
+from fairvis.analyses.groups.sentences import as_told
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.slices import reference_label
 from fairvis.core.text import number, people
@@ -20,9 +21,14 @@ def metric_heading(finding: Finding[Any]) -> str:
 
 
 def rule_title(ruling: Ruling) -> str:
-    return ruling.rule.title.replace(
-        metric_title(ruling.finding.metric), metric_heading(ruling.finding)
-    )
+    """It names what the limit is on, which is the good outcome where `rate_of` tells the bad."""
+    own = metric_heading(ruling.finding) if ruling.worded is None else ruling.worded.title
+    return ruling.rule.title.replace(metric_title(ruling.finding.metric), own)
+
+
+def told_finding(ruling: Ruling) -> Finding[Any]:
+    """Its finding, with the bad outcome's rate if that is the one that readers are told."""
+    return ruling.finding if ruling.worded is None else as_told(ruling.finding, ruling.worded)
 
 
 def is_exact(measure: Measure | None) -> bool:
@@ -41,7 +47,10 @@ def is_only_size_open(ruling: Ruling) -> bool:
 def ruling_sentence(ruling: Ruling) -> str:
     """One ruling, to be read by itself."""
     measure = ruling.measure
-    who = f"{rule_title(ruling)}, {ruling.group.label} ({rate_of(ruling)[1]})"
+    counts = rate_of(ruling)[1]
+    if ruling.worded is not None and ruling.worded.bad_event:
+        counts += f" {ruling.worded.bad_event}"
+    who = f"{rule_title(ruling)}, {ruling.group.label} ({counts})"
     why = "".join(f" {each.reason}" for each in ruling.finding.doubts if ruling.is_withheld)
     if measure is None:
         return f"{who}: {ruling.verdict.words.lower()}.{why}"
@@ -91,7 +100,7 @@ def _plain_figures(measure: Measure) -> tuple[str, str]:
 
 def rate_of(ruling: Ruling) -> tuple[str, str]:
     """The finding's own figure, if it has one to show, and what it was counted on."""
-    finding, kind = ruling.finding, kind_of(ruling.rule.check)
+    finding, kind = told_finding(ruling), kind_of(ruling.rule.check)
     if kind.describe is not None:
         return kind.describe(finding)
     if finding.k is None and kind.metrics is not None:

@@ -40,6 +40,7 @@ from fairvis.governance.labels import (
     measured,
     rate_of,
     rule_title,
+    told_finding,
 )
 from fairvis.render.slides import shortened
 from fairvis.study.policy import ADJUSTED, GROUP, Policy, PolicyRule
@@ -380,7 +381,7 @@ def _chart(heading: str, rulings: Sequence[Ruling]) -> IntervalChart:
         measure=quantity,
         label_title="Group",
         columns=(
-            _rate_column(rulings),
+            Column(first.worded.value_heading, True) if first.worded else _rate_column(rulings),
             Column("Measured", is_number=True),
             *([Column("Against")] if has_reference else []),
             Column("Result"),
@@ -421,7 +422,12 @@ def _too_few_table(judgement: Judgement, most: int) -> Iterator[Table]:
         return
     columns = (Column("Group"), Column("Rule"), _rate_column(rulings), Column("Result"))
     rows = tuple(
-        (r.group.label, f"{r.number}. {rule_title(r)}", _rate_cell(r), _result_cell(r))
+        (
+            r.group.label,
+            f"{r.number}. {rule_title(r)}",
+            _rate_cell(r, names_outcome=True),
+            _result_cell(r),
+        )
         for r in rulings[:most]
     )
     is_aside = judgement.has_judged and not rulings[0].blocks
@@ -446,11 +452,13 @@ def _rate_column(rulings: Sequence[Ruling]) -> Column:
     return Column(value_heading(ruling.finding.metric for ruling in rulings), is_number=True)
 
 
-def _rate_cell(ruling: Ruling) -> Cell:
+def _rate_cell(ruling: Ruling, *, names_outcome: bool = False) -> Cell:
     rate, counts = rate_of(ruling)
     if not rate:
         return Cell(counts)
-    return Cell(rate, counts, ruling.finding.value, form_of(ruling.finding.metric))
+    if names_outcome and ruling.worded is not None and ruling.worded.bad_event:
+        counts += f" {ruling.worded.bad_event}"
+    return Cell(rate, counts, told_finding(ruling).value, form_of(ruling.finding.metric))
 
 
 def _result_cell(ruling: Ruling) -> Cell:

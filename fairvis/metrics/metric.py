@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from fairvis.core.text import SHARE, Unit, quoted
 from fairvis.data.counts.cells import Cells, count_cells
 from fairvis.data.counts.tally import Tally
 from fairvis.data.persons import RATIO_TERMS, Persons
-from fairvis.data.phrases import APPROVED, event_heading, share_title
+from fairvis.data.phrases import APPROVED, BAD_OUTCOME, GOOD_OUTCOME, event_heading, share_title
 from fairvis.data.population import Population
 from fairvis.metrics.estimates import Estimates, Rates, rates_from
 from fairvis.stats.intervals import Interval
@@ -137,7 +137,7 @@ class Metric(ABC):
         return metric_title(self.name) if is_reworded else self.title
 
     @cached_property
-    def told(self) -> "Metric":
+    def told(self) -> Self:
         """The title, meaning and direction that go with `told_value`. It is not for measuring."""
         if not self.bad_event:
             return self
@@ -148,6 +148,13 @@ class Metric(ABC):
             heading=share_title(self.bad_event),
             higher_is_worse=not self.higher_is_worse,
         )
+
+    def for_any_decision(self) -> Self:
+        """The same in words that name no column or cut-off, for decisions other than the file's."""
+        if not self.bad_event or self.bad_event.startswith("were "):
+            return self
+        heading = share_title(GOOD_OUTCOME)
+        return replace(self, event=GOOD_OUTCOME, bad_event=BAD_OUTCOME, heading=heading)
 
     def told_value(self, value: float) -> float:
         """A value as readers get it: the share who were denied, from the share approved."""

@@ -10,7 +10,7 @@ from fairvis.analyses.groups import labels
 from fairvis.core.blocks import Cell, Column, IntervalChart, IntervalRow
 from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Verdict
 from fairvis.core.slices import Slice, reference_label
-from fairvis.core.text import people
+from fairvis.core.text import column_words, people
 
 MOST_PAIRS = 4
 MOST_ROWS = 20
@@ -109,7 +109,7 @@ def steps(
         gap, is_last = step.gaps.get(finding.slice), step is grouping.steps[-1]
         rows.append(
             IntervalRow(
-                "Before any factor" if step.factor is None else f"+ {step.factor}",
+                "Before any factor" if step.factor is None else f"+ {column_words(step.factor)}",
                 gap and scale.told(gap),
                 (gap_cell(gap, scale, is_strong=is_last),),
                 tone="group" if is_last else "muted",

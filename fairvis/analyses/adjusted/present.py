@@ -6,6 +6,7 @@ from dataclasses import replace
 from fairvis.analyses.adjusted import charts, sentences, tables
 from fairvis.analyses.adjusted.options import TITLE
 from fairvis.analyses.adjusted.result import Adjusted, AdjustedFinding, Grouping, worst_first
+from fairvis.analyses.groups.audit import grouping_label
 from fairvis.analyses.groups.method_notes import rule_note
 from fairvis.core.blocks import (
     Block,
@@ -20,7 +21,7 @@ from fairvis.core.blocks import (
     View,
 )
 from fairvis.core.findings import Verdict, reasons_of
-from fairvis.core.text import listed, people, quoted
+from fairvis.core.text import columns_in_words, listed, people, quoted
 from fairvis.render.slides import MOST_ROWS, shortened
 
 PAGE = "findings"
@@ -78,7 +79,7 @@ def _gaps(found: Adjusted, grouping: Grouping) -> IntervalChart:
 
 
 def _title(grouping: Grouping, shown: list[AdjustedFinding]) -> str:
-    return f"The gap by {grouping.label}{charts.against(shown)}"
+    return f"The gap by {grouping_label(grouping.attributes)}{charts.against(shown)}"
 
 
 def _method(found: Adjusted) -> Iterator[Block]:
@@ -186,6 +187,7 @@ def _slide(found: Adjusted, grouping: Grouping, finding: AdjustedFinding) -> Sli
         sentences.as_they_stand(finding, scale),
         *(reasons_of(finding.doubts, 1) or sentences.how_large(finding, scale)),
     )
+    factors = listed(columns_in_words(finding.details.factors).values())
     return Slide(
         topic=f"{TITLE}: {finding.slice.label}",
         sentence=sentences.like_for_like(finding, scale, names_group=True),
@@ -194,5 +196,5 @@ def _slide(found: Adjusted, grouping: Grouping, finding: AdjustedFinding) -> Sli
         verdict=None if is_only_size_open else finding.verdict,
         confirmed=bool(finding.confirmed),
         chart=chart,
-        footnote=f"Allowing for {listed(finding.details.factors)}. {NO_CAUSE}",
+        footnote=f"Allowing for {factors}. {NO_CAUSE}",
     )

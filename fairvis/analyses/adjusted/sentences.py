@@ -7,7 +7,7 @@ from fairvis.analyses.adjusted.scale import Scale
 from fairvis.analyses.groups.sentences import group_phrase
 from fairvis.core.findings import UNDEFINED, Doubt, Verdict, reasons_of
 from fairvis.core.slices import Slice
-from fairvis.core.text import counted, joined, listed, quoted
+from fairvis.core.text import column_words, columns_in_words, counted, joined, listed, quoted
 
 _ROOM_FOR_NAMES = 45
 _MOST_NAMED = 3
@@ -70,7 +70,7 @@ def summary(finding: AdjustedFinding, scale: Scale) -> str:
 
 def factors_phrase(names: Sequence[str]) -> str:
     """By name if that is short, and otherwise by number."""
-    named = listed(names) or "the job or site"
+    named = listed(columns_in_words(names).values()) or "the job or site"
     return named if len(named) <= _ROOM_FOR_NAMES else counted(len(names), "factor")
 
 
@@ -88,7 +88,9 @@ def as_they_stand(finding: AdjustedFinding, scale: Scale) -> str:
     value, theirs = finding.value or 0.0, finding.details.reference_value
     against = "" if theirs is None else f", against {scale.value(theirs)} for {other}"
     within = finding.details.within
-    where = "" if within is None else f"Where {quoted(within)} is {quoted(finding.slice[within])}, "
+    where = ""
+    if within is not None:
+        where = f"Where {quoted(column_words(within))} is {quoted(finding.slice[within])}, "
     if finding.details.is_estimated:
         where += f"{'with' if where else 'With'} the blur of the estimates taken out, "
     if scale.is_share:

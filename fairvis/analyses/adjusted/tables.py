@@ -14,11 +14,12 @@ from fairvis.analyses.adjusted.result import (
     worst_first,
 )
 from fairvis.analyses.adjusted.scale import Scale
+from fairvis.analyses.groups.audit import grouping_label
 from fairvis.analyses.groups.labels import MISSING
 from fairvis.core.blocks import Cell, Column, Table
 from fairvis.core.findings import UNDEFINED, Estimate
 from fairvis.core.plain import to_plain
-from fairvis.core.text import amount, percent, points
+from fairvis.core.text import amount, column_words, percent, points
 from fairvis.study.result import Tables
 
 MOST_GROUPS = 4
@@ -47,7 +48,7 @@ def suspects(found: Adjusted) -> Iterator[Table]:
         for suspect in grouping.suspects:
             for at, each in enumerate(compared(grouping, found.scale)[:MOST_GROUPS]):
                 gaps = (each.gap, suspect.without.get(each.slice))
-                name = Cell(suspect.name, "" if at else suspect.reason)
+                name = Cell(column_words(suspect.name), "" if at else suspect.reason)
                 rows.append((name, each.slice.label, *(gap_cell(x, found.scale) for x in gaps)))
     titles = map(found.scale.heading, ("Gap with it", "Without it"))
     columns = (Column("Factor"), Column("Group"), *(Column(title, True) for title in titles))
@@ -75,7 +76,7 @@ def split(grouping: Grouping, scale: Scale) -> Iterator[Table]:
 
     names = sorted(splits[0].parts, key=lambda name: -abs(splits[0].parts[name]))
     rows = (
-        *(row(name, [each.parts[name] for each in splits]) for name in names),
+        *(row(column_words(name), [each.parts[name] for each in splits]) for name in names),
         row("All the factors", [each.explained for each in splits], is_strong=True),
         row("Left unexplained", [each.unexplained for each in splits], is_strong=True),
         row("The whole gap", [each.raw for each in splits], is_strong=True),
@@ -84,7 +85,7 @@ def split(grouping: Grouping, scale: Scale) -> Iterator[Table]:
     if scale.is_log:
         note += " It is in log points, which add up, and are close to percentages."
     yield Table(
-        f"What each factor accounts for, by {grouping.label}",
+        f"What each factor accounts for, by {grouping_label(grouping.attributes)}",
         (Column("Factor"), *(Column(scale.heading(each.slice.label), True) for each in groups)),
         rows,
         note,
@@ -164,7 +165,7 @@ def terms(grouping: Grouping, scale: Scale) -> Iterator[Table]:
     if fit.terms[_MOST_TERMS:]:
         note += f" The first {_MOST_TERMS} of {len(fit.terms):,} terms are shown."
     yield Table(
-        f"The regression, by {grouping.label}",
+        f"The regression, by {grouping_label(grouping.attributes)}",
         (Column("Term"), *(Column(title, True) for title in titles)),
         tuple(rows),
         note,

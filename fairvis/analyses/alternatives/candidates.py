@@ -257,7 +257,7 @@ def _warnings(context: TrainingContext, before: Fold, after: Fold, trade: Trade)
             f"does worse, while {quoted(context.group.label)} gains little or nothing."
         )
     names = dict.fromkeys([context.metric.name, *rules_in_force(after, context.settings)])
-    for metric in (shares_of(after)[name] for name in names):
+    for metric in (shares_of(after)[name].for_any_decision() for name in names):
         cells = audit_metric(after, metric, context.settings).cells
         compared = sum(each.reference is not None and not each.too_few for each in cells)
         opened: dict[Slice, float] = {}

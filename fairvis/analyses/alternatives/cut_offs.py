@@ -338,7 +338,7 @@ def _curve(population: Population, settings: Settings, question: Question) -> Cu
     # The table's own words for a decision may name the current cut-off.
     words = replace(population.wording, yes="reached the cut-off", no="scored under the cut-off")
     shares = shares_of(replace(population, wording=words))
-    metric, grid = shares[question.metric], grid_of(population)
+    metric, grid = shares[question.metric].for_any_decision(), grid_of(population)
     swept, every = _audits(population, settings, metric, grid.cut_offs, question.attribute)
 
     def worst_of(findings: Sequence[GroupFinding]) -> GroupFinding | None:

@@ -84,7 +84,7 @@ class Question:
         return replace(self, attribute=name)
 
     def metric_of(self, population: Population) -> Share:
-        return shares_of(population)[self.metric]
+        return shares_of(population)[self.metric].for_any_decision()
 
 
 QUESTION = options_of(Question)

@@ -83,7 +83,7 @@ def compare_versions(
 ) -> VersionComparison:
     pairs, settings = pair(before, after), replace(settings, settles=False)
     old, new = (shares_of(each.population) for each in (before, after))
-    metrics = {name: each for name, each in old.items() if name != "base_rate"}
+    metrics = {name: each.for_any_decision() for name, each in old.items() if name != "base_rate"}
     metrics = {n: each for n, each in metrics.items() if not (each.undefined or new[n].undefined)}
     leading = [name for name in leading_names(before.population, settings) if name in metrics]
     leading = list(dict.fromkeys((*leading, SELECTION_RATE)))

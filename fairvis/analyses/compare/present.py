@@ -31,6 +31,7 @@ _CHANGE = Column("Change, points", True)
 
 
 def present(found: VersionComparison) -> Presentation:
+    found = found.as_told()
     is_failing = any(
         each.confirmed and each.details.verdict_after is Verdict.FAIL for each in found.findings
     )

@@ -1,6 +1,6 @@
 """What comparing two versions gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -68,6 +68,20 @@ class ChangeDetails:
 Change = Finding[ChangeDetails]
 
 
+def told_change(change: Change, metric: Share) -> Change:
+    """For reading only: the change with the figures that go with `metric.told`."""
+    if not metric.bad_event:
+        return change
+    own, details = -Estimate(change.value, change.low, change.high), change.details
+    before, after = (None if x is None else 1 - x for x in (details.before, details.after))
+    gaps = (change.gap, details.gap_before, details.gap_after)
+    gap, gap_before, gap_after = (None if each is None else -each for each in gaps)
+    details = replace(
+        details, before=before, after=after, gap_before=gap_before, gap_after=gap_after
+    )
+    return replace(change, value=own.value, low=own.low, high=own.high, gap=gap, details=details)
+
+
 @dataclass(frozen=True, eq=False)
 class VersionComparison:
     """`leading` names the metrics that the answer is drawn from, the first of them first."""
@@ -78,6 +92,14 @@ class VersionComparison:
     metrics: dict[str, Share]
     leading: tuple[str, ...]
     findings: tuple[Change, ...]
+
+    def as_told(self) -> "VersionComparison":
+        """For reading only: with a bad outcome's rate in place of the good one's."""
+        return replace(
+            self,
+            metrics={name: each.told for name, each in self.metrics.items()},
+            findings=tuple(told_change(each, self.metrics[each.metric]) for each in self.findings),
+        )
 
     def everyone(self, metric: str) -> Change | None:
         return next((f for f in self.findings if f.metric == metric and not f.slice), None)

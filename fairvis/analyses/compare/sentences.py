@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fairvis.analyses.compare.result import Change, GapChange, VersionComparison
+from fairvis.analyses.compare.result import Change, GapChange, VersionComparison, told_change
 from fairvis.analyses.groups.sentences import group_phrase
 from fairvis.core.findings import Verdict, reasons_of
 from fairvis.core.text import counted, joined, percent, points
@@ -23,6 +23,7 @@ _MANY_BLANKS = 0.05
 
 
 def summary(finding: Change, metric: Share) -> str:
+    finding, metric = told_change(finding, metric), metric.told
     details, who = finding.details, group_phrase(finding.slice)
     if details.before is None or details.after is None:
         return f"The {metric.phrase} of {who} is not known under both versions."

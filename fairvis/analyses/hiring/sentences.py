@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairvis.analyses.groups import headline, labels, method_notes
 from fairvis.analyses.groups.missing import absences_in
-from fairvis.analyses.groups.sentences import group_phrase
+from fairvis.analyses.groups.sentences import group_phrase, people_phrase
 from fairvis.analyses.hiring.adverse_impact import AdverseImpact, Impact
 from fairvis.analyses.hiring.cells import p_phrase, ratio_text
 from fairvis.analyses.hiring.funnel import Funnel
@@ -13,7 +13,7 @@ from fairvis.analyses.hiring.reading import undecided_people
 from fairvis.analyses.hiring.strata import Pooling, Stratified
 from fairvis.core.blocks import Statement
 from fairvis.core.findings import Verdict
-from fairvis.core.text import counted, joined, listed, people, percent, quoted
+from fairvis.core.text import column_words, counted, joined, listed, people, percent, quoted
 from fairvis.study.result import direction_note
 
 MOST_STATEMENTS = 3
@@ -69,9 +69,9 @@ def statements(impact: Impact) -> Iterator[Statement]:
         verdict = labels.result(finding).removeprefix(labels.mark(finding)[0]).strip()
         flip = " Moving one selection would reverse it, so it is no evidence." if pair.flips else ""
         yield Statement(
-            f"{percent(pair.k / pair.n)} of {group_phrase(pair.group)} ({pair.k:,} of {pair.n:,}) "
+            f"{percent(pair.k / pair.n)} of {people_phrase(pair.group)} ({pair.k:,} of {pair.n:,}) "
             f"{impact.audit.metric.event}, against {percent(pair.reference_k / pair.reference_n)} "
-            f"for {group_phrase(pair.reference)}.",
+            f"for {people_phrase(pair.reference)}.",
             f"Ratio {ratio_text(pair.ratio)}; Fisher's {p_phrase(pair.fisher_p)}; "
             f"{pair.shortfall.to_overall:,.1f} selections short of the two groups' overall rate."
             f"{flip} The audit's verdict: {verdict.lower()}.",
@@ -80,7 +80,7 @@ def statements(impact: Impact) -> Iterator[Statement]:
 
 
 def strata_sentence(pair: SelectionPair, within: Stratified) -> str:
-    by, combined = quoted(within.by), within.combined
+    by, combined = quoted(column_words(within.by)), within.combined
     who, other = group_phrase(pair.group), group_phrase(pair.reference)
     if combined.mantel_haenszel is None:
         return (

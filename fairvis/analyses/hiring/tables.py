@@ -26,7 +26,7 @@ from fairvis.analyses.hiring.strata import Stratified, ratio_intervals
 from fairvis.core.blocks import Cell, Column, IntervalChart, IntervalRow, Table
 from fairvis.core.findings import Estimate
 from fairvis.core.slices import Slice, reference_label
-from fairvis.core.text import counted, listed
+from fairvis.core.text import column_words, counted, listed
 from fairvis.stats.mantel_haenszel import ChiSquare
 from fairvis.stats.two_by_two import Selected
 
@@ -200,7 +200,7 @@ def strata_chart(pair: SelectionPair, within: Stratified) -> IntervalChart:
     if cut := len(within.strata) - len(largest):
         note += f" Not drawn, but counted in the totals: {counted(cut, 'smaller one')}."
     return IntervalChart(
-        title=f"{pair.name}, by {within.by}",
+        title=f"{pair.name}, by {column_words(within.by)}",
         measure="Ratio of selection rates",
         label_title=within.by,
         columns=numbers(pair.group.label, pair.reference.label, "Ratio", "p"),

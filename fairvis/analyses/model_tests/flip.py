@@ -35,7 +35,7 @@ from fairvis.analyses.model_tests.space import InputColumn
 from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.blocks import Column, Table
 from fairvis.core.findings import Finding, Verdict, Withholds
-from fairvis.core.text import joined, listed, number, percent, quoted
+from fairvis.core.text import column_words, joined, listed, number, percent, quoted
 from fairvis.data.attributes import UNKNOWN_NAME
 
 FLIP_RATE = "flip_rate"
@@ -242,7 +242,7 @@ def _moves_table(moves: list[Move], *, is_noisy: bool) -> Table:
     def row(move: Move) -> tuple[str, ...]:
         counts = (f"{count:,}" for count in (move.n, move.gained, move.lost))
         score = () if move.score_change is None else (_signed(move),)
-        return f"{move.attribute}: {move.old} → {move.new}", *counts, *score
+        return f"{column_words(move.attribute)}: {move.old} → {move.new}", *counts, *score
 
     titles = ["Tested", "Better decision", "Worse decision"]
     if moves[0].score_change is not None:

@@ -216,7 +216,7 @@ def latest_charts(trends: Iterable[Trend]) -> list[IntervalChart]:
     return [
         _chart(
             own[0],
-            f"The latest window · {own[0].rule.title}, {quantity_words(own[0])}",
+            f"The latest window · {own[0].title}, {quantity_words(own[0])}",
             "Group",
             (_row(each.group.label, each, each.points[-1]) for each in own),
         )
@@ -300,8 +300,9 @@ def _row(label: str, trend: Trend, point: Point) -> IntervalRow:
     finding, reading = point.finding, point.reading
     moved, estimate = (reading.movement, reading.measure.estimate) if reading else (None, None)
     reference = finding.reference if finding else None
+    told = None if finding is None else trend.told(finding)
     cells = (
-        Cell(labels.rate(finding), labels.counts(finding)) if finding else labels.MISSING,
+        Cell(labels.rate(told), labels.counts(told)) if told else labels.MISSING,
         Cell(*amount(trend, estimate, trend.limit), estimate.value if estimate else None),
         point_result(point),
         amount(trend, moved.before if moved else None)[0],

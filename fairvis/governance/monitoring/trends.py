@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairvis.analyses.groups import labels
+from fairvis.analyses.groups.sentences import as_told
 from fairvis.core.blocks import Cell
 from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Finding, Verdict
 from fairvis.core.slices import Slice
@@ -13,6 +14,7 @@ from fairvis.governance.judging import LEVELS, LimitedQuantity
 from fairvis.governance.monitoring.drift import LIMITS, WindowReading
 from fairvis.governance.monitoring.watching import Watch, Window
 from fairvis.metrics.catalogue import METRIC_NAMES, unit_of
+from fairvis.metrics.metric import Metric
 from fairvis.study.policy import PolicyRule
 
 
@@ -53,6 +55,19 @@ class Trend:
     @property
     def unit(self) -> Unit:
         return unit_of(self.rule.metric)
+
+    @property
+    def worded(self) -> Metric | None:
+        """Its metric, only for reading, where that has a title in the file's own words."""
+        return next((each.reading.ruling.worded for each in self.points if each.reading), None)
+
+    @property
+    def title(self) -> str:
+        return self.rule.title if self.worded is None else self.worded.title
+
+    def told(self, finding: Finding[Any]) -> Finding[Any]:
+        """A point's finding, with the bad outcome's rate if that is the one readers are told."""
+        return finding if self.worded is None else as_told(finding, self.worded)
 
     @property
     def baseline(self) -> float | None:
@@ -149,4 +164,6 @@ def _state(point: Point) -> str:
 
 
 def trend_title(trend: Trend) -> str:
-    return f"{trend.group.label} · {trend.rule.title.lower()}, {quantity_words(trend)}"
+    return (
+        f"{trend.group.label} · {trend.title[0].lower()}{trend.title[1:]}, {quantity_words(trend)}"
+    )

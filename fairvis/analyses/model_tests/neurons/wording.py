@@ -10,7 +10,7 @@ from fairvis.analyses.model_tests.outcome import ProbeOutcome
 from fairvis.core.blocks import Cell, Column, IntervalChart, IntervalRow
 from fairvis.core.findings import UNDEFINED, Estimate, Finding
 from fairvis.core.slices import EVERYONE, Slice
-from fairvis.core.text import counted, joined, people, percent, points, quoted
+from fairvis.core.text import column_words, counted, joined, people, percent, points, quoted
 
 NAME = "neurons"
 MOST_SHOWN = 5
@@ -107,7 +107,7 @@ def outcome(alone: Trace, gap: Trace, hidden: Sequence[int], notes: Sequence[str
 
 
 def _sentence(trace: Trace) -> str:
-    names, found = joined(trace.attributes, "or"), trace.contrast
+    names, found = joined(map(column_words, trace.attributes), "or"), trace.contrast
     if found is not None and found.is_sure:
         size, group, other = (
             points(found.total.value or 0),
@@ -115,7 +115,7 @@ def _sentence(trace: Trace) -> str:
         )
         if trace.is_alone:
             return (
-                f"Changing only {found.attribute}, from {group} to {other}, raises the share who "
+                f"Changing only {column_words(found.attribute)}, from {group} to {other}, raises the share who "
                 f"get the better decision by {size} points. {_carrier(trace, found.total)}"
             )
         return (
@@ -151,7 +151,10 @@ def _carrier(trace: Trace, whole: Estimate) -> str:
 
 def _charts(trace: Trace, found: TracedGap) -> Iterator[IntervalChart]:
     if trace.is_alone:
-        topic, whole = f"Only {found.attribute} changed", f"{found.group} → {found.other}"
+        topic, whole = (
+            f"Only {column_words(found.attribute)} changed",
+            f"{found.group} → {found.other}",
+        )
     else:
         topic, whole = "The groups as they are", f"{found.group} against {found.other}"
 

@@ -18,7 +18,7 @@ from fairvis.analyses.model_tests.search.loop import (
     Ending,
 )
 from fairvis.core.blocks import Cell, Column, Table
-from fairvis.core.text import counted, joined, number, percent
+from fairvis.core.text import column_words, counted, joined, number, percent
 
 NOT_A_RATE = (
     "The search goes where it expects to find cases, so these counts say nothing of how many real "
@@ -37,7 +37,7 @@ _ENDINGS = {
 
 
 def summary(k: int, n: int, attributes: list[str], allowed: int, *, is_noisy: bool) -> str:
-    changed = f"changing only {joined(attributes, 'or')} changes the decision"
+    changed = f"changing only {joined(map(column_words, attributes), 'or')} changes the decision"
     if is_noisy:
         changed += " beyond chance"
     if not k:
@@ -69,7 +69,7 @@ def further(details: ModelSearchDetails, protected: list[str], has_scores: bool)
     if telling := [rule for rule in details.rules if (rule.low or 0) >= _TELLING]:
         rule, swap = telling[0], telling[0].swap
         yield (
-            f"Changing {swap.attribute} from {swap.yes} to {swap.no} turned yes into no for "
+            f"Changing {column_words(swap.attribute)} from {swap.yes} to {swap.no} turned yes into no for "
             f"{rule.held:,} of {rule.checked:,} fresh made-up inputs"
             + (f" where {_where(rule)}." if rule.where else ", whatever else they held.")
         )
@@ -80,14 +80,17 @@ def further(details: ModelSearchDetails, protected: list[str], has_scores: bool)
     if gap := details.largest_score_gap:
         yield (
             f"The largest difference in score that it found is {_figure(gap.size)}, when "
-            f"{gap.attribute} is changed from {gap.higher} to {gap.lower}."
+            f"{column_words(gap.attribute)} is changed from {gap.higher} to {gap.lower}."
         )
     elif has_scores:
         yield "No score changed at all."
 
 
 def in_bits(bits: Bits, attributes: list[str]) -> str:
-    changing, held = f"changing only {joined(attributes)}", np.log2(bits.combinations)
+    changing, held = (
+        f"changing only {joined(map(column_words, attributes))}",
+        np.log2(bits.combinations),
+    )
     if bits.clusters == 1:
         same = f"the score by over {TOLERANCE}" if bits.of_scores else "the decision"
         return (
@@ -104,7 +107,7 @@ def in_bits(bits: Bits, attributes: list[str]) -> str:
 
 
 def counted_apart(pairs: NearPairs, attributes: list[str]) -> str:
-    change = f"when {joined(attributes, 'or')} changes and amounts also move by one step"
+    change = f"when {joined(map(column_words, attributes), 'or')} changes and amounts also move by one step"
     if not pairs.inputs:
         return f"It found no other input whose decision turns {change}."
     why = "Each lies beside a case."
@@ -143,7 +146,7 @@ def _rules_table(details: ModelSearchDetails) -> Table:
         if rule.low is not None and rule.high is not None:
             interval = f"{percent(rule.low)} to {percent(rule.high)}"
             held = Cell(f"{rule.held:,} of {rule.checked:,}", interval)
-        change = f"{swap.attribute}: {swap.yes} → {swap.no}"
+        change = f"{column_words(swap.attribute)}: {swap.yes} → {swap.no}"
         return _where(rule) or "Anywhere", change, f"{swap.cases:,}", held
 
     note = (
@@ -169,7 +172,10 @@ def _swaps_table(details: ModelSearchDetails) -> Table:
     return Table(
         "Which change turns yes into no",
         (Column("Attribute"), Column("Gets yes"), Column("Gets no"), Column("Cases", True)),
-        tuple((s.attribute, s.yes, s.no, f"{s.cases:,}") for s in details.swaps[:_MOST_SWAPS]),
+        tuple(
+            (column_words(s.attribute), s.yes, s.no, f"{s.cases:,}")
+            for s in details.swaps[:_MOST_SWAPS]
+        ),
         note,
     )
 
@@ -191,7 +197,9 @@ def _likeness_table(cases: Likeness, people: Likeness) -> Table:
 
 
 def _where(rule: StatedRule) -> str:
-    conditions = [f"{column} is {condition}" for column, condition in rule.where.items()]
+    conditions = [
+        f"{column_words(column)} is {condition}" for column, condition in rule.where.items()
+    ]
     return "; ".join(conditions) if any(" or " in c for c in conditions) else joined(conditions)
 
 

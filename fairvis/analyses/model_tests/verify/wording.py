@@ -12,7 +12,7 @@ from fairvis.analyses.model_tests.verify.bounds import ProofBounds
 from fairvis.analyses.model_tests.verify.regions import UnfairRegion, in_words
 from fairvis.core.blocks import Cell, Column, IntervalChart, IntervalRow, Table
 from fairvis.core.findings import Estimate, Finding, Verdict
-from fairvis.core.text import joined, number, people, percent
+from fairvis.core.text import column_words, joined, number, people, percent
 
 PROXIES = (
     "A proof about {0} says nothing of proxies, such as a postcode. The causal test and the audit "
@@ -121,7 +121,10 @@ def summary(
     bounds: ProofBounds, details: ProofDetails, failing: Sequence[Finding[Any]], estimate: float
 ) -> str:
     """The worst that is known comes first."""
-    (low, high), who = _shares(bounds), f"{joined(details.attributes, 'or')} alone"
+    (low, high), who = (
+        _shares(bounds),
+        f"{joined(map(column_words, details.attributes), 'or')} alone",
+    )
     if bounds.low > details.limit:
         return f"For {_at_least(low)} possible inputs, {who} changes the decision."
     if failing:
@@ -175,7 +178,7 @@ def answer(
         stated = (f"{n} from {number(a)} to {number(b)}" for n, (a, b) in details.ranges.items())
         yield f"The proof covers only {joined(stated)}."
     if not details.reads_attribute:
-        yield f"The model makes no use of {joined(details.attributes, 'or')}."
+        yield f"The model makes no use of {joined(map(column_words, details.attributes), 'or')}."
     elif bounds.high or details.people.k:
         real = details.people
         whom = f"the file's {people(real.n)}" if real.everyone else f"{people(real.n)} sampled"
@@ -184,7 +187,7 @@ def answer(
             if real.k
             else f"It changes for none of {whom}."
         )
-    yield PROXIES.format(joined(details.attributes, "or"))
+    yield PROXIES.format(joined(map(column_words, details.attributes), "or"))
 
 
 def _direction(groups: Sequence[Finding[Any]]) -> str:
