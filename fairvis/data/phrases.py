@@ -76,6 +76,8 @@ _RATES = {
 }
 _CUT_OFF = re.compile(r"(?:scored|had an? .*score(?: of)?) (\S+ or more|under \S+)(?: on .*)?")
 _LONGEST_HEADING = 24
+_SHARE_TITLE = re.compile("|".join((r"\bshare (?!of )[^,·]*", *_RATES.values())), re.IGNORECASE)
+_SPACING = re.compile(r"[\s_:]|\.(?!\d)")
 _REOFFENDING = re.compile(r"(\w+ years? )?recid(ivism)?")
 _DEEDS = {
     "defaulted": "default",
@@ -158,6 +160,15 @@ def share_title(event: str) -> str:
         if event.startswith(verb):
             return f"Share {link}{event.removeprefix(verb)}"
     return f"Share who {event}"
+
+
+def unworded(topic: str) -> str:
+    """What a slide's topic or a row's label is about, however its columns and outcome are worded.
+
+    >>> unworded("is_veteran yes: selection rate") == unworded("is veteran: yes: denial rate")
+    True
+    """
+    return _SPACING.sub("", _SHARE_TITLE.sub("selection rate", topic)).casefold()
 
 
 def event_heading(event: str) -> str:

@@ -28,6 +28,7 @@ from fairvis.core.blocks import (
     View,
 )
 from fairvis.core.text import counted
+from fairvis.data.phrases import unworded
 from fairvis.documents.meeting.basis import of_later_slide, of_opening, outdated
 
 LONGEST_NOTE, LONGEST_NAME = 2000, 80
@@ -149,7 +150,9 @@ class AgendaItem:
     def is_about(self, slide: Slide, basis: Basis) -> bool:
         """Whether it is the same result, even if the slide has since been explained or reworded."""
         own = self.slide
-        if is_raised(own) or own.topic != slide.topic or self.basis.changed_in(basis):
+        if is_raised(own) or self.basis.changed_in(basis):
+            return False
+        if unworded(own.topic) != unworded(slide.topic):
             return False
         if replace(own.view, options=None) != replace(slide.view, options=None):
             return False
@@ -186,11 +189,11 @@ def _shown(slide: Slide) -> tuple[object, ...]:
 
 
 def _drawn(slide: Slide) -> set[object]:
-    """The figures in a slide's chart and tiles."""
+    """The figures in a slide's chart and tiles. A gap's sign turns with the outcome told."""
     rows = slide.chart.rows if slide.chart else ()
-    values = ((row.label, row.estimate.value) for row in rows if row.estimate)
+    values = ((unworded(row.label), row.estimate.value) for row in rows if row.estimate)
     counts = slide.tiles.counts if slide.tiles else ()
-    return {*counts, *((label, f"{value:.6g}") for label, value in values if value is not None)}
+    return {*counts, *((label, f"{abs(x):.6g}") for label, x in values if x is not None)}
 
 
 @dataclass(frozen=True)

@@ -282,7 +282,7 @@ def _chart(
         measure=quantity_words(trend).capitalize(),
         label_title=label_title,
         columns=(
-            Column(trend.unit.noun, is_number=True),
+            Column(trend.worded.value_heading if trend.worded else trend.unit.noun, True),
             Column("Measured", is_number=True),
             Column("Result"),
             *(Column(each, is_number=True) for each in ("Baseline", "Change")),

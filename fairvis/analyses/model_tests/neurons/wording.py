@@ -115,8 +115,9 @@ def _sentence(trace: Trace) -> str:
         )
         if trace.is_alone:
             return (
-                f"Changing only {column_words(found.attribute)}, from {group} to {other}, raises the share who "
-                f"get the better decision by {size} points. {_carrier(trace, found.total)}"
+                f"Changing only {column_words(found.attribute)}, from {group} to {other}, raises "
+                f"the share who get the better decision by {size} points. "
+                f"{_carrier(trace, found.total)}"
             )
         return (
             f"With proxies and every other difference, {group} gets the better decision {size} "

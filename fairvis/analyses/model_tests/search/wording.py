@@ -69,8 +69,8 @@ def further(details: ModelSearchDetails, protected: list[str], has_scores: bool)
     if telling := [rule for rule in details.rules if (rule.low or 0) >= _TELLING]:
         rule, swap = telling[0], telling[0].swap
         yield (
-            f"Changing {column_words(swap.attribute)} from {swap.yes} to {swap.no} turned yes into no for "
-            f"{rule.held:,} of {rule.checked:,} fresh made-up inputs"
+            f"Changing {column_words(swap.attribute)} from {swap.yes} to {swap.no} turned yes "
+            f"into no for {rule.held:,} of {rule.checked:,} fresh made-up inputs"
             + (f" where {_where(rule)}." if rule.where else ", whatever else they held.")
         )
     elif any(rule.checked for rule in details.rules):
@@ -107,7 +107,8 @@ def in_bits(bits: Bits, attributes: list[str]) -> str:
 
 
 def counted_apart(pairs: NearPairs, attributes: list[str]) -> str:
-    change = f"when {joined(map(column_words, attributes), 'or')} changes and amounts also move by one step"
+    names = joined(map(column_words, attributes), "or")
+    change = f"when {names} changes and amounts also move by one step"
     if not pairs.inputs:
         return f"It found no other input whose decision turns {change}."
     why = "Each lies beside a case."
