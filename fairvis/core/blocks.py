@@ -45,9 +45,12 @@ class Mark:
 
 @dataclass(frozen=True)
 class Heading:
+    """All that follows one that `opens_appendix` is set lighter, and all before it is a summary."""
+
     text: str
     level: Literal[1, 2, 3] = 1
     on_new_page: bool = False
+    opens_appendix: bool = field(default=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,8 @@ class Cell:
     """`text` is what is read, with `detail` in small type under it.
 
     A spreadsheet holds `value`, unrounded, as a number shown in that `form`. A `verdict` colours
-    the text and puts its symbol before it.
+    the text and puts its symbol before it, and a `mark` takes its place. On a page, a cell with
+    `more` hides its detail, and opens to those sentences and a button for each of its `links`.
     """
 
     text: str
@@ -105,13 +109,20 @@ class Cell:
     form: Literal["count", "percent", "decimal"] = "decimal"
     verdict: Verdict | None = None
     is_strong: bool = False
+    mark: Mark | None = field(default=None, repr=False, kw_only=True)
+    more: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
+    links: tuple[View, ...] = field(default=(), repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
 class Column:
+    """A page leaves out one that `is_aside`, since its rows say the same when they are opened."""
+
     title: str
     is_number: bool = False
     meaning: str = field(default="", repr=False, kw_only=True)
+    section: str = field(default="", repr=False, kw_only=True)
+    is_aside: bool = field(default=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -148,6 +159,7 @@ class IntervalRow:
     detail: str = field(default="", repr=False, kw_only=True)
     tone: str = field(default="", repr=False, kw_only=True)
     meaning: str = field(default="", repr=False, kw_only=True)
+    section: str = field(default="", repr=False, kw_only=True)
     band: tuple[float, float] | None = field(default=None, repr=False, kw_only=True)
     links: tuple[View, ...] = field(default=(), repr=False, kw_only=True)
 
@@ -160,6 +172,10 @@ class IntervalChart:
     the axis. With `as_bars`, each value is a bar from `equal`. The first `columns_before` columns
     stand between the labels and the picture. Charts that stand together share a scale by giving
     all their estimates as `scale_from`. The key calls each line its `interval`.
+
+    One with a `key` of its own is an overview of groups. Its columns are a figure, a result, and
+    then a heat map in which each row's group is crossed with the column's. Rows and the map's
+    columns name their attribute as their `section`, and a reference's cell `is_strong`.
     """
 
     title: str
@@ -175,6 +191,7 @@ class IntervalChart:
     columns_before: int = 0
     scale_from: tuple[Estimate, ...] = field(default=(), repr=False, kw_only=True)
     interval: str = field(default="95% interval", repr=False, kw_only=True)
+    key: tuple[Mark, ...] = field(default=(), repr=False, kw_only=True)
     note: str = ""
     is_aside: bool = field(default=False, repr=False, kw_only=True)
 
@@ -208,8 +225,15 @@ def without_links(block: Block) -> Block:
     if isinstance(block, Statement):
         return replace(block, links=())
     if isinstance(block, IntervalChart):
-        return replace(block, rows=tuple(replace(row, links=()) for row in block.rows))
+        rows = (
+            replace(row, links=(), cells=tuple(map(_unlinked, row.cells))) for row in block.rows
+        )
+        return replace(block, rows=tuple(rows))
     return block
+
+
+def _unlinked(cell: Cell | str) -> Cell | str:
+    return replace(cell, links=()) if isinstance(cell, Cell) else cell
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -100,5 +100,5 @@ def _figure(workspace: Workspace, blocks: Iterable[Block], key: str) -> None:
     def button(view: View, about: str, is_main: bool) -> Markup:
         return markup.button(shell.TITLES[view.page], opens(view), about, is_main=is_main)
 
-    drawn = (html_of(reworded(block, anchored), button) for block in blocks)
+    drawn = (html_of(reworded(block, anchored), button, opens=True) for block in blocks)
     figure.show(markup.tag("div", *drawn, class_="blocks"))

@@ -31,7 +31,33 @@ export default function ({ data, parentElement, setTriggerValue }) {
   root.onclick = (event) => {
     const button = event.target.closest("[data-action]");
     if (button) setTriggerValue("action", button.dataset.action);
+    else if (event.target.closest(".name, .rate, .drawn")) {
+      const opener = event.target.closest("tbody tr")?.querySelector(".opens");
+      opener?.focus();
+      opener?.click();
+    }
+    const opener = event.target.closest(".opens");
+    // Its card opens after this handler, and before the next frame is painted.
+    if (opener) requestAnimationFrame(() => place(opener.nextElementSibling, opener));
   };
+}
+
+function place(card, opener) {
+  if (!card.matches(":popover-open")) return;
+  const { left, top, bottom } = opener.getBoundingClientRect();
+  const [width, height] = [card.offsetWidth, card.offsetHeight];
+  const y = bottom + height + 12 < innerHeight ? bottom + 4 : Math.max(top - height - 4, 8);
+  const x = Math.max(Math.min(left, innerWidth - width - 16), 8);
+  card.style.cssText = `margin: 0; inset: ${y}px auto auto ${x}px`;
+  // It stays put on the screen, so it would part from its row when the page moves.
+  const [cell, whileOpen] = [opener.parentElement, new AbortController()];
+  const { signal } = whileOpen;
+  const hasMoved = () => Math.abs(opener.getBoundingClientRect().top - top) > 4;
+  addEventListener("scroll", () => hasMoved() && card.hidePopover(), { capture: true, signal });
+  cell.addEventListener("focusout", ({ relatedTarget: next }) => {
+    if (next && !cell.contains(next) && !next.contains(cell)) card.hidePopover();
+  }, { signal });
+  card.ontoggle = ({ newState }) => newState === "closed" && whileOpen.abort();
 }
 """
 

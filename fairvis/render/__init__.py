@@ -1,13 +1,13 @@
 """A document as a file. Each format has one module, imported only when it is asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import PurePath
 
 from fairvis.core.blocks import Document
 from fairvis.core.errors import InputError
 from fairvis.core.text import joined, quoted
-from fairvis.render.content import Rendered, tidy
+from fairvis.render.content import Rendered, flattened, tidy
 
 __all__ = ["FORMATS", "Format", "Rendered", "format_of", "render"]
 
@@ -52,5 +52,7 @@ def format_of(path: str | PurePath) -> str:
 
 def render(document: Document, form: str) -> Rendered:
     """The document in one of `FORMATS`. Needs no browser and no network."""
+    if form in ("xlsx", "md"):
+        document = replace(document, blocks=tuple(map(flattened, document.blocks)))
     rendered: Rendered = import_module(f"{__name__}.{FORMATS[form].module}").write(tidy(document))
     return rendered

@@ -5,11 +5,24 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
-from fairvis.core.blocks import Block, Cell, Document, Heading, Mark, Statement, View
+from fairvis.core.blocks import (
+    Block,
+    Cell,
+    Column,
+    Document,
+    Heading,
+    IntervalChart,
+    IntervalRow,
+    Mark,
+    Statement,
+    Table,
+    View,
+)
 from fairvis.core.findings import CONFIRMED_SYMBOL, Verdict
 from fairvis.core.text import in_order
 
 Part = TypeVar("Part")
+AnyBlock = TypeVar("AnyBlock", bound=Block)
 
 NO_ROWS = "Nothing to list."
 SIGNATURE_FIELDS = ("Name", "Signature", "Date")
@@ -89,6 +102,56 @@ def mark_of(verdict: Verdict | None) -> Mark:
     if verdict is None:
         return Mark(CONFIRMED_SYMBOL, "Confirmed gap", "group")
     return Mark(verdict.symbol, verdict.words, verdict.value)
+
+
+def cell_mark(cell: Cell) -> Mark | None:
+    return cell.mark or (None if cell.verdict is None else mark_of(cell.verdict))
+
+
+def flattened(block: AnyBlock) -> AnyBlock:
+    """The block for a format that has only rows of text: marks, sections and a key in words."""
+    whole: Any = block
+    if isinstance(block, Table):
+        whole = replace(block, rows=tuple(tuple(map(_flat_cell, row)) for row in block.rows))
+    elif isinstance(block, IntervalChart):
+        key = " · ".join(f"{mark.symbol} {mark.words}".strip() for mark in block.key)
+        whole = replace(
+            block,
+            columns=tuple(map(_flat_column, block.columns)),
+            rows=tuple(map(_flat_row, block.rows)),
+            key=(),
+            note="\n".join(filter(None, (key, block.note))),
+        )
+    same_kind: AnyBlock = whole
+    return same_kind
+
+
+def _flat_column(column: Column) -> Column:
+    if not column.section:
+        return column
+    return replace(column, title=f"× {column.section}: {column.title}", section="")
+
+
+def _flat_row(row: IntervalRow) -> IntervalRow:
+    label = f"{row.section}: {row.label}" if row.section else row.label
+    # The verdict's own symbol would be set before the label, if no cell were left with one.
+    verdict = None if any(as_cell(cell).mark for cell in row.cells) else row.verdict
+    cells = tuple(map(_flat_cell, row.cells))
+    return replace(row, label=label, section="", verdict=verdict, cells=cells)
+
+
+def _flat_cell(cell: Cell | str) -> Cell | str:
+    if isinstance(cell, str) or cell.mark is None:
+        return cell
+    if (
+        cell.value is None
+        and cell.text
+        and cell.verdict
+        and cell.verdict.symbol == cell.mark.symbol
+    ):
+        return cell
+    # A spreadsheet would show a number in place of the text, and so lose the mark.
+    return Cell(f"{cell.mark.symbol} {cell.text}".strip(), cell.detail, is_strong=cell.is_strong)
 
 
 def statement_mark(statement: Statement) -> Mark:

@@ -1,20 +1,25 @@
 """Blocks as HTML, and a document as one web page, with no scripts and nothing to fetch."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from importlib.resources import files
+from itertools import groupby
 from typing import assert_never
+from zlib import crc32
 
 from markupsafe import Markup
 
 from fairvis.core import blocks
 from fairvis.core.blocks import TO_FILL_IN, Block, Cell, Column, Document, Mark, View
 from fairvis.core.findings import CONFIRMED_SYMBOL
+from fairvis.core.slices import value_label
 from fairvis.render.content import (
     FILL_IN_BACKGROUND,
     NO_ROWS,
     SIGNATURE_FIELDS,
     Rendered,
     anchored,
+    cell_mark,
     filled,
     is_digest,
     mark_of,
@@ -123,11 +128,13 @@ def _diamond(place: float) -> Markup:
 def write(document: Document) -> Rendered:
     document = reworded(document, anchored)
     colours = "".join(
-        f":root{{--{name}:{colour.light}}}.{name}{{--tone:{colour.light}}}"
+        f":root{{--{name}:{colour.light};--fv-{name}:{colour.light}}}.{name}{{--tone:{colour.light}}}"
         for name, colour in COLOURS.items()
     )
     colours += f":root{{--attention:{FILL_IN_BACKGROUND}}}"
-    rules = (files(__package__) / "report.css").read_text(encoding="utf-8")
+    sheets = (files(__package__) / name for name in ("report.css", "overview.css"))
+    rules = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
+    parts = (html_of(block, opens=_is_overview(block)) for block in document.blocks)
     head = tag("head", _HEAD, tag("title", document.title), tag("style", Markup(colours + rules)))
     body = tag(
         "body",
@@ -137,7 +144,7 @@ def write(document: Document) -> Rendered:
             tag("h1", document.title),
             _if_any("p", document.byline, "byline"),
         ),
-        tag("main", Markup("\n".join(map(html_of, document.blocks)))),
+        tag("main", Markup("\n".join(parts))),
         _if_any("footer", document.footer),
     )
     return Rendered(f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n".encode())
@@ -147,11 +154,20 @@ def _if_any(name: str, text: str, style: str | None = None) -> Markup | None:
     return tag(name, text, class_=style) if text else None
 
 
-def html_of(block: Block, button: Button | None = None) -> Markup:
-    """With `button`, the block's links are drawn too, and an aside is folded."""
+def _is_overview(block: Block) -> bool:
+    return isinstance(block, blocks.IntervalChart) and bool(block.key)
+
+
+def html_of(block: Block, button: Button | None = None, *, opens: bool = False) -> Markup:
+    """With `button`, the block's links are drawn too, and an aside is folded.
+
+    Where it `opens`, a cell that has more to say is a button that shows it.
+    """
     match block:
         case blocks.Heading():
             style = "new-page" if block.on_new_page else None
+            if block.opens_appendix:
+                style = "new-page appendix"
             return tag(f"h{block.level + 1}", block.text, class_=style)
         case blocks.Paragraph(style="quote"):
             return tag("blockquote", block.text)
@@ -169,11 +185,13 @@ def html_of(block: Block, button: Button | None = None) -> Markup:
         case blocks.Tiles():
             return tag("ul", *(_tile(mark_of(v), n) for v, n in block.counts), class_="tiles")
         case blocks.Table():
-            cells = (_cells(block.columns, filled(row, len(block.columns))) for row in block.rows)
+            cells = (
+                _cells(block.columns, filled(row, len(block.columns)), opens) for row in block.rows
+            )
             rows = [tag("tr", *row) for row in cells]
             return _figure(block, _titles(block.columns), rows, None, button)
         case blocks.IntervalChart():
-            return _chart(block, button)
+            return (_overview if block.key else _chart)(block, button, opens)
         case blocks.SignOff():
             signers = map(_signer, block.signers)
             return tag("div", tag("p", block.statement), *signers, class_="sign-off")
@@ -230,20 +248,22 @@ def _styles(column: Column, *texts: str) -> str | None:
     return " ".join(name for name, applies in styles.items() if applies) or None
 
 
-def _cells(columns: Iterable[Column], cells: list[Cell]) -> list[Markup]:
+def _cells(columns: Iterable[Column], cells: list[Cell], opens: bool) -> list[Markup]:
     return [
-        _cell(cell, column, is_header=position == 0)
+        _cell(cell, column, cells[0].text if opens else None, is_header=position == 0)
         for position, (column, cell) in enumerate(zip(columns, cells, strict=True))
     ]
 
 
-def _cell(cell: Cell, column: Column, *, is_header: bool) -> Markup:
+def _cell(cell: Cell, column: Column, about: str | None, *, is_header: bool) -> Markup:
+    """It can be opened if it is given the name of the row that it is `about`."""
     text = tag("strong", cell.text) if cell.is_strong else join([cell.text])
-    if cell.verdict is not None:
-        mark = mark_of(cell.verdict)
+    if (mark := cell_mark(cell)) is not None:
         text = tag("span", _symbol(mark, beside=cell.text), text, class_=f"verdict {mark.tone}")
     elif cell.text.startswith(f"{CONFIRMED_SYMBOL} ") and not is_header:
         text = tag("span", text, class_=f"verdict {mark_of(None).tone}")
+    if about is not None and cell.more:
+        return tag("td", _opener(text, cell, about, None))
     return tag(
         "th" if is_header else "td",
         text,
@@ -251,6 +271,30 @@ def _cell(cell: Cell, column: Column, *, is_header: bool) -> Markup:
         scope="row" if is_header else None,
         class_=_styles(column, cell.text, cell.detail),
     )
+
+
+def _opener(shown: Markup, cell: Cell, about: str, button: Button | None) -> Markup:
+    """A button, and the card that it opens with no script: all that the cell has to say."""
+    mark = cell_mark(cell) or Mark("", cell.text, "muted")
+    verdict = tag(
+        "span", _symbol(mark, beside=mark.words), mark.words, class_=f"verdict {mark.tone}"
+    )
+    name = f"more-{crc32(repr((about, cell.more)).encode()):x}"
+    card = tag(
+        "div",
+        tag("p", tag("b", about), " ", verdict),
+        *(tag("p", sentence) for sentence in cell.more),
+        _buttons(cell.links, about, True, button),
+        id=name,
+        popover="auto",
+        class_="more",
+    )
+    figure = "" if cell.value is None else f"{cell.text}, "
+    label = f"{about}: {figure}{cell.text if cell.text and not cell.value else mark.words}"
+    opener = tag(
+        "button", shown, type="button", popovertarget=name, aria_label=label, class_="opens"
+    )
+    return opener + card
 
 
 def _buttons(
@@ -262,7 +306,89 @@ def _buttons(
     return tag("span", *drawn, class_="actions")
 
 
-def _chart(chart: blocks.IntervalChart, button: Button | None) -> Markup:
+def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -> Markup:
+    """The groups in sections, each with its picture and result, and then the map of crossings."""
+    drawing = drawing_of(chart)
+    figure, result, *across = chart.columns
+
+    def shown(cell: Cell, about: str) -> Markup:
+        mark = cell.mark or Mark("", "", "muted")
+        sign = _symbol(mark, beside=mark.words if opens else cell.text) if mark.symbol else None
+        content = join([sign, tag("span", cell.text)])
+        return _opener(content, cell, about, button) if opens and cell.more else tag("div", content)
+
+    def crossing(cell: Cell, about: str) -> Markup:
+        if cell.mark is None:
+            return tag("td", cell.text, class_="nobody" if cell.text else "blank")
+        styles = f"crossing {cell.mark.tone}{' reference' if cell.is_strong else ''}"
+        return tag("td", shown(cell, about), class_=styles)
+
+    def line(row: blocks.IntervalRow, plot: Plot, section: Markup | None) -> Markup:
+        rate, verdict, *cells = filled(row.cells, len(chart.columns))
+        name = value_label(row.section, row.label) if row.cells[2:] or not across else row.label
+        crossed = (f"{name} · {value_label(each.section, each.title)}" for each in across)
+        return tag(
+            "tr",
+            section,
+            tag("th", tag("span", row.label), scope="row", class_="name"),
+            tag("td", rate.text, class_="rate"),
+            tag("td", svg_plot(drawing, plot), class_=f"drawn {plot.tone}"),
+            tag("td", shown(verdict, name), class_=f"result {verdict.mark and verdict.mark.tone}"),
+            *map(crossing, cells, crossed),
+        )
+
+    bodies = []
+    pairs = zip(chart.rows, drawing.plots, strict=True)
+    for title, run in groupby(pairs, lambda pair: pair[0].section):
+        first, *rest = run
+        section = tag(
+            "th", tag("span", title), scope="rowgroup", rowspan=len(rest) + 1, class_="section"
+        )
+        bodies.append(tag("tbody", line(*first, section), *(line(*each, None) for each in rest)))
+    tall = {"scope": "col", "rowspan": 2 if across else None}
+    over = [
+        tag("th", f"and {title}", scope="colgroup", colspan=len(list(run)), class_="over")
+        for title, run in groupby(column.section for column in across)
+    ]
+    titles = (
+        tag("th", chart.label_title, colspan=2, **tall),
+        tag("th", figure.title, class_="rate", **tall),
+        tag("th", chart.measure, svg_axis(drawing), class_="drawn", **tall),
+        tag("th", result.title, class_="result", **tall),
+    )
+    values = [tag("th", tag("span", each.title), scope="col", class_="value") for each in across]
+    head = tag("thead", tag("tr", *titles, *over), tag("tr", *values) if across else None)
+    sample = tag("svg", _line(0, 100), _dot(50), class_="plot muted", aria_hidden="true")
+    key = [
+        *(
+            tag("span", _symbol(mark, beside=mark.words), mark.words, class_=mark.tone)
+            for mark in chart.key
+        ),
+        tag("span", sample, chart.interval) if any(plot.line for plot in drawing.plots) else None,
+    ]
+    return tag(
+        "div",
+        tag("p", chart.title, class_="title"),
+        tag(
+            "div", tag("table", head, *bodies, aria_label=chart.title), class_="scroll", tabindex=0
+        ),
+        tag("p", *key, class_="key"),
+        _if_any("p", chart.note, "note"),
+        class_="overview",
+    )
+
+
+def _without_asides(chart: blocks.IntervalChart) -> blocks.IntervalChart:
+    kept = [at for at, column in enumerate(chart.columns) if not column.is_aside]
+    rows = (
+        replace(row, cells=tuple(cell for at, cell in enumerate(row.cells) if at in kept))
+        for row in chart.rows
+    )
+    return replace(chart, columns=tuple(chart.columns[at] for at in kept), rows=tuple(rows))
+
+
+def _chart(chart: blocks.IntervalChart, button: Button | None, opens: bool) -> Markup:
+    chart = _without_asides(chart) if opens else chart
     drawing = drawing_of(chart)
     columns = (Column(chart.label_title), *chart.columns)
     at = chart.columns_before + 1
@@ -273,7 +399,7 @@ def _chart(chart: blocks.IntervalChart, button: Button | None) -> Markup:
         titles.append(tag("td"))
     rows = []
     for row, plot in zip(chart.rows, drawing.plots, strict=True):
-        cells = _cells(columns, [label_of(row), *filled(row.cells, len(chart.columns))])
+        cells = _cells(columns, [label_of(row), *filled(row.cells, len(chart.columns))], opens)
         cells.insert(at, tag("td", svg_plot(drawing, plot), class_="picture"))
         if has_links:
             is_main = plot.tone in ("fail", "group")

@@ -13,9 +13,12 @@ from fairvis.render.html import html_of
 from fairvis.render.markup import tag
 from fairvis.render.palette import COLOURS
 
-STYLE = "".join(f":is(.blocks,.figures) .{name}{{--tone:var(--fv-{name})}}" for name in COLOURS) + (
-    files("fairvis.render") / "blocks.css"
-).read_text(encoding="utf-8")
+STYLE = "".join(
+    f":is(.blocks,.figures) .{name}{{--tone:var(--fv-{name})}}" for name in COLOURS
+) + "".join(
+    (files("fairvis.render") / name).read_text(encoding="utf-8")
+    for name in ("blocks.css", "overview.css")
+)
 
 
 def to_html(presentation: Presentation) -> str:

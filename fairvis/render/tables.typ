@@ -113,7 +113,102 @@
   )
 }
 
+#let hatch = tiling(size: (4pt, 4pt), line(start: (0%, 100%), end: (100%, 0%), stroke: 0.5pt + tone("line").darken(12%)))
+
+// All groups and their crossings. `chart` is the block itself, with every cell filled in.
+#let overview(chart, drawing) = {
+  set text(size: 8pt, number-width: "tabular")
+  set par(leading: 0.35em)
+  let fitted(words, room) = {
+    show regex("[^ ]{6,}"): word => context {
+      if measure(word).width > room { word.text.clusters().join(box()) } else { word }
+    }
+    words
+  }
+  let marked(mark) = if mark.symbol != "" { box(width: 7pt, align(center, sign(mark))) + h(1.5pt) }
+  let across = chart.columns.slice(2)
+  let cell-of(row, at) = {
+    let cell = row.cells.at(at, default: "")
+    if type(cell) == str { (text: cell, mark: none) } else { cell }
+  }
+  let widest(parts, most) = calc.min(most, calc.max(0pt, ..parts.map(part => measure(part).width)) + 0.5pt)
+  let runs(names) = names.dedup().map(name => (name, names.filter(other => other == name).len()))
+  context {
+    let cells = chart.rows.map(row => range(across.len()).map(at => cell-of(row, at + 2).text)).flatten()
+    let square = calc.max(widest(cells, 44pt) + 12pt, calc.min(38pt, 170pt / calc.max(across.len(), 1)))
+    let free = report.width * 1pt - across.len() * square
+    let section = widest(chart.rows.map(row => strong(row.section)), free * 0.13)
+    let name = widest(chart.rows.map(row => row.label), free * 0.28)
+    let rate = widest(chart.rows.map(row => strong(cell-of(row, 0).text)) + chart.columns.first().title.split(" "), 50pt)
+    let result = widest(chart.rows.map(row => h(9pt) + cell-of(row, 1).text), free * 0.4)
+    let title(body, ..rest) = table.cell(..rest, text(size: 7.5pt, fill: muted, body))
+    let tall = (rowspan: if across == () { 1 } else { 2 })
+    let crossing(cell) = {
+      if cell.mark == none { return table.cell(align: center + horizon, text(fill: muted, cell.text)) }
+      let (colour, is-few) = (tone(cell.mark.tone), cell.mark.tone == "insufficient_data")
+      let tint = if cell.mark.tone == "fail" { 80% } else if cell.mark.tone == "ink" { 100% } else { 90% }
+      table.cell(
+        align: center + horizon,
+        inset: (x: 0pt),
+        fill: if is-few { hatch } else { colour.lighten(tint) },
+        stroke: 1pt + white,
+        if is-few and cell.text == "" { box(figure(alt: cell.mark.words, box(width: 1pt, height: 1pt))) } else {
+          let figures = text(fill: colour, weight: if cell.mark.tone == "fail" { "bold" } else { "regular" }, cell.text)
+          let body = if not is-few and cell.mark.symbol != "" { box(figure(alt: cell.mark.words, marked(cell.mark))) } + figures
+          if cell.is_strong { box(stroke: 0.5pt + ink, outset: (x: 1pt, y: 2.2pt), radius: 1pt, body) } else { body }
+        },
+      )
+    }
+    table(
+      columns: (section + 4pt, name + 4pt, rate + 4pt, 1fr, result + 7pt) + (square,) * across.len(),
+      inset: (x, y) => (left: if x == 4 { 5pt } else { 0pt }, right: if x in (0, 1, 2) { 4pt } else { 0pt }, y: 3.7pt),
+      stroke: none,
+      align: (x, y) => (if x == 2 { right } else if x == 3 or x > 4 { center } else { left }) + if y < tall.rowspan { bottom } else { horizon },
+      table.header(
+        title(chart.label_title, colspan: 2, ..tall),
+        title(chart.columns.at(0).title, ..tall),
+        title(chart.measure + axis(drawing), ..tall),
+        title(chart.columns.at(1).title, ..tall),
+        ..runs(across.map(column => column.section)).map(((name, count)) => title(
+          colspan: count,
+          strong(fitted("and " + name, count * square - 2pt)),
+        )),
+        ..across.map(column => title(inset: (x: 1pt, top: 0pt), text(size: 7pt, fitted(column.title, square - 2pt)))),
+      ),
+      ..for (y, row) in chart.rows.enumerate() {
+        let (plot, verdict) = (drawing.plots.at(y), cell-of(row, 1))
+        if y == 0 or chart.rows.at(y - 1).section != row.section {
+          let count = chart.rows.slice(y).position(other => other.section != row.section)
+          let rows = if count == none { chart.rows.len() - y } else { count }
+          (table.hline(end: 5, stroke: 0.5pt + muted), table.cell(rowspan: rows, align: top, strong(fitted(row.section, section))))
+        }
+        (
+          fitted(row.label, name),
+          strong(cell-of(row, 0).text),
+          table.cell(breakable: false, inset: 0pt, fill: if plot.tone == "insufficient_data" { hatch }, picture(drawing, plot, false)),
+          par(hanging-indent: 8.5pt, marked(verdict.mark) + text(fill: tone(verdict.mark.tone), verdict.text)),
+          ..range(across.len()).map(at => crossing(cell-of(row, at + 2))),
+        )
+      },
+      table.hline(end: 5, stroke: 0.5pt + muted),
+    )
+  }
+  block(above: 6pt, below: 0pt, par(leading: 0.6em, {
+    for mark in chart.key { box(marked(mark) + mark.words) + h(7pt, weak: true) + " " }
+    if drawing.plots.any(plot => plot.line != none) {
+      box(pdf.artifact(box(width: 12pt, height: 5pt, stretch((0, 100), 1.3pt, muted) + dot(50, muted))) + h(3pt) + chart.interval)
+    }
+  }))
+  if chart.note != "" { block(above: 6pt, text(fill: muted, prose(chart.note))) }
+}
+
 #let exhibit(data) = {
+  if "overview" in data {
+    return block(width: 100%, above: 12pt, below: 12pt, breakable: data.overview.rows.len() > 26, {
+      block(sticky: true, below: 3pt, text(size: 9.5pt, weight: "semibold", prose(data.title)))
+      overview(data.overview, data.drawing)
+    })
+  }
   let body = {
     if data.title != "" {
       block(sticky: true, below: 7pt, text(weight: "semibold", prose(data.title)))

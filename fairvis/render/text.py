@@ -11,8 +11,9 @@ from itertools import zip_longest
 
 from fairvis.core import blocks
 from fairvis.core.blocks import Block, Cell, IntervalChart, Presentation, Table
+from fairvis.core.findings import CONFIRMED_SYMBOL
 from fairvis.core.text import printable
-from fairvis.render.content import as_cell, reworded, statement_mark
+from fairvis.render.content import as_cell, flattened, reworded, statement_mark
 
 STAND_IN = "fairvis.stand_in"
 _UNBROKEN_WIDTH = 320
@@ -88,7 +89,7 @@ def to_text(presentation: Presentation) -> str:
             console.print(_hanging(printable(line), width), soft_wrap=not width)
 
     write(*(f"Take care: {warning}" for warning in presentation.warnings), *presentation.answer)
-    for block in presentation.totals:
+    for block in map(flattened, presentation.totals):
         write(*_lines(block))
         if isinstance(block, Table | IntervalChart):
             is_tight = 0 < width < _width_of(block)
@@ -129,7 +130,9 @@ def _without_remarks(block: Table | IntervalChart) -> tuple[Table | IntervalChar
     for row in block.rows:
         cells = list(map(as_cell, row.cells))
         for at, cell in enumerate(cells):
-            if cell.verdict and len(cell.detail) > _SHORT_REMARK:
+            if (cell.verdict or cell.text.startswith(CONFIRMED_SYMBOL)) and len(
+                cell.detail
+            ) > _SHORT_REMARK:
                 remarks.append(f"- {row.label}: {cell.detail}")
                 cells[at] = replace(cell, detail="")
         rows.append(replace(row, cells=tuple(cells)))
@@ -138,6 +141,7 @@ def _without_remarks(block: Table | IntervalChart) -> tuple[Table | IntervalChar
 
 def as_text_rows(block: Table | IntervalChart, before_detail: str = " ") -> list[list[str]]:
     """A table as it reads, with its column titles first."""
+    block = flattened(block)
     titles = [column.title for column in block.columns]
     rows: Sequence[Sequence[Cell | str]]
     if isinstance(block, Table):

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum, auto
 from typing import Any, Literal
 
 from fairvis.analyses.groups.details import GroupDetails, GroupFinding, Settling, repeats_of
 from fairvis.analyses.groups.sentences import is_weighed, size_phrase
+from fairvis.core.blocks import Mark
 from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Finding, Verdict
 from fairvis.core.text import SHARE, Unit, number, people
 from fairvis.metrics.catalogue import CustomName, unit_in, unit_of
@@ -16,12 +18,30 @@ MISSING = "–"
 _NARROW = 0.005
 # Why a verdict is withheld, by the doubt's code, where a row has room for only a few words.
 _WITHHELD = {
-    "blank_decisions": "Too many decisions are blank",
-    "estimated_groups": "An estimated group cannot be cleared",
-    "favoured_group": "Far behind a smaller group",
-    "hidden_by_pooling": "Behind when compared like with like",
-    "uneven_labels": "Too many outcomes are unknown",
+    "blank_decisions": "too many decisions are blank",
+    "blank_labels": "too many outcomes are unknown",
+    "estimated_groups": "the group is only estimated",
+    "favoured_group": "far behind a smaller group",
+    "hidden_by_pooling": "behind, like for like",
+    "median_beyond_limit": "the median is beyond the limit",
+    "uneven_labels": "too many outcomes are unknown",
 }
+REFERENCE = Mark("◆", "Reference", "ink")
+_BEHIND, _NO_VERDICT = "Surely behind", "No verdict"
+
+
+class State(IntEnum):
+    """What can be said of a group, worst first."""
+
+    OUTSIDE = auto()
+    BEHIND = auto()
+    WITHHELD = auto()
+    OPEN = auto()
+    TOO_FEW = auto()
+    WITHIN = auto()
+    # With no limit, and no confirmed gap.
+    UNCONFIRMED = auto()
+    REFERENCE = auto()
 
 
 def rate(finding: Finding[Any]) -> str:
@@ -97,11 +117,56 @@ def is_reference(finding: Finding[Any]) -> bool:
     return bool(getattr(finding.details, "is_reference", False))
 
 
+def state(finding: Finding[Any]) -> State:
+    if finding.verdict is Verdict.FAIL:
+        return State.OUTSIDE
+    if finding.flagged:
+        return State.BEHIND
+    if finding.is_withheld:
+        return State.WITHHELD
+    if finding.verdict is None:
+        return State.REFERENCE if is_reference(finding) else State.UNCONFIRMED
+    states = {Verdict.INCONCLUSIVE: State.OPEN, Verdict.PASS: State.WITHIN}
+    return states.get(finding.verdict, State.TOO_FEW)
+
+
+def short_mark(finding: Finding[Any]) -> Mark:
+    """The mark that all findings in its state share, for a key or a count."""
+    verdict = finding.verdict
+    if verdict is None:
+        return Mark(*mark(finding), tone(finding))
+    if state(finding) is State.BEHIND:
+        return Mark(CONFIRMED_SYMBOL, _BEHIND, "group")
+    if state(finding) is State.WITHHELD:
+        return Mark(Verdict.INCONCLUSIVE.symbol, _NO_VERDICT, Verdict.INCONCLUSIVE.value)
+    return Mark(verdict.symbol, verdict.words, verdict.value)
+
+
+def _verdict_words(finding: Finding[Any], verdict: Verdict) -> str:
+    if finding.is_withheld:
+        barring = (each for each in finding.doubts if each.bars_pass or each.bars_accusation)
+        reason = next((_WITHHELD[each.code] for each in barring if each.code in _WITHHELD), "")
+        if finding.confirmed:
+            return f"{_BEHIND}; {reason or 'no verdict can be given'}"
+        return f"{_NO_VERDICT}: {reason}" if reason else f"{_NO_VERDICT} can be given"
+    if not finding.confirmed:
+        return verdict.words
+    return {
+        Verdict.FAIL: verdict.words,
+        Verdict.INCONCLUSIVE: f"{_BEHIND}; may be beyond the limit",
+        Verdict.PASS: "Behind, but within the limit",
+        Verdict.INSUFFICIENT_DATA: "Few people, but surely behind",
+    }[verdict]
+
+
 def mark(finding: Finding[Any]) -> tuple[str, str]:
-    """The symbol and the words for what can be said of a finding."""
+    """The symbol and the one phrase for what can be said of a finding."""
     is_difference = getattr(finding.details, "is_difference", False)
     if finding.verdict is not None:
-        return finding.verdict.symbol, finding.verdict.words
+        # What is tested against zero is behind nobody.
+        if finding.reference is None and finding.confirmed:
+            return finding.verdict.symbol, finding.verdict.words
+        return short_mark(finding).symbol, _verdict_words(finding, finding.verdict)
     # What is tested against zero, and not against a group, has a name of its own.
     noun = getattr(finding.details, "NOUN", "")
     if noun and finding.reference is None and finding.confirmed is not None:
@@ -111,7 +176,7 @@ def mark(finding: Finding[Any]) -> tuple[str, str]:
     if finding.confirmed:
         return CONFIRMED_SYMBOL, f"Confirmed {'difference' if is_difference else 'gap'}"
     if is_reference(finding):
-        return "◆", "Reference"
+        return REFERENCE.symbol, REFERENCE.words
     if finding.reference is None:
         return "", ""
     return "", f"No confirmed {'difference' if is_difference else 'harm'}"
@@ -119,9 +184,7 @@ def mark(finding: Finding[Any]) -> tuple[str, str]:
 
 def result(finding: Finding[Any]) -> str:
     """The mark on one line, for a sentence or a list that has no room for remarks."""
-    words = " ".join(mark(finding)).strip()
-    is_extra = finding.confirmed and finding.verdict not in (None, Verdict.FAIL)
-    return f"{words}; gap confirmed" if is_extra else words
+    return " ".join(mark(finding)).strip()
 
 
 def remarks(finding: Finding[Any]) -> list[str]:
@@ -129,8 +192,6 @@ def remarks(finding: Finding[Any]) -> list[str]:
     details, said = finding.details, []
     if is_reference(finding) and finding.reference is not None:
         said.append("The reference, against everyone else")
-    if finding.confirmed and finding.verdict not in (None, Verdict.FAIL):
-        said.append(f"A {'smaller ' if finding.verdict is Verdict.PASS else ''}gap is confirmed")
     if not isinstance(details, GroupDetails):
         return said
     rule, unit = details.rule or Rule(), unit_in(finding)
@@ -141,9 +202,8 @@ def remarks(finding: Finding[Any]) -> list[str]:
     if (rule.min_ratio or rule.max_ratio) and rule.max_gap is not None and is_compared(finding):
         said.append(f"Gap {unit.after(with_range(gap(finding.gap, unit)))}")
     if finding.is_withheld:
-        barring = (each for each in finding.doubts if each.bars_pass or each.bars_accusation)
-        said += dict.fromkeys(_WITHHELD.get(each.code, "Withheld") for each in barring)
-    elif details.undefined and finding.verdict is Verdict.INCONCLUSIVE:
+        return said
+    if details.undefined and finding.verdict is Verdict.INCONCLUSIVE:
         said.append(details.undefined.capitalize())
     elif details.settle is not None and not details.undefined:
         said.append(settling(details.settle))
@@ -163,8 +223,8 @@ def is_compared(finding: Finding[Any]) -> bool:
 
 def tone(finding: Finding[Any]) -> str:
     """The name of the finding's colour in the palette."""
-    if finding.verdict is not None and not (finding.too_few and finding.confirmed):
-        return finding.verdict.value
+    if finding.verdict is not None:
+        return short_mark(finding).tone
     return "group" if finding.confirmed else "ink" if is_reference(finding) else "muted"
 
 
@@ -208,7 +268,7 @@ class GapScale:
     @property
     def name(self) -> str:
         name = "Ratio" if self.as_ratio else "Size of gap" if self.as_size else "Gap"
-        return f"Approval {name.lower()}" if self.metric.bad_event else name
+        return self.metric.untold_heading(name)
 
     def heading(self, title: str) -> str:
         return title if self.as_ratio else self.metric.unit.heading(title)

@@ -10,10 +10,11 @@ from fairvis.analyses.groups.details import GroupFinding, is_no_cell, reference_
 from fairvis.analyses.groups.labels import GapScale
 from fairvis.analyses.groups.result import GroupAudit
 from fairvis.analyses.groups.sentences import (
+    as_told,
     is_weighed,
-    other_side,
     pay_share,
     rate_sentence,
+    ratio_note,
     verdict_sentence,
 )
 from fairvis.analyses.groups.views import view_of
@@ -118,7 +119,7 @@ def present_metric(found: GroupAudit, audit: MetricAudit) -> Presentation:
     said = answer(found)
     return replace(
         said,
-        title=audit.metric.title,
+        title=audit.metric.told.title,
         warnings=(*said.warnings, *audit.notes),
         blocks=tuple(_in_full(found, audit)),
         notes=_notes(found),
@@ -134,7 +135,7 @@ def _notes(found: GroupAudit) -> tuple[str, ...]:
 
 
 def _in_full(found: GroupAudit, audit: MetricAudit) -> Iterator[Block]:
-    yield Heading(audit.metric.title, 2)
+    yield Heading(audit.metric.told.title, 2)
     yield from about_metric(found, audit)
     is_asked = any(audit.metric is each.metric for each in found.asked)
     telling = [each for each in audit.groupings if any(map(_needs_a_look, audit.rows_of(each)))]
@@ -179,7 +180,7 @@ def statements(found: GroupAudit, most: int = MOST_STATEMENTS) -> Iterator[State
         metric = metrics[finding.metric]
         yield Statement(
             rate_sentence(finding, metric, finding.details.reference_value),
-            f"{metric.title}. {verdict_sentence(finding)}",
+            f"{metric.told.title}. {verdict_sentence(finding)}",
             finding.verdict,
             mark=Mark(*labels.mark(finding), labels.tone(finding)),
             links=links_of(finding),
@@ -201,9 +202,9 @@ def counts(found: GroupAudit) -> Tiles | Paragraph:
 
 def about_metric(found: GroupAudit, audit: MetricAudit) -> Iterator[Paragraph]:
     """What a metric means, its value for everyone, and its limit."""
-    metric, overall = audit.metric, audit.overall
+    metric, overall = audit.metric, as_told(audit.overall, audit.metric)
     yield Paragraph(
-        f"{metric.meaning} For everyone it is {labels.rate(overall)} "
+        f"{metric.told.meaning} For everyone it is {labels.rate(overall)} "
         f"({labels.counts(overall)}). {method_notes.rule_note(audit.rule, metric.name)}"
     )
     if kind := method_notes.kind_mistake_note(found.population, metric.name):
@@ -243,6 +244,7 @@ def groups_chart(
     drawn = {finding.slice for finding in shown}
     notes = (
         scale.direction if scale.limit is None and width != "slide" else "",
+        ratio_note(metric, findings) if scale.as_ratio and width != "slide" else "",
         not_drawn([finding for finding in findings if finding.slice not in drawn]),
     )
     # A slide has no room for a long title, and a page no room for a long heading of the axis.
@@ -278,16 +280,13 @@ def on_one_scale(charts: Sequence[IntervalChart]) -> list[IntervalChart]:
 
 
 def _title(metric: Metric, grouping: Grouping) -> str:
-    return f"{'Denials' if metric.bad_event else metric.title} by {grouping_label(grouping)}"
+    return f"{metric.told.title} by {grouping_label(grouping)}"
 
 
 def _columns(scale: GapScale, width: Width) -> dict[str, Column]:
-    unit = scale.metric.unit
-    other = unit.heading("Gap") if scale.as_ratio else "Ratio"
-    value = Column(unit.noun, True, meaning=scale.metric.meaning)
-    if event := scale.metric.bad_event:
-        value = Column("Denied", True, meaning=f"The share who {event}.")
-        other = f"Approval {other.lower()}"
+    metric = scale.metric
+    other = metric.unit.heading("Gap") if scale.as_ratio else metric.untold_heading("Ratio")
+    value = Column(metric.value_heading, True, meaning=metric.told.meaning)
     every = {
         "value": value,
         "interval": value,
@@ -295,14 +294,14 @@ def _columns(scale: GapScale, width: Width) -> dict[str, Column]:
         "drawn": Column(scale.heading(scale.name), True, meaning="With its 95% interval."),
         "other": Column(other, True),
         "result": Column("Result"),
-        "screen": Column("Ratio to highest", True, meaning=_SCREEN),
+        "screen": Column("Ratio to highest", True, meaning=_SCREEN, is_aside=True),
     }
     return {name: every[name] for name in _COLUMNS[width]}
 
 
 def _cells(finding: GroupFinding, scale: GapScale) -> dict[str, Cell | str]:
     """All that a row can say, by the name of its column. Too few people get no gap or ratio."""
-    told = other_side(finding) if scale.metric.bad_event else finding
+    told = as_told(finding, scale.metric)
     rate = rate_cell(told)
     is_plain_count = isinstance(finding.metric, CustomName) and finding.details.repeats is None
     cells: dict[str, Cell | str] = {
@@ -311,7 +310,7 @@ def _cells(finding: GroupFinding, scale: GapScale) -> dict[str, Cell | str]:
         "people": f"{finding.n:,}" if is_plain_count else rate.detail,
         "drawn": "",
         "other": "",
-        "result": result_cell(finding),
+        "result": replace(result_cell(finding), more=tuple(row_details(finding, scale))),
         "screen": _screen_cell(finding),
     }
     if labels.is_compared(finding):
@@ -322,7 +321,7 @@ def _cells(finding: GroupFinding, scale: GapScale) -> dict[str, Cell | str]:
             money, interval = scale.figures(estimate)
             cells["drawn"] = Cell(f"{money} or {points(share, signed=True)}%", interval, value)
         if scale.as_ratio:
-            cells["other"] = Cell(*labels.gap(finding.gap, scale.metric.unit))
+            cells["other"] = Cell(*labels.gap(told.gap, scale.metric.unit))
         elif finding.ratio is not None or finding.k is not None:
             cells["other"] = Cell(*labels.ratio(finding.ratio))
     return cells
@@ -337,7 +336,6 @@ def _row(finding: GroupFinding, scale: GapScale, cells: tuple[Cell | str, ...]) 
         finding.verdict,
         finding.details.is_reference,
         tone=labels.tone(finding),
-        meaning=f"{finding.summary} {verdict_sentence(finding)}".strip(),
         links=links_of(finding) if is_compared else (),
     )
 
@@ -359,7 +357,31 @@ def result_cell(finding: Finding[Any]) -> Cell:
     detail = ". ".join(labels.remarks(finding))
     if finding.verdict is None:
         return Cell(f"{symbol} {words}".strip(), detail)
-    return Cell(words, detail, verdict=finding.verdict)
+    mark = Mark(symbol, words, labels.tone(finding))
+    more = tuple(filter(None, (finding.summary, detail and f"{detail}.")))
+    return Cell(words, detail, verdict=finding.verdict, mark=mark, more=more)
+
+
+def row_details(finding: GroupFinding, scale: GapScale) -> Iterator[str]:
+    """All that a group's row says when it is opened, a sentence or two at a time."""
+    metric, details = scale.metric, finding.details
+    yield rate_sentence(finding, metric, details.reference_value)
+    if not labels.is_compared(finding):
+        yield verdict_sentence(finding)
+        return
+    own = GapScale(metric, details.rule or Rule())
+    figure, interval = own.figures(own.estimate(finding))
+    if interval:
+        figure = figure if own.as_ratio else metric.unit.after(figure)
+        limit = "" if details.rule is None else method_notes.rule_note(details.rule, metric.name)
+        yield f"{own.name}: {figure} (95% interval {interval}). {limit}".strip()
+    yield verdict_sentence(finding)
+    if (screen := details.four_fifths) is not None:
+        ratio, _ = labels.ratio(Estimate(screen.ratio, 0, None), 0.8)
+        yield (
+            f"Four-fifths screen: {ratio} of the highest rate ({screen.highest.label}), "
+            f"{'under' if screen.below else 'not under'} 4/5. It ignores chance, and is no verdict."
+        )
 
 
 def _screen_cell(finding: GroupFinding) -> Cell | str:
