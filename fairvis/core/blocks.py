@@ -175,7 +175,8 @@ class IntervalChart:
 
     One with a `key` of its own is an overview of groups. Its columns are a figure, a result, and
     then a heat map in which each row's group is crossed with the column's. Rows and the map's
-    columns name their attribute as their `section`, and a reference's cell `is_strong`.
+    columns name their attribute as their `section`, and a reference's cell `is_strong`. The first
+    of a cell's `more` is its group's name.
     """
 
     title: str

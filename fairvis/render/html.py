@@ -12,7 +12,6 @@ from markupsafe import Markup
 from fairvis.core import blocks
 from fairvis.core.blocks import TO_FILL_IN, Block, Cell, Column, Document, Mark, View
 from fairvis.core.findings import CONFIRMED_SYMBOL
-from fairvis.core.slices import value_label
 from fairvis.render.content import (
     FILL_IN_BACKGROUND,
     NO_ROWS,
@@ -311,30 +310,30 @@ def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -
     drawing = drawing_of(chart)
     figure, result, *across = chart.columns
 
-    def shown(cell: Cell, about: str) -> Markup:
+    def shown(cell: Cell) -> Markup:
         mark = cell.mark or Mark("", "", "muted")
         sign = _symbol(mark, beside=mark.words if opens else cell.text) if mark.symbol else None
         content = join([sign, tag("span", cell.text)])
-        return _opener(content, cell, about, button) if opens and cell.more else tag("div", content)
+        if not (opens and cell.more):
+            return tag("div", content)
+        return _opener(content, replace(cell, more=cell.more[1:]), cell.more[0], button)
 
-    def crossing(cell: Cell, about: str) -> Markup:
+    def crossing(cell: Cell) -> Markup:
         if cell.mark is None:
             return tag("td", cell.text, class_="nobody" if cell.text else "blank")
         styles = f"crossing {cell.mark.tone}{' reference' if cell.is_strong else ''}"
-        return tag("td", shown(cell, about), class_=styles)
+        return tag("td", shown(cell), class_=styles)
 
     def line(row: blocks.IntervalRow, plot: Plot, section: Markup | None) -> Markup:
         rate, verdict, *cells = filled(row.cells, len(chart.columns))
-        name = value_label(row.section, row.label) if row.cells[2:] or not across else row.label
-        crossed = (f"{name} · {value_label(each.section, each.title)}" for each in across)
         return tag(
             "tr",
             section,
             tag("th", tag("span", row.label), scope="row", class_="name"),
             tag("td", rate.text, class_="rate"),
             tag("td", svg_plot(drawing, plot), class_=f"drawn {plot.tone}"),
-            tag("td", shown(verdict, name), class_=f"result {verdict.mark and verdict.mark.tone}"),
-            *map(crossing, cells, crossed),
+            tag("td", shown(verdict), class_=f"result {verdict.mark and verdict.mark.tone}"),
+            *map(crossing, cells),
         )
 
     bodies = []

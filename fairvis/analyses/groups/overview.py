@@ -1,7 +1,7 @@
 """One picture of all groups and their crossings, with one verdict for each."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -67,18 +67,17 @@ def overview_chart(
     """
     metric, population = audit.metric, found.population
     answered = _counted(found, audit)
-    groups = _groups(audit, answered or audit.judged, is_ruled=_is_ruled(answered or audit.judged))
+    groups = _groups(audit, answered or audit.judged)
     sections = _sections(population, audit, groups)
     rows, across, others = _chosen(groups, sections, metric, most)
-    names = dict(zip(sections, columns_in_words(list(sections)), strict=True))
+    names = columns_in_words(sections)
     told = _Telling(GapScale(metric, audit.rule or Rule()), metrics_of(population))
     crossed = {row: _crossings(row, across, list(sections)) for row in rows}
     drawn = {*rows, *others, *(each for line in crossed.values() for each in line if each)}
 
     def row(group: Slice) -> IntervalRow:
-        ((name, value),) = group.items()
         cells = (told.crossing(groups.get(each)) if each else "" for each in crossed[group])
-        return told.row(groups[group], names[name], value, *cells)
+        return told.row(groups[group], *_named(group, names), *cells)
 
     notes = (
         ratio_note(metric, audit.cells) if told.scale.as_ratio else "",
@@ -93,7 +92,7 @@ def overview_chart(
         columns=(
             Column(metric.value_heading, True),
             Column("Result"),
-            *(Column(v, True, section=names[name]) for each in across for name, v in each.items()),
+            *(Column(v, True, section=name) for name, v in (_named(x, names) for x in across)),
         ),
         rows=(
             *map(row, rows),
@@ -114,8 +113,10 @@ def leaves_out(chart: IntervalChart) -> bool:
     return NOT_DRAWN in chart.note
 
 
-def _is_ruled(findings: Sequence[Finding[Any]]) -> bool:
-    return not headline.is_unruled(findings)
+def _named(group: Slice, names: Mapping[str, str]) -> tuple[str, str]:
+    """The attribute of a single group, and its value as it reads beside that."""
+    ((name, value),) = group.items()
+    return names[name], value if group.label.endswith(value) else group.label
 
 
 def _counted(found: GroupAudit, audit: MetricAudit) -> list[Finding[Any]]:
@@ -127,9 +128,9 @@ def _counted(found: GroupAudit, audit: MetricAudit) -> list[Finding[Any]]:
     return findings if is_part else []
 
 
-def _groups(
-    audit: MetricAudit, answered: Iterable[Finding[Any]], *, is_ruled: bool
-) -> dict[Slice, _Group]:
+def _groups(audit: MetricAudit, answered: Sequence[Finding[Any]]) -> dict[Slice, _Group]:
+    is_ruled = not headline.is_unruled(answered)
+
     def severity(finding: Finding[Any]) -> float:
         state = labels.state(finding)
         # Without limits there is no pass to guard, so any comparison outranks having too few.
@@ -305,7 +306,7 @@ class _Telling:
             verdict=worst.verdict,
             is_strong=group.is_reference,
             mark=Mark(symbol, words, labels.short_mark(worst).tone),
-            more=tuple(more),
+            more=(worst.slice.label, *more),
             links=links_of(explained) if labels.is_compared(explained) else (),
         )
 

@@ -205,7 +205,7 @@ def about_metric(found: GroupAudit, audit: MetricAudit) -> Iterator[Paragraph]:
     metric, overall = audit.metric, as_told(audit.overall, audit.metric)
     yield Paragraph(
         f"{metric.told.meaning} For everyone it is {labels.rate(overall)} "
-        f"({labels.counts(overall)}). {method_notes.rule_note(audit.rule, metric.name)}"
+        f"({labels.counts(overall)}). {method_notes.rule_note(audit.rule, metric)}"
     )
     if kind := method_notes.kind_mistake_note(found.population, metric.name):
         yield Paragraph(kind, "muted")
@@ -373,7 +373,7 @@ def row_details(finding: GroupFinding, scale: GapScale) -> Iterator[str]:
     figure, interval = own.figures(own.estimate(finding))
     if interval:
         figure = figure if own.as_ratio else metric.unit.after(figure)
-        limit = "" if details.rule is None else method_notes.rule_note(details.rule, metric.name)
+        limit = "" if details.rule is None else method_notes.rule_note(details.rule, metric)
         yield f"{own.name}: {figure} (95% interval {interval}). {limit}".strip()
     yield verdict_sentence(finding)
     if (screen := details.four_fifths) is not None:
