@@ -63,6 +63,7 @@ def in_view(locator: Locator) -> Callable[[], None]:
 
 def on_data(page: Page) -> dict[str, float]:
     undo = page.get_by_role("button", name="Undo")
+    page.locator("summary", has_text="Tidy up").click()
     editor = page.locator(".st-key-tool-0 summary")
     return {
         "Changing the cut-off": timed(page, typed(page, "threshold", "0.6"), "summary", "0.6 or"),

@@ -78,7 +78,7 @@ class Route:
 
 
 _USUAL = ("data", "findings", "explore", "explain", "reports")
-START = Route("Start", ("data", "language_models", "media", "systems"))
+START = Route("Start", ("data", "model_tests", "language_models", "media", "systems"))
 MODEL = Route("A model", ("data", "findings", "explore", "explain", "model_tests", "reports"))
 # Its report is on its own page, because Reports writes about a table of people.
 CHAT = Route("A chat model", ("data", "language_models", "policy"))
@@ -136,10 +136,14 @@ def _job(workspace: Workspace) -> Route:
     if MISTAKES in roles.ignore or MISTAKES in columns:
         return MEDIA
     name = PAY.name if roles.pay else roles.use_case or OTHER.name
-    if columns and not roles.pay:
-        # The answer that the Data page shows, which she accepts by leaving it.
+    if name == PAY.name and not roles.pay and roles.decision is not None:
+        # A decision about employees, such as a promotion, has no pay gap to report.
+        return Route(PAY.title, _USUAL)
+    if columns and roles.use_case is None and not roles.pay:
+        # The Data page shows a guess, which she accepts by leaving it. Pay and Lending need more.
         with suppress(InputError):
-            name = workspace.once("use case", _suggested, roles, workspace.table())
+            guess = workspace.once("use case", _suggested, roles, workspace.table())
+            name = guess if guess in (HIRING.name, RISK.name) else name
     # `fairvis.show` leaves the part "shown".
     if name == OTHER.name and (_has_model(workspace) or "shown" in workspace.parts):
         return MODEL

@@ -14,7 +14,7 @@ from fairvis.data.population import Population
 from fairvis.data.reading.source import Upload
 from fairvis.data.recipe import Recipe
 from fairvis.data.samples import Sample
-from fairvis.data.table import Change, FileDoubt
+from fairvis.data.table import Change, is_checkable
 from fairvis.documents.meeting.agenda import Agenda
 from fairvis.documents.saved_audit.contents import SavedAudit, SavedFile
 from fairvis.governance.gate import GateRun
@@ -135,7 +135,7 @@ def in_doubt(population: Population, changes: tuple[Change, ...]) -> Population:
     """The people with these changes, in the dashboard's words."""
 
     def worded(change: Change) -> Change:
-        if change.doubt is None or change.doubt.code != FileDoubt.OTHER_MODEL:
+        if change.doubt is None or not is_checkable(change.doubt):
             return change
         # A button settles it here, so its code means nothing to the reader.
         return replace(change, doubt=replace(change.doubt, reason=change.text))

@@ -248,7 +248,7 @@ class Workspace:
             return self.population()
         loader, recipe = self.loader(), replace(self.recipe, roles=roles)
         inputs = loader.table(), roles, recipe.wording
-        return self.once("bare", lambda *_: loader.people(recipe), *inputs)
+        return self.once("bare", lambda *_: _worded(loader.people(recipe)), *inputs)
 
     def gated_study(self) -> Study:
         """The study, without need of a decision if the policy's rules have none."""
@@ -394,7 +394,7 @@ class Workspace:
 
         def load(recipe: Recipe) -> Population:
             if recipe != draft.recipe or population is None:
-                people = loader.people(recipe)
+                people = _worded(loader.people(recipe))
                 return new_values.doubted(people) if has_new_values else people
             noted = population.noting([OUTDATED]) if is_outdated else population
             if model is not None and is_said_to_decide and population.roles.task is None:
@@ -406,7 +406,7 @@ class Workspace:
         def load_table() -> DataTable:
             table, doubts = loader.in_memory().table(), [OUTDATED] if is_outdated else []
             if has_new_values and population is not None:
-                own = loader.population().row_changes
+                own = _worded(loader.population()).row_changes
                 doubts += (each for each in population.row_changes if each not in own)
             return replace(table, changes=(*table.changes, *doubts))
 
@@ -415,7 +415,12 @@ class Workspace:
 
     def _refocused(self, population: Population) -> Population:
         self._focuses, self._last_focus = WeakKeyDictionary(), Focus()
-        return population
+        return _worded(population)
+
+
+def _worded(population: Population) -> Population:
+    """The people, with any doubts in the dashboard's words."""
+    return in_doubt(population, population.row_changes) if population.doubts else population
 
 
 def _loader_of(source: Upload | Path | DataLocation | None) -> Loader:

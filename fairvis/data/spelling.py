@@ -228,6 +228,21 @@ def likely_merges(values: Sequence[str], sizes: Sequence[float]) -> dict[str, st
     return merges
 
 
+def stray_stops(values: Sequence[str]) -> dict[str, str]:
+    """Value → the value that it repeats with a full stop or a comma after its last word.
+
+    >>> stray_stops(["Men", "Men.", "women,", "Women", "U.S.", "1", "1."])
+    {'Men.': 'Men', 'women,': 'Women'}
+    """
+    by_key = {key(value): value for value in values}
+    stems = {value: key(value).rstrip(".,; ") for value in values}
+    return {
+        value: by_key[stem]
+        for value, stem in stems.items()
+        if stem != key(value) and stem in by_key and stem[-1:].isalpha()
+    }
+
+
 def merges_sentence(column: str, merges: dict[str, str]) -> str:
     pairs = joined(f"{quoted(old)} may be {quoted(new)}" for old, new in merges.items())
     return f"In {quoted(column)}, {pairs}."

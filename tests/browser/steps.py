@@ -102,6 +102,13 @@ def unfold(page: Page, title: str) -> None:
     wait_until_idle(page)
 
 
+def tidy_up(page: Page, tool: str) -> None:
+    """Open one of the Data page's tools, and first the fold that holds them if that is shut."""
+    if not page.locator("summary", has_text=tool).is_visible():
+        unfold(page, "Tidy up")
+    unfold(page, tool)
+
+
 def download(page: Page, button: Locator) -> Path:
     with page.expect_download() as started:
         button.click()

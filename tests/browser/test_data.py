@@ -9,7 +9,17 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.harness import SCRIPTS, open_page, wait_until_idle
-from tests.browser.steps import choose, download, drop, enter, go_to, press, show_findings, unfold
+from tests.browser.steps import (
+    choose,
+    download,
+    drop,
+    enter,
+    go_to,
+    press,
+    show_findings,
+    tidy_up,
+    unfold,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -117,7 +127,7 @@ def test_saved_choices_work_in_a_new_session_and_on_the_command_line(
 ):
     path, choices = workbook(tmp_path / "q1.xlsx"), tmp_path / "choices.json"
     answer_for_the_workbook(page, server, path)
-    unfold(page, "Keep only some rows")
+    tidy_up(page, "Keep only some rows")
     choose(page, "filter-by", "Job")
     choose(page, "where-Job", "Driver")
     enter(page, "bands-Date-of-birth", "40")
@@ -172,7 +182,7 @@ def test_a_status_moves_between_yes_no_and_left_out(page, opened):
 def test_a_value_taken_for_unknown_is_made_a_group_and_named(page, opened):
     opened(decisions().assign(Race=["NA", "White", "White", "Black"] * 50))
     expect(question(page, 4)).to_contain_text("unknown (40)")
-    unfold(page, "Merge, rename")
+    tidy_up(page, "Merge, rename")
     cells = page.locator(".st-key-tool-0 .dvn-scroller")
     # The grid is a canvas, with rows of 35 pixels: the heading, Black, and then NA.
     width, down = cells.bounding_box()["width"], 35 * 2.5
@@ -239,6 +249,7 @@ def test_a_column_that_gives_the_decision_away_can_be_used_anyway(page, opened):
             }
         )
     )
+    unfold(page, "What was understood")
     page.get_by_role("tab", name="Left out of clusters").click()
     wait_until_idle(page)
     choose(page, "use-anyway", "stage")

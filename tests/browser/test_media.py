@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 def test_the_synthetic_faces_lead_to_a_finding_its_examples_and_the_usual_pages(page, server):
     page.goto(server)
-    page.get_by_role("link", name="Or test a model of images or speech").click()
+    page.get_by_role("link", name="Test a model of images or speech").click()
     press(page, "Try it on synthetic faces")
     expect(page.get_by_text("“Darker skin” loses more than")).to_be_in_viewport(timeout=60_000)
     expect(page.get_by_text("▲ Loses more").first).to_be_in_viewport()

@@ -1,5 +1,6 @@
 """The Data page: a file, a few plain questions, and an account of what was understood."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from fairvis.dashboard.systems import next_period
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.features import features_of
 from fairvis.data.preview import describe_columns, first_rows
-from fairvis.data.table import DataTable
+from fairvis.data.table import Change, DataTable
 
 
 def show(workspace: Workspace) -> None:
@@ -35,7 +36,7 @@ def show(workspace: Workspace) -> None:
         opening.another(workspace, with_places=False)
         return
     with side, st.container(key="summary"):
-        summary.show(workspace)
+        has_warned = summary.show(workspace)
         listing.about(workspace)
         next_period.offer(workspace)
     with main:
@@ -66,27 +67,41 @@ def show(workspace: Workspace) -> None:
                 table = workspace.once("unnamed", _without, table, surname)
         opening.sample_notice(workspace)
         questions.show(workspace, table)
-        tidying.show(workspace, table)
-    _understood(workspace, table)
+        _about_the_file(workspace, table, has_warned=has_warned)
 
 
 def _without(table: DataTable, column: str) -> DataTable:
     return replace(table, frame=table.frame.drop(columns=column))
 
 
-def _understood(workspace: Workspace, table: DataTable) -> None:
+def _about_the_file(workspace: Workspace, table: DataTable, *, has_warned: bool) -> None:
+    """Three folds under the questions. Warnings stay outside them, unless the summary gave them."""
     changes = table.changes
     with suppress(InputError):
         changes = workspace.bare_population().changes
-    text.heading("What was changed or left out")
-    if changes:
-        lines = [f"Take care: {each}" if each.is_warning else str(each) for each in changes]
-        text.bullets(lines)
-        widgets.download(pd.DataFrame({"Change": lines}), "changes", label="Download this list")
-    else:
-        text.say("Nothing. The file was read just as it is.")
+    text.heading("More about the file")
+    with st.container(key="about-the-file", gap="xxsmall"):
+        with st.container():
+            if not has_warned:
+                text.warnings([str(each) for each in changes if each.is_warning])
+        tidying.show(workspace, table)
+        with st.expander(f"What was changed or left out ({len(changes) or 'nothing'})"):
+            _changes(changes)
+        with (panel := st.expander("What was understood", key="contents", on_change="rerun")):
+            if panel.open:
+                _understood(workspace, table)
 
-    text.heading("What was understood")
+
+def _changes(changes: Sequence[Change]) -> None:
+    if not changes:
+        text.say("The file was read just as it is.")
+        return
+    lines = [f"Take care: {each}" if each.is_warning else str(each) for each in changes]
+    text.bullets(lines)
+    widgets.download(pd.DataFrame({"Change": lines}), "changes", label="Download this list")
+
+
+def _understood(workspace: Workspace, table: DataTable) -> None:
     columns = workspace.once("columns", lambda table: describe_columns(table.frame), table)
     by_column, by_row, unused = st.tabs(
         ["Columns", "First rows", "Left out of clusters and explanations"],

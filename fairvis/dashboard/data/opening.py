@@ -9,7 +9,8 @@ from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import quoted
 from fairvis.dashboard import sessions, shell, text
-from fairvis.dashboard.data import following, forms
+from fairvis.dashboard.data import following, forms, pay
+from fairvis.dashboard.navigation import ICONS
 from fairvis.dashboard.saving import listing, rows, unpacking
 from fairvis.dashboard.state import Draft
 from fairvis.dashboard.workspace import Workspace
@@ -25,37 +26,52 @@ from fairvis.server.settings import Allowed
 TITLE = "Or open a large file, a folder or a database"
 _DROP = "Drop a spreadsheet here, or an exported audit"
 _DROP_ANOTHER = "Drop a spreadsheet here to start another audit. This one stays in your list"
+_OTHER_JOBS = {
+    "model_tests": "Test a model",
+    "language_models": "Test a chat model",
+    "media": "Test a model of images or speech",
+    "systems": "Prepare for a committee",
+}
 
 
 def welcome(workspace: Workspace) -> None:
     text.say(
-        "Find out which groups a decision or a payroll treats worse, how sure that is, and why.",
+        "Find out which groups your hiring, lending, pay or risk score treats worse, and why.",
         "lead",
     )
-    text.say(
-        "Bring a table with a row for each person, or counts for each group, just as it was "
-        "exported: Excel, CSV, Parquet, JSON, SPSS, Stata or SAS. If sex and race are in "
-        f"another file, start with the decisions. {current_user.where_files_stay()}",
-        "muted",
-    )
-    forms.uploader(_DROP, "file", lambda upload: _open(workspace, upload))
+    with st.container(key="ways-in", gap="xxsmall"):
+        drop_zone(workspace, _DROP)
+        text.say(
+            "A row for each person, or counts for each group, just as it was exported: Excel, CSV, "
+            "Parquet, JSON, SPSS, Stata or SAS. If sex and race are in another file, start with "
+            f"the decisions. {current_user.where_files_stay()}",
+            "muted",
+        )
+        with st.expander("Or paste cells from a spreadsheet"):
+            _paste(workspace)
+        if is_offered():
+            with st.expander(TITLE):
+                form(lambda place: _open(workspace, place))
+    with st.container(key="other-jobs", horizontal=True, gap="xsmall"):
+        for page, label in _OTHER_JOBS.items():
+            st.page_link(f"pages/{page}.py", label=label, icon=f":material/{ICONS[page]}:")
     listing.show(workspace)
-    with st.expander("Or paste cells from a spreadsheet"):
-        _paste(workspace)
-    if is_offered():
-        with st.expander(TITLE):
-            form(lambda place: _open(workspace, place))
     text.heading("Or try a sample")
     _samples()
-    shell.link("media", "Or test a model of images or speech")
+
+
+def drop_zone(workspace: Workspace, label: str) -> None:
+    """A file that is dropped here starts an audit."""
+    forms.uploader(label, "file", lambda upload: _open(workspace, upload))
 
 
 def another(workspace: Workspace, *, with_places: bool = True) -> None:
-    with st.container(key="next-file"):
-        forms.uploader(_DROP_ANOTHER, "file", lambda upload: _open(workspace, upload))
+    place = st.container(key="ways-in", gap="xxsmall")
+    with place, st.container(key="next-file"):
+        drop_zone(workspace, _DROP_ANOTHER)
     # A panel of its own for each audit, so that it closes once another has been opened.
     title, key = "Open another file, a sample or an earlier audit", f"another-{id(workspace)}"
-    with (panel := st.expander(title, key=key, on_change="rerun")):
+    with (panel := place.expander(title, key=key, on_change="rerun")):
         with st.container():
             if panel.open:
                 listing.show(workspace)
@@ -192,6 +208,7 @@ def _open(workspace: Workspace, source: Upload | DataLocation) -> None:
     else:
         suggest_answers(trial)
     sessions.start_audit(trial.draft).learn_from(trial)
+    pay.suggest_law(sessions.current_workspace())
     listing.look_for_earlier(sessions.current_workspace())
     if (policy := workspace.draft.policy) is not None and workspace.draft.source != source:
         forms.notify(
@@ -211,7 +228,8 @@ def _paste(workspace: Workspace) -> None:
 
 
 def _samples() -> None:
-    for column, (name, sample) in zip(st.columns(len(SAMPLES)), SAMPLES.items(), strict=True):
+    columns = st.container(key="samples").columns(len(SAMPLES), gap="xsmall")
+    for column, (name, sample) in zip(columns, SAMPLES.items(), strict=True):
         with column, st.container(border=True, height="stretch"):
             # The button comes first, so that it shows on a small screen without scrolling.
             if st.button(f"Open {name.capitalize()}", key=f"sample-{name}", width="stretch"):

@@ -58,6 +58,8 @@ def ask_use_case(workspace: Workspace, table: DataTable) -> None:
 
     def store(name: str) -> None:
         workspace.put(roles=with_use_case(roles, frame, name))
+        if not roles.pay:
+            pay.suggest_law(workspace)
 
     text.question(None, "What is being audited?")
     st.radio(
@@ -127,23 +129,27 @@ def ask_column(workspace: Workspace, table: DataTable) -> None:
         )
         chosen = pay.as_pay(chosen, frame) or direction.carried_over(roles, chosen)
         workspace.put(roles=suggestion.with_suggested_direction(chosen, frame))
+        pay.suggest_law(workspace)
 
-    forms.pick_one(
-        "Decision column",
-        "decision",
-        dict.fromkeys([*likely, *frame.columns]),
-        roles.decision,
-        choose,
-        none="Choose a column",
-        hide_label=True,
-    )
+    column, its_kind = st.columns(2, gap="xsmall")
+    with column:
+        forms.pick_one(
+            "Decision column",
+            "decision",
+            dict.fromkeys([*likely, *frame.columns]),
+            roles.decision,
+            choose,
+            none="Choose a column",
+            hide_label=True,
+        )
+    with its_kind:
+        _ask_kind(workspace, frame)
     if roles.decision is None and likely:
         text.say("The file does not make it plain. These are the likeliest:", "muted")
         for at, name in enumerate(likely[:_MOST_LIKELY]):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.button(text.plain(name), key=f"likely-{at}", on_click=choose, args=(name,))
                 text.say(values_in(frame[name]), "muted")
-    _ask_kind(workspace, frame)
     # Counts are text where a dash or "<5" stands among them.
     is_numbers = roles.decision in frame and holds_figures(frame[roles.decision].head(MOST_ROWS))
     if (
@@ -250,6 +256,7 @@ def _ask_kind(workspace: Workspace, frame: pd.DataFrame) -> None:
         "What kind of outcome is it?",
         list(dict.fromkeys(["", *TASKS, roles.task or ""])),
         format_func=lambda name: TASKS[name].title if name in TASKS else name or _YES_NO,
+        label_visibility="collapsed",
         **bound("task", roles.task or "", store),
     )
 

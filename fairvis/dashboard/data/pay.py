@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
+from fairvis.analyses.pay.options import LAW, NAME, UK
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.text import listed, quoted
@@ -17,6 +19,7 @@ from fairvis.dashboard.widgets import bound
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.columns import as_categories, holds_numbers
 from fairvis.data.pay.amounts import PayAmounts
+from fairvis.data.pay.currency import currency_of
 from fairvis.data.pay.headers import PayColumn, kind_of
 from fairvis.data.pay.sexes import is_named_as_sex, sexes_in
 from fairvis.data.role_hints.pay import with_suggested_pay
@@ -72,6 +75,18 @@ def offer_payroll(workspace: Workspace, table: DataTable) -> None:
         )
 
 
+def suggest_law(workspace: Workspace) -> None:
+    """For newly chosen pay: the UK's regulations if it is in pounds, unless she has named a law."""
+    roles = workspace.recipe.roles
+    if not roles.pay or LAW.name in workspace.options.get(NAME, {}):
+        return
+    with suppress(InputError):
+        table = workspace.table()
+        everyone = np.ones(len(table.frame), dtype=bool)
+        if currency_of(table.frame, roles.pay, table.currencies, everyone) == "£":
+            workspace.choose(NAME, law=UK)
+
+
 def ask_pay(workspace: Workspace, table: DataTable) -> None:
     roles, numbers = workspace.recipe.roles, _numbers(workspace, table)
 
@@ -79,6 +94,8 @@ def ask_pay(workspace: Workspace, table: DataTable) -> None:
         rest = tuple(name for name in roles.variable_pay if name not in names)
         terms = {} if names[:1] == roles.pay[:1] else {"pay_as": None, "pay_per": None}
         workspace.change("roles", pay=names, variable_pay=rest, use_case=PAY.name, **terms)
+        if not roles.pay:
+            suggest_law(workspace)
 
     basic, variable = st.columns(2)
     with basic:

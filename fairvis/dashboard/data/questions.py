@@ -306,11 +306,7 @@ def _outputs(workspace: Workspace, frame: pd.DataFrame) -> None:
         lambda names: workspace.change("roles", ignore=names),
         hide_label=True,
     )
-    text.say(
-        "They would seem to explain everything, so clusters and explanations do without them. Ids, "
-        "and columns that give the answer away, are left out in any case.",
-        "muted",
-    )
+    text.say("They would seem to explain everything, so explanations do without them.", "muted")
 
 
 def _unused(frame: pd.DataFrame, roles: Roles) -> list[str]:

@@ -36,7 +36,8 @@ _DEPENDENTS: dict[str, dict[str, Any]] = {
 }
 
 
-def show(workspace: Workspace) -> None:
+def show(workspace: Workspace) -> bool:
+    """Returns whether the answers are complete, so that every warning has been given here."""
     with st.container(border=True, gap="xsmall"):
         source = workspace.draft.source
         assert source is not None
@@ -65,24 +66,26 @@ def show(workspace: Workspace) -> None:
         # Last, so that however many there are, the buttons stay in sight.
         if population is not None:
             _warnings(workspace, population)
+    return population is not None
 
 
-def _warnings(workspace: Workspace, population: Population) -> None:
-    """Those that hold a verdict back come first, each with a way to settle it."""
-    checked = workspace.recipe.roles.checked
+def _doubts(workspace: Workspace, population: Population) -> None:
+    """The warnings that hold a verdict back, each with a way to settle it."""
     doubts: dict[str, list[str]] = {}
-    others = []
     for change in population.changes:
         if change.doubt is not None and is_checkable(change.doubt):
             doubts.setdefault(change.doubt.code, []).append(str(change))
-        elif change.is_warning:
-            others.append(str(change))
     for code, sentences in doubts.items():
         where = " Settle it under question 4." if code in _OF_GROUPS else ""
         text.warnings([f"{' '.join(sentences)}{where} Until then, verdicts are held back."])
         _offer_checked(workspace, code)
-    text.warnings(others)
-    if checked:
+
+
+def _warnings(workspace: Workspace, population: Population) -> None:
+    """The other warnings, and the doubts that she has settled."""
+    others = (c for c in population.changes if c.doubt is None or not is_checkable(c.doubt))
+    text.warnings([str(change) for change in others if change.is_warning])
+    if checked := workspace.recipe.roles.checked:
         forms.pick_many(
             "Marked as checked",
             "checked",
@@ -128,6 +131,7 @@ def _status(workspace: Workspace) -> Population | None:
         return None
     said = workspace.once("read back", read_back, population)
     text.say(said.sentence)
+    _doubts(workspace, population)
     tidying.offer_hidden(workspace, workspace.file())
     st.html(bars(said.title, said.groups))
     return population

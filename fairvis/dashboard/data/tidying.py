@@ -126,7 +126,6 @@ def _store(workspace: Workspace, option: str, value: str | int | None) -> None:
 
 
 def show(workspace: Workspace, table: DataTable) -> None:
-    text.heading("Tidy up")
     tools: dict[str, Callable[[Workspace, DataTable], None]] = {
         "Merge, rename or label groups": groups.edit_values,
         "Keep only some rows, such as one job or one year": _filters,
@@ -136,7 +135,8 @@ def show(workspace: Workspace, table: DataTable) -> None:
         "The sheet, heading row, separator or encoding": lambda *_: reading_options(workspace),
         "Estimate race from surname and area": race.ask,
     }
-    with st.container(gap="xsmall"):
+    about = "Tidy up: merge groups, filter rows, add weights or change the wording"
+    with st.expander(about), st.container(gap="xxsmall"):
         for number, (title, tool) in enumerate(tools.items()):
             with (panel := st.expander(title, key=f"tool-{number}", on_change="rerun")):
                 if panel.open:

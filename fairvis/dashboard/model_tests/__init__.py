@@ -8,6 +8,7 @@ import streamlit as st
 
 from fairvis.analyses.model_tests.applicability import ACCESSES, FORMS, advice_sentence, advise
 from fairvis.dashboard import shell, text
+from fairvis.dashboard.data import opening
 from fairvis.dashboard.model_tests import connecting, running, what_if
 from fairvis.dashboard.widgets import bound
 from fairvis.dashboard.workspace import Workspace
@@ -18,6 +19,9 @@ _MEDIA = "Test a model of images or speech"
 
 def show(workspace: Workspace) -> None:
     st.title("Model tests", anchor=False)
+    if not workspace.has_data:
+        _start(workspace)
+        return
     if workspace.draft.source is None:
         shell.link("media", _MEDIA)
         shell.need_population(workspace, "asks a model whether it treats people differently")
@@ -38,6 +42,20 @@ def show(workspace: Workspace) -> None:
         what_if.show(workspace)
     else:
         _show_chooser(workspace)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        shell.next_step(workspace, "model_tests")
+        shell.link("media", _MEDIA)
+
+
+def _start(workspace: Workspace) -> None:
+    text.say("Ask a model whether it treats the same person differently.", "lead")
+    opening.drop_zone(workspace, "First drop a spreadsheet of the people whom it decides on")
+    text.say(
+        "Then connect the model, as a file or an endpoint. From a notebook, "
+        "fairvis.show(data, model=model) brings both.",
+        "muted",
+    )
+    shell.link("data", "Open a file or a sample")
     shell.link("media", _MEDIA)
 
 

@@ -28,7 +28,7 @@ from fairvis.data.role_hints.traits import (
     trait_of,
     traits_in,
 )
-from fairvis.data.spelling import key, without_country, words_in
+from fairvis.data.spelling import key, stray_stops, without_country, words_in
 
 _ROWS_LOOKED_AT = 20_000
 # Traits that one question may cover together, so that one column can restate another.
@@ -56,7 +56,8 @@ class Offer:
 
 def suggest_people(frame: pd.DataFrame, *, can_fold: bool = True) -> dict[str, Any]:
     """Keyword choices that audit each trait once."""
-    choices = _choices(_within_the_limit(frame, people_offers(frame, can_fold=can_fold)))
+    offers = _within_the_limit(frame, people_offers(frame, can_fold=can_fold))
+    choices = _choices([_without_stray_stops(frame, offer) for offer in offers])
     return {name: choice for name, choice in choices.items() if choice or name == "protected"}
 
 
@@ -163,6 +164,15 @@ def suggest_ids(first: pd.DataFrame, second: pd.DataFrame) -> tuple[str, str] | 
         if 2 * (count := len(ids & other_ids)) >= min(len(ids), len(other_ids))
     }
     return max(shared, key=shared.__getitem__, default=None)
+
+
+def _without_stray_stops(frame: pd.DataFrame, offer: Offer) -> Offer:
+    """The offer with "Men." renamed to whatever "Men" is called."""
+    if offer.parts or is_numeric(frame[offer.name]):
+        return offer
+    strays = stray_stops(as_categories(frame[offer.name]).values)
+    merged = {stray: offer.rename.get(value, value) for stray, value in strays.items()}
+    return replace(offer, rename={**offer.rename, **merged})
 
 
 def _choices(offers: Sequence[Offer]) -> dict[str, Any]:
