@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from fairvis.analyses.groups.details import is_no_cell
-from fairvis.analyses.groups.headline import qualifiers
+from fairvis.analyses.groups.headline import has_failure, qualifiers
 from fairvis.analyses.groups.labels import form_of, value_heading
 from fairvis.analyses.groups.views import view_of
 from fairvis.core.blocks import (
@@ -221,7 +221,9 @@ def outcome_in_full(judgement: Judgement) -> str:
 
 def outcome_qualifiers(judgement: Judgement) -> str:
     """The doubts, and the share of people cleared, that the outcome must be read with."""
-    return " ".join(qualifiers(judgement.findings, judgement.cleared))
+    # A policy can be met in spite of a failure, if that is justified.
+    is_plain_failure = not judgement.passes and has_failure(judgement.findings)
+    return " ".join(qualifiers(judgement.findings, None if is_plain_failure else judgement.cleared))
 
 
 def outcome_sentence(judgement: Judgement) -> str:

@@ -102,7 +102,7 @@ def test_other_unknown_people_form_no_finding_and_are_not_cleared(tmp_path, sele
     result = gate(tmp_path, table)
     assert result.passed
     assert {f.slice["group"] for f in result.findings if f.slice} == {"men", "women"}
-    assert "hold 70% of the people" in result.gate["summary"]
+    assert "cover 70% of the people" in result.gate["summary"]
 
 
 @pytest.mark.parametrize("kind", ["audit", "adverse-impact", "model-card"])

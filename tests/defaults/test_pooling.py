@@ -35,7 +35,7 @@ def test_a_group_that_is_behind_in_every_job_gets_no_pass(tmp_path, column):
     assert blocked(result) == {"women"}
     assert headline(audit(table)).startswith("1 group is treated worse like for like")
     for said in (result.gate["summary"], headline(audit(table))):
-        assert f"within “{column}”, “women” is surely behind “men”" in said
+        assert f"within “{column.replace('_', ' ')}”, “women” is surely behind “men”" in said
         assert "The overall figures reverse that" in said
 
 

@@ -88,5 +88,5 @@ def test_a_sure_gap_within_the_limit_is_in_the_headline(tmp_path):
     result = gate(tmp_path, table)
     assert result.passed
     for said in (headline(audit(table)), result.gate["summary"]):
-        assert "“women” is 14.0 points below" in said
+        assert "“women” is 14.0 points behind" in said
     assert "points" not in headline(audit(counts(men=(7900, 10000), women=(7880, 10000))))

@@ -84,7 +84,7 @@ def test_the_headline_says_what_share_of_the_people_was_cleared(tmp_path):
     result = gate(tmp_path, table, with_min_cell(2000))
     assert result.passed
     for said in (result.gate["summary"], headline(audit(table, min_cell=2000))):
-        assert "hold 90% of the people" in said
+        assert "cover 90% of the people" in said
     assert "of the people" not in headline(audit(table))
 
 
@@ -100,7 +100,7 @@ def test_someone_is_cleared_only_if_every_group_that_she_is_in_is():
         for decision, people in (("yes", size * 0.6), ("no", size * 0.4))
     ]
     table = pd.DataFrame(rows, columns=["sex", "stage", "decision", "people"])
-    assert "hold 99.8% of" in headline(audit(table, protected=["sex", "stage"]))
+    assert "cover 99.8% of" in headline(audit(table, protected=["sex", "stage"]))
 
 
 @pytest.mark.parametrize("public", [False, True])

@@ -110,9 +110,12 @@ def headline_parts(
 ) -> list[str]:
     """The sentence to set large, and then whatever it would mislead without.
 
-    Given the `population`, that includes how many of its people are cleared.
+    Given the `population`, that includes how many of its people are cleared, unless a group fails:
+    nobody takes that answer for a pass.
     """
-    cleared = None if population is None else cleared_share(population, judged)
+    cleared = (
+        None if population is None or has_failure(judged) else cleared_share(population, judged)
+    )
     if is_unruled(judged):
         usual = _without_limits(judged, named)
         leads = [usual] if population is None or not named else _on_pay(judged, population, usual)
@@ -147,14 +150,9 @@ def _on_pay(judged: Sequence[Finding[Any]], population: Population, lead: str) -
 
 
 def qualifiers(judged: Sequence[Finding[Any]], cleared: float | None) -> Iterator[str]:
-    """The reasons for doubt and, unless a group fails, what keeps the answer from being a pass.
-
-    That is a sure gap within the limit, and the share of the people who are cleared.
-    """
+    """The reasons for doubt, a sure gap that is within the limit, and the share who are cleared."""
     yield from (doubt.reason for doubt, _ in _cited(judged))
-    if any(finding.verdict is Verdict.FAIL for finding in judged):
-        return
-    if widest := _widest_within(judged):
+    if not has_failure(judged) and (widest := _widest_within(judged)):
         yield _sure_gap(widest)
     if cleared is None or cleared >= 1:
         return
@@ -162,6 +160,10 @@ def qualifiers(judged: Sequence[Finding[Any]], cleared: float | None) -> Iterato
         yield f"The groups within the limits cover {percent(cleared)} of the people."
     else:
         yield "No group could be cleared."
+
+
+def has_failure(judged: Iterable[Finding[Any]]) -> bool:
+    return any(finding.verdict is Verdict.FAIL for finding in judged)
 
 
 def _cited(judged: Sequence[Finding[Any]]) -> list[tuple[Doubt, Finding[Any]]]:

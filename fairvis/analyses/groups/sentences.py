@@ -31,6 +31,12 @@ from fairvis.metrics.rules import RARE_HARM
 from fairvis.metrics.tasks.transcription import WORD_ERROR_RATE
 
 NOBODY_HARMED = "nobody in either group had the bad outcome, so it cannot be compared"
+# A confirmed gap that does not fail, in step with the marks of a group's row.
+_BEHIND = {
+    Verdict.INCONCLUSIVE: "Surely behind, and may be beyond the limit",
+    Verdict.PASS: "Behind, but within the limit",
+    Verdict.INSUFFICIENT_DATA: "Few people, but surely behind",
+}
 _AROUND_AGE = frozenset({"applicant", "band", "bracket", "cat", "category", "group", "range"})
 
 
@@ -87,15 +93,12 @@ def summary(
     if finding.verdict is None:
         what = "difference" if metric.is_no_harm(finding.value, reference_value) else "gap"
         judgement = f"a confirmed {what}" if finding.confirmed else ""
-    elif finding.too_few and finding.confirmed:
-        judgement = "few people, but a gap is confirmed"
     elif finding.is_withheld and not finding.too_few:
         judgement = (
             f"no verdict can be given{', though a gap is confirmed' if finding.confirmed else ''}"
         )
     elif finding.confirmed and finding.verdict is not Verdict.FAIL:
-        smaller = "smaller " if finding.verdict is Verdict.PASS else ""
-        judgement = f"{finding.verdict.words.lower()}, though a {smaller}gap is confirmed"
+        judgement = _BEHIND[finding.verdict].lower()
     else:
         judgement = finding.verdict.words.lower()
     return f"{rates[:-1]}: {judgement}." if judgement and finding.value is not None else rates
@@ -229,20 +232,19 @@ def verdict_sentence(finding: GroupFinding) -> str:
     if details.is_reference and finding.reference is None:
         return "The other groups are compared with this one."
     if finding.verdict is Verdict.PASS:
-        smaller = ", though a smaller gap is confirmed" if finding.confirmed else ""
-        return f"Within the limit{smaller}."
+        return f"{_BEHIND[Verdict.PASS]}." if finding.confirmed else "Within the limit."
     if finding.verdict is Verdict.FAIL:
         parts = ["Outside the limit.", sureness_sentence(finding), _harm_sentence(details)]
     elif finding.verdict is Verdict.INCONCLUSIVE:
         lead = "Can't tell yet whether that is within the limit"
         parts = [
-            f"{lead}, but a gap is confirmed." if finding.confirmed else f"{lead}.",
+            f"{_BEHIND[Verdict.INCONCLUSIVE] if finding.confirmed else lead}.",
             _harm_sentence(details),
             f"{details.undefined.capitalize()}." if details.undefined else "",
             settling_sentence(details.settle) if details.settle and not details.undefined else "",
         ]
     elif finding.too_few and finding.confirmed:
-        parts = ["The group is small, but this is more than chance.", sureness_sentence(finding)]
+        parts = [f"{_BEHIND[Verdict.INSUFFICIENT_DATA]}.", sureness_sentence(finding)]
     else:
         parts = [sureness_sentence(finding)]
     return " ".join(part for part in parts if part)
