@@ -33,7 +33,7 @@ from fairvis.metrics.tasks.transcription import WORD_ERROR_RATE
 NOBODY_HARMED = "nobody in either group had the bad outcome, so it cannot be compared"
 # A confirmed gap that does not fail, in step with the marks of a group's row.
 _BEHIND = {
-    Verdict.INCONCLUSIVE: "Surely behind, and may be beyond the limit",
+    Verdict.INCONCLUSIVE: "Surely behind; may be beyond the limit",
     Verdict.PASS: "Behind, but within the limit",
     Verdict.INSUFFICIENT_DATA: "Few people, but surely behind",
 }

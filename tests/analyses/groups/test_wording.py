@@ -29,7 +29,7 @@ min_ratio = 0.9
 
 
 def boston(column="deny", yes="yes", no="no"):
-    """Boston's published counts: 96 of 339 Black applicants were denied, and 189 of 2,041 others."""
+    """Boston's counts: 96 of 339 Black applicants were denied, and 189 of 2,041 others."""
     rows = [("yes", yes, 96), ("yes", no, 243), ("no", yes, 189), ("no", no, 1852)]
     return pd.DataFrame(rows, columns=["is_black", column, "people"])
 
@@ -57,10 +57,10 @@ def test_a_bad_outcome_reads_as_it_happened(column, values, roles, event):
     result = fairvis.audit(table, protected="is_black", count="people", **decision, **roles)
     assert f"(96 of 339) {event}, against 9.3%" in read(result)
     assert "Selection rate" not in read(result)
-    assert "243 of 339" not in read(result)
+    assert "91% (" not in read(result).partition("Everyone")[0]
     frame = result.to_frame().query("metric == 'selection_rate'").set_index("group")
     assert frame.loc["is_black yes", ["k", "n"]].tolist() == [243, 339]
-    assert frame.loc["is_black yes", "ratio_value"] == pytest.approx((243 / 339) / (1852 / 2041))
+    assert frame.loc["is_black yes", "ratio"] == pytest.approx((243 / 339) / (1852 / 2041))
 
 
 def test_the_ratio_of_the_good_outcome_is_explained_beside_rates_of_the_bad_one():
@@ -141,6 +141,6 @@ def test_an_agenda_item_outlasts_the_rewording_of_its_topic(topic, is_same):
     def slide(topic):
         return Slide(topic=topic, sentence="The same.", view=View(page="findings"))
 
-    basis = Basis(name="loans.csv")
+    basis = Basis(name="loans.csv", hashes=())
     old = AgendaItem(slide=slide("priors_count <3: selection rate"), basis=basis, day=date.min)
     assert old.is_about(slide(topic), basis) is is_same
