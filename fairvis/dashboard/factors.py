@@ -10,7 +10,7 @@ from fairvis.analyses.adjusted.options import NAME
 from fairvis.core.arrays import Floats
 from fairvis.core.blocks import Presentation
 from fairvis.core.errors import InputError
-from fairvis.core.text import listed, number, quoted
+from fairvis.core.text import column_words, listed, number, quoted
 from fairvis.dashboard import text, widgets
 from fairvis.dashboard.data import forms
 from fairvis.dashboard.workspace import Workspace
@@ -51,7 +51,8 @@ def ask(
     """Draw the picker, with the likely factors on offer, and give those in force."""
     names = chosen(workspace)
     if _of_policy(workspace):
-        text.say(f"The policy in force names them: {listed(names, most=30)}.", "muted")
+        named = listed(map(column_words, names), most=30)
+        text.say(f"The policy in force names them: {named}.", "muted")
         return names
     usable = usable_factors(population)
     if not usable and not names:
@@ -59,6 +60,7 @@ def ask(
         return ()
     store = partial(_store, workspace, population)
     likely = () if names else likely_factors(population)
+    words = [column_words(name) for name in likely]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         forms.pick_many(
             QUESTION,
@@ -72,9 +74,9 @@ def ask(
         )
         if likely:
             st.button(
-                text.plain(f"Allow for {listed(likely, most=4 if len(likely) == 4 else 3)}"),
+                text.plain(f"Allow for {listed(words, most=4 if len(likely) == 4 else 3)}"),
                 key="likely-factors",
-                help=text.plain(f"The usual ones: {listed(likely, most=30)}. You can change them."),
+                help=text.plain(f"The usual ones: {listed(words, most=30)}. You can change them."),
                 on_click=store,
                 args=(likely,),
             )
@@ -154,14 +156,14 @@ def _ask_reading(workspace: Workspace, population: Population, name: str) -> Non
     }
     readings = [each for each in _READINGS if is_possible[each] or each == now]
     st.selectbox(
-        text.plain(f"Read {quoted(name)}"),
+        text.plain(f"Read {quoted(column_words(name))}"),
         readings,
         format_func=_READINGS.__getitem__,
         **widgets.bound(f"factor-reading-{name}", now, read),
     )
     if edges:
         st.text_input(
-            text.plain(f"Bands of {quoted(name)} begin at"),
+            text.plain(f"Bands of {quoted(column_words(name))} begin at"),
             **widgets.bound(
                 key,
                 ", ".join(map(number, edges)),

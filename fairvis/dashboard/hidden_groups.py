@@ -1,29 +1,25 @@
-"""The Hidden groups page, and what Findings shows of the search and of the suggested subgroups."""
+"""The Hidden groups page."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from fairvis.analyses.groups.audit import MetricAudit, worth_showing
+from fairvis.analyses.groups import labels
+from fairvis.analyses.groups.present import rate_cell
 from fairvis.analyses.groups.search.hidden import (
+    HiddenGroup,
     Search,
-    beyond_the_audit,
     fewest_searched,
     search_hidden,
 )
+from fairvis.analyses.groups.sentences import as_told
 from fairvis.analyses.hidden_groups.analysis import ANALYSIS
 from fairvis.analyses.hidden_groups.options import DEPTH, WITH_FEATURES
-from fairvis.analyses.hidden_groups.present import statement, steps_frame
-from fairvis.analyses.hidden_groups.suggestions.analysis import ANALYSIS as SUGGESTIONS
-from fairvis.analyses.hidden_groups.suggestions.present import ranking_chart
-from fairvis.analyses.hidden_groups.suggestions.ranking import suggest_subgroups
-from fairvis.core.errors import InputError
-from fairvis.core.findings import Verdict
+from fairvis.analyses.hidden_groups.present import gap_cell, statement, steps_chart, steps_frame
+from fairvis.core.blocks import Column, IntervalChart, IntervalRow
 from fairvis.core.options import with_defaults
-from fairvis.core.text import listed
 from fairvis.dashboard import analysis_page, blocks, option_fields, shell, text, widgets
 from fairvis.dashboard.state import Focus
 from fairvis.dashboard.workspace import Workspace
@@ -35,110 +31,88 @@ from fairvis.metrics.metric import Metric
 from fairvis.study.result import findings_frame
 
 _MOST_ORDERED = 30
-_MOST_MENTIONED, _MOST_SUGGESTED = 3, 5
 
 
 def show(workspace: Workspace) -> None:
     st.title(ANALYSIS.title, anchor=False)
     population = shell.need_population(workspace, "searches for groups that the audit may miss")
     answer = st.container()
-    search = _search(workspace, population, _controls(workspace, population))
-    analysis_page.offer_slides(ANALYSIS, search)
-    said = ANALYSIS.present(search)
+    metric = _controls(workspace, population)
     with answer:
+        with st.spinner("Trying every combination…"):
+            search = search_for(workspace, population, metric)
+        said = ANALYSIS.present(search)
         blocks.show_answer(said)
-    blocks.show(workspace, said.blocks, "hidden")
+    analysis_page.offer_slides(ANALYSIS, search)
     if found := search.findings:
+        _groups(workspace, search)
         with st.container(horizontal=True):
             groups, steps = partial(findings_frame, found), partial(steps_frame, found)
             widgets.download(groups, "hidden-groups", label="Download the groups")
             widgets.download(steps, "build-up", label="Download the steps")
-    text.heading("How far the search looked")
-    text.bullets(list(said.notes))
+    with st.expander("How far the search looked"):
+        text.bullets(list(said.notes))
 
 
-def show_suggestions(workspace: Workspace, population: Population, metric: Metric) -> None:
-    """For the Findings page: the top of the entropy-weighted ranking."""
-    if population.apart:
+def _groups(workspace: Workspace, search: Search) -> None:
+    """One group with the steps to it. Several share one picture, and their steps are folded."""
+    metric, found = search.metric, search.findings
+    in_full = (block for f in found for block in (statement(metric, f), steps_chart(metric, f)))
+    if not found[1:]:
+        blocks.show(workspace, in_full, "hidden")
         return
-    text.heading("Look here first")
-    with st.spinner("Searching and clustering…"):
-        found = suggest_subgroups(
-            population, metric, workspace.settings, clusters=workspace.focus.clusters
+    blocks.show(workspace, [_found_chart(search)], "hidden")
+    with (steps := st.expander("How each gap builds up", key="build-ups", on_change="rerun")):
+        if steps.open:
+            blocks.show(workspace, in_full, "hidden-steps")
+
+
+def _found_chart(search: Search) -> IntervalChart:
+    metric, told = search.metric, search.metric.told
+
+    def row(finding: HiddenGroup) -> IntervalRow:
+        own, said = as_told(finding, metric), statement(metric, finding)
+        rest = metric.unit.value(metric.told_value(finding.details.reference_value))
+        result = labels.result(finding) if finding.confirmed else "Not confirmed"
+        return IntervalRow(
+            finding.slice.label,
+            own.gap,
+            (rate_cell(own), rest, gap_cell(own.gap, metric.unit), result),
+            tone=labels.tone(finding),
+            meaning=finding.summary,
+            links=said.links,
         )
-    ranked = found.findings
-    analysis_page.offer_slides(SUGGESTIONS, found)
-    if not any(finding.confirmed for finding in ranked):
-        text.say(found.answer)
-    text.say(
-        "Protected groups, groups found by searching the columns, and clusters of similar people, "
-        f"by their gap in {metric.phrase}. Large, sure gaps come first. Only a protected group "
-        "gets a verdict: any other gap can have good reasons, such as qualifications.",
-        "muted",
+
+    return IntervalChart(
+        title=f"{told.title}, against everyone else",
+        measure=labels.worse_hint(told),
+        label_title="Group",
+        columns=(
+            Column(metric.value_heading, is_number=True),
+            Column("Everyone else", is_number=True),
+            Column(metric.unit.heading("Gap"), is_number=True),
+            Column("Result"),
+        ),
+        rows=tuple(map(row, search.findings)),
+        equal=0,
+        higher_is_worse=told.higher_is_worse,
+        unit=metric.unit.scale,
+        columns_before=2,
     )
-    blocks.show(workspace, [ranking_chart(metric, ranked[:_MOST_SUGGESTED])], "ranking")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        widgets.download(partial(findings_frame, ranked), "ranking")
-        shell.link("explore", f"Explore all {len(ranked):,} subgroups")
-
-
-def mention(workspace: Workspace, population: Population, metric: Metric) -> None:
-    """For the Findings page: the confirmed groups that its own tables do not hold."""
-    text.heading("Hidden groups")
-    try:
-        _mention(workspace, population, _search(workspace, population, metric))
-    except InputError as refusal:
-        text.say(f"The search did not run. {refusal}", "muted")
-    shell.link("hidden_groups", "See the search, or widen it")
-
-
-def point_out(
-    workspace: Workspace, population: Population, shown: Metric, ruled: Sequence[MetricAudit]
-) -> None:
-    """For the top of Findings. An answer that sounds like a pass speaks for every ruled metric."""
-    has_failed = any(each.verdict is Verdict.FAIL for audit in ruled for each in audit.cells)
-    others = [] if has_failed else [audit.metric for audit in worth_showing(ruled)]
-    for metric in {each.name: each for each in (shown, *others)}.values():
-        with suppress(InputError):
-            search = _search(workspace, population, metric)
-            if unlisted := beyond_the_audit(search, population, workspace.settings.depth):
-                groups = listed((each.slice.label for each in unlisted), most=2)
-                way = "See" if metric.name == shown.name else "Choose that metric, and see"
-                text.say(
-                    "Beyond the groups counted here, a search confirmed a gap in the "
-                    f"{search.metric.phrase} for {groups}. {way} Hidden groups, below.",
-                    "info",
-                )
-                return
-
-
-def _mention(workspace: Workspace, population: Population, search: Search) -> None:
-    metric = search.metric
-    if not search.scope.tried or (search.doubts and not search.confirmed):
-        text.say(search.answer, "muted")
-    elif unlisted := beyond_the_audit(search, population, workspace.settings.depth):
-        statements = (statement(metric, each) for each in unlisted[:_MOST_MENTIONED])
-        blocks.show(workspace, statements, "hidden")
-    else:
-        text.say(
-            f"A search of {search.scope.tried:,} slices confirmed no group beyond those above, "
-            f"by {metric.phrase}.",
-            "muted",
-        )
 
 
 def _options(workspace: Workspace) -> dict[str, Any]:
     return with_defaults((DEPTH, WITH_FEATURES), workspace.options.get(ANALYSIS.name, {}))
 
 
-def _search(workspace: Workspace, population: Population, metric: Metric) -> Search:
-    with st.spinner("Trying every combination…"):
-        return search_hidden(
-            population,
-            metric.mean if isinstance(metric, Median) else metric,
-            fewest_searched(workspace.settings),
-            **_options(workspace),
-        )
+def search_for(workspace: Workspace, population: Population, metric: Metric) -> Search:
+    """The search with this page's choices, which Findings follows too."""
+    return search_hidden(
+        population,
+        metric.mean if isinstance(metric, Median) else metric,
+        fewest_searched(workspace.settings),
+        **_options(workspace),
+    )
 
 
 def _controls(workspace: Workspace, population: Population) -> Metric:

@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from fairvis.analyses.groups import present
-from fairvis.analyses.groups.audit import MetricAudit
+from fairvis.analyses.groups.audit import MetricAudit, audit_metric
+from fairvis.analyses.groups.first_metric import named_or_first
+from fairvis.analyses.groups.overview import overview_chart
 from fairvis.analyses.groups.result import GroupAudit
 from fairvis.analyses.groups.slides import audit_slides, metric_slides
-from fairvis.core.blocks import Presentation
+from fairvis.core.blocks import IntervalChart, Presentation, Table, Tiles
 from fairvis.core.errors import InputError
 from fairvis.dashboard import kept_results
 from fairvis.dashboard.workspace import Workspace
@@ -28,7 +30,9 @@ def catch_up(workspace: Workspace) -> None:
         found, study = GroupAudit(population, workspace.settings), workspace.study()
 
         def said() -> Presentation:
-            return replace(present.present(_ruled(found, study)), title="The overall answer")
+            ruled, first = _ruled(found, study), named_or_first(population, found.settings, None)
+            whole = replace(present.present(ruled), title="The overall answer")
+            return _pictured(whole, ruled, audit_metric(population, first, found.settings))
 
         slides = partial(audit_slides, found)
         kept_results.keep_said(workspace, PAGE, said, slides, made_of=population)
@@ -37,14 +41,31 @@ def catch_up(workspace: Workspace) -> None:
 def keep_metric(workspace: Workspace, found: GroupAudit, audit: MetricAudit) -> None:
     """Keep one metric, group by group, under the overall answer."""
     study = workspace.study()
+
+    def said() -> Presentation:
+        ruled = _ruled(found, study)
+        return _pictured(present.present_metric(ruled, audit), ruled, audit)
+
     kept_results.keep_said(
         workspace,
         PAGE,
-        lambda: present.present_metric(_ruled(found, study), audit),
+        said,
         partial(metric_slides, found, audit),
         slot=audit.metric.name,
         made_of=found.population,
     )
+
+
+def _pictured(said: Presentation, found: GroupAudit, audit: MetricAudit) -> Presentation:
+    """As the page opens: the worst gap, the picture, and then the rest with its tables folded."""
+    worst = list(present.statements(found, 1))
+    rest = (
+        replace(block, is_aside=True) if isinstance(block, Table | IntervalChart) else block
+        for block in said.blocks
+        if block not in worst and not isinstance(block, Tiles)
+    )
+    first = (replace(each, detail="") for each in worst)
+    return replace(said, blocks=(*first, overview_chart(found, audit), *rest))
 
 
 def _ruled(found: GroupAudit, study: Study) -> GroupAudit:

@@ -1,7 +1,7 @@
 """The Findings page: which groups are treated worse, and how sure that is."""
 
-from dataclasses import replace
 from functools import partial
+from importlib.resources import files
 from typing import Any
 
 import streamlit as st
@@ -9,98 +9,131 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fairvis import analyses
 from fairvis.analyses.groups import headline, labels, method_notes, present, tables
-from fairvis.analyses.groups.audit import audit_metric
+from fairvis.analyses.groups.audit import MetricAudit, audit_metric
 from fairvis.analyses.groups.criteria import WHY_NOT_ALL
+from fairvis.analyses.groups.overview import overview_chart
 from fairvis.analyses.groups.result import GroupAudit
 from fairvis.analyses.groups.slides import metric_slides
 from fairvis.analyses.groups.top_places import least_represented
 from fairvis.analyses.media.columns import MISTAKES
-from fairvis.core.blocks import Block, Statement
+from fairvis.core.blocks import Statement
 from fairvis.core.findings import Finding
-from fairvis.dashboard import blocks, hidden_groups, kept_findings, pinning, shell, text, widgets
-from fairvis.dashboard.findings import adjusted, controls, groups, hiring, scores
+from fairvis.dashboard import blocks, kept_findings, pinning, shell, text, widgets
+from fairvis.dashboard.findings import adjusted, controls, groups, hiring, leads, lines, scores
+from fairvis.dashboard.findings.lines import Fold, Line, folded
 from fairvis.dashboard.sheet import show_sheet
 from fairvis.dashboard.systems import since
 from fairvis.dashboard.workspace import Workspace, released
 from fairvis.data.population import Population
 from fairvis.data.role_hints.people import people_offers, with_offers
 from fairvis.governance.gate import judge_study
+from fairvis.governance.judging import Judgement
 from fairvis.governance.present import as_ruled, outcome_sentence
+from fairvis.render.content import statement_mark
 from fairvis.render.spreadsheet import frame_of
 from fairvis.study.result import direction_note, findings_frame, rows_sentence
 
-_ONWARD = {"lending": "Go on to the fair-lending review", "pay": "Go on to the legal figures"}
+_STYLE = (files(__name__) / "findings.css").read_text(encoding="utf-8")
+_TABLES = Fold("all-figures", "All the figures, group by group")
+_TOP_PLACES = Fold("top-of-the-list", "The top places")
+_CRITERIA = Fold("criteria", "Named criteria: disparate impact, equal opportunity and others")
+_METRICS = Fold("every-metric", "Every metric")
+_BASIS = Fold("basis", "What this rests on")
 
 
 def show(workspace: Workspace) -> None:
-    st.title("Findings", anchor=False)
+    st.html(f"<style>{_STYLE}</style>")
+    with (first_screen := st.container(gap="xsmall", key="first-screen")):
+        st.title("Findings", anchor=False)
     population = shell.need_population(workspace, "says which groups are treated worse")
-    controls.drop_stale_reference(workspace, population)
-    found = GroupAudit(population, workspace.settings)
-    by_the_headline, told = _answer(workspace, found)
-    with (next_steps := st.container(horizontal=True, vertical_alignment="center")):
-        if (page := shell.use_case_page(workspace)) is not None:
-            shell.link(page, _ONWARD[page])
-        else:
-            shell.link("reports", "Write a report to sign or publish")
-    under_the_answer = st.container()
-    scores.cut_off(workspace, population)
-    like_for_like = st.container()
-
-    text.heading("Group by group")
-    metric = controls.show(workspace, population)
+    with first_screen:
+        controls.drop_stale_reference(workspace, population)
+        found, judgement = _audited(workspace, population)
+        by_the_headline, told = _answer(workspace, found, judgement)
+        metric, by_the_controls = controls.show(workspace, population)
     audit = audit_metric(population, metric, workspace.settings)
-    groups.show(workspace, found, audit)
-    pinning.offer(partial(metric_slides, found, audit))
-    kept_findings.keep_metric(workspace, found, audit)
-    _top_places(workspace, found)
-    with like_for_like:
-        adjusted.show(workspace, population, by_the_headline, next_steps, told)
-
-    # These come last: clustering holds up the server, and loading Plotly holds up the browser.
-    look_here_first, the_score = st.container(), st.container()
-    hiring.show_strata(workspace, population)
-    hiring.show_funnel(workspace, population)
-    _more_measures(workspace, found)
-    _account(workspace, population)
-    with under_the_answer:
-        scores.point_out(found)
-        hidden_groups.point_out(workspace, population, metric, found.leading)
-    with look_here_first:
-        hidden_groups.mention(workspace, population, metric)
-        hidden_groups.show_suggestions(workspace, population, metric)
-    with the_score:
-        scores.show(workspace, found)
+    # Slides and kept results are of the audit as it is without the policy's searches.
+    plain = GroupAudit(population, found.settings)
+    pinning.offer(partial(metric_slides, plain, audit))
+    under_the_picture, elsewhere = st.container(gap="xsmall"), st.container(gap="xsmall")
+    # Before the picture is drawn, because this may add a sentence above it.
+    with st.container(gap="xsmall"):
+        adjusted.show(workspace, population, by_the_headline, told)
+    with first_screen:
+        text.warnings(list(audit.notes))
+        blocks.show(workspace, [overview_chart(found, audit)], "groups")
+    with under_the_picture:
+        text.say(_small_print(found, audit), "muted")
+        shell.next_step(workspace, "findings")
+    kept_findings.keep_metric(workspace, plain, audit)
+    with st.container(gap="xsmall"):
+        _folds(workspace, found, audit)
+    # This comes last: clustering holds up the server.
+    with elsewhere:
+        leads.show(workspace, found, audit, by_the_controls)
     kept_findings.catch_up(workspace)
 
 
-def _answer(workspace: Workspace, found: GroupAudit) -> tuple[DeltaGenerator, Finding[Any] | None]:
+def _audited(workspace: Workspace, population: Population) -> tuple[GroupAudit, Judgement | None]:
+    """The audit, which answers from the policy's judgement if there is one."""
+    found = GroupAudit(population, workspace.settings)
+    if workspace.draft.policy is None:
+        return found, None
+    judgement, _ = judge_study(released(workspace, workspace.study(), "findings"))
+    return found.answering_from(as_ruled(found.judged, judgement)), judgement
+
+
+def _answer(
+    workspace: Workspace, found: GroupAudit, judgement: Judgement | None
+) -> tuple[DeltaGenerator, Finding[Any] | None]:
     """Draw the answer. Gives the place for the adjusted one, and any gap that the headline told."""
-    population, judgement = found.population, None
-    if workspace.draft.policy is not None:
-        judgement, _ = judge_study(released(workspace, workspace.study(), "findings"))
-        found = found.answering_from(as_ruled(found.judged, judgement))
     said = present.answer(found)
-    if (told := _told_in(said.answer[0], found)) is not None:
-        said = replace(said, blocks=(_only_how_sure(said.blocks[0]), *said.blocks[1:]))
+    told = _told_in(said.answer[0], found)
     _losses_under_changes(workspace)
     blocks.show_answer(said)
-    by_the_headline = st.container()
-    since.show(workspace, judgement)
-    if population is not workspace.population():
-        shell.link("model_tests", "Settle this under Model tests")
-    _unaudited(workspace, population)
+    for worst in present.statements(found, 1):
+        words = worst.text if told is None else worst.detail
+        line = Line(words, statement_mark(worst), next(iter(worst.links), None))
+        lines.show(workspace, [line], "answer", "statement")
+    by_the_headline = st.container(key="after-factors")
     if judgement is not None:
         text.say(outcome_sentence(judgement), "info")
-    blocks.show(workspace, said.blocks, "answer")
-    notes = (
-        method_notes.counting_note(found.leading),
-        rows_sentence(population.rows) if population.rows.excluded else "",
-        direction_note(population),
-        method_notes.NO_PROOF,
-    )
-    text.say(" ".join(filter(None, notes)), "muted")
+    since.show(workspace, judgement)
+    if found.population is not workspace.population():
+        shell.link("model_tests", "Settle this under Model tests")
+    _unaudited(workspace, found.population)
     return by_the_headline, told
+
+
+def _small_print(found: GroupAudit, audit: MetricAudit) -> str:
+    """What the picture could be misread without."""
+    population, notes = found.population, []
+    if headline.is_unruled(found.answered):
+        notes.append(headline.NO_LIMIT if found.by_policy is None else headline.NO_RAW_LIMIT)
+    notes.append(method_notes.kind_mistake_note(population, audit.metric.name))
+    if population.weight is not None:
+        notes.append("Rates are weighted, and counts of people are not.")
+    if population.rows.excluded:
+        notes.append(rows_sentence(population.rows))
+    return " ".join(filter(None, (*notes, direction_note(population), method_notes.NO_PROOF)))
+
+
+def _folds(workspace: Workspace, found: GroupAudit, audit: MetricAudit) -> None:
+    population = found.population
+    is_yes_or_no = population.roles.task is None
+    text.heading("In detail")
+    folded(_TABLES, partial(groups.show, workspace, found, audit))
+    if found.top_places:
+        folded(_TOP_PLACES, partial(_top_places, workspace, found))
+    if is_yes_or_no:
+        folded(hiring.STRATA, partial(hiring.show_strata, workspace, population))
+        folded(hiring.STAGES_FOLD, partial(hiring.show_funnel, workspace, population))
+    if scores.has_any(population):
+        folded(scores.FOLD, partial(scores.show, workspace, found))
+    if is_yes_or_no:
+        folded(_CRITERIA, partial(_criteria, workspace, found))
+    folded(_METRICS, partial(_every_metric, workspace, found))
+    folded(_BASIS, partial(_basis, workspace, found, audit))
 
 
 def _losses_under_changes(workspace: Workspace) -> None:
@@ -120,10 +153,6 @@ def _told_in(lead: str, found: GroupAudit) -> Finding[Any] | None:
         return None
     firsts = headline.leading(found.answered, 1)
     return next((each for each in firsts if f" {labels.rate(each)}," in lead), None)
-
-
-def _only_how_sure(block: Block) -> Block:
-    return replace(block, text=block.detail, detail="") if isinstance(block, Statement) else block
 
 
 def _unaudited(workspace: Workspace, population: Population) -> None:
@@ -148,24 +177,10 @@ def _unaudited(workspace: Workspace, population: Population) -> None:
 
 
 def _top_places(workspace: Workspace, found: GroupAudit) -> None:
-    if places := found.top_places:
-        text.heading("The top places")
-        text.say(least_represented(places).summary)
-        blocks.show(workspace, [tables.places_table(places)], "top-places")
-        widgets.download(partial(findings_frame, places), "top-places")
-
-
-def _more_measures(workspace: Workspace, found: GroupAudit) -> None:
-    """Each is worked out only once it is opened."""
-    text.heading("More measures")
-    label = "Named criteria: disparate impact, equal opportunity and others"
-    if found.population.roles.task is None:
-        with (criteria := st.expander(label, key="criteria", on_change="rerun")):
-            if criteria.open:
-                _criteria(workspace, found)
-    with (metrics := st.expander("Every metric", key="every-metric", on_change="rerun")):
-        if metrics.open:
-            _every_metric(workspace, found)
+    places = found.top_places
+    text.say(least_represented(places).summary)
+    blocks.show(workspace, [tables.places_table(places)], "top-places")
+    widgets.download(partial(findings_frame, places), "top-places")
 
 
 def _criteria(workspace: Workspace, found: GroupAudit) -> None:
@@ -191,10 +206,16 @@ def _every_metric(workspace: Workspace, found: GroupAudit) -> None:
     )
 
 
-def _account(workspace: Workspace, population: Population) -> None:
-    text.heading("What this rests on")
-    lines = [rows_sentence(population.rows), *map(str, population.changes)]
-    if (sample := workspace.draft.sample) is not None:
-        lines.insert(0, f"{sample.about} {sample.credit}")
-    text.bullets(lines)
+def _basis(workspace: Workspace, found: GroupAudit, audit: MetricAudit) -> None:
+    population, sample = found.population, workspace.draft.sample
+    notes = (
+        "" if sample is None else f"{sample.about} {sample.credit}",
+        rows_sentence(population.rows),
+        *map(str, population.changes),
+        method_notes.reference_note(found.settings, [audit.metric]),
+        method_notes.rule_note(audit.rule, audit.metric.name),
+        method_notes.counting_note(found.leading),
+        method_notes.correction_for(audit.cells),
+    )
+    text.bullets(filter(None, notes))
     shell.link("data", "Change your answers")

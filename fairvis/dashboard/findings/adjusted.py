@@ -34,18 +34,16 @@ def show(
     workspace: Workspace,
     population: Population,
     by_the_headline: DeltaGenerator,
-    next_steps: DeltaGenerator,
     told: Finding[Any] | None,
 ) -> None:
     """The question and its answer, whose first sentence also goes `by_the_headline`.
 
-    Until it is answered, the question takes no room of its own: it joins the row of `next_steps`.
     The raw figures of a gap that the headline has `told` are not given again.
     """
     if not factors.chosen(workspace):
         if population.roles.task in (None, REGRESSION.name) and usable_factors(population):
-            with next_steps:
-                factors.ask(workspace, population, placeholder=factors.QUESTION)
+            text.heading(factors.QUESTION)
+            factors.ask(workspace, population)
         # A policy that named factors may have been taken out of force.
         if workspace.runs.get(NAME):
             workspace.keep(NAME, "", None)

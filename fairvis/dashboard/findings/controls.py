@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fairvis.analyses.groups.audit import with_table_reference
 from fairvis.core.errors import InputError
@@ -13,6 +14,7 @@ from fairvis.core.settings import SETTING_OPTIONS
 from fairvis.core.slices import Slice
 from fairvis.core.text import quoted
 from fairvis.dashboard import option_fields, shell, text, widgets
+from fairvis.dashboard.findings import scores
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.attributes import Attribute
 from fairvis.data.hmda import is_joint_group
@@ -28,23 +30,28 @@ _KINDS = {
 }
 
 
-def show(workspace: Workspace, population: Population) -> Metric:
-    first, second, third = st.columns([3, 4, 3], vertical_alignment="bottom")
-    with first:
-        metric = widgets.choose_metric(workspace, population, key="findings-metric")
+def show(workspace: Workspace, population: Population) -> tuple[Metric, DeltaGenerator]:
+    """Draw one line of controls. Gives the metric, and the room that is left on the line."""
+    with st.container(horizontal=True, vertical_alignment="center", key="findings-controls"):
+        with st.container(width=310):
+            metric = widgets.choose_metric(workspace, population, key="findings-metric")
+        has_cut_off = population.roles.score is not None and population.roles.threshold is not None
+        label = "Cut-off, reference and limits" if has_cut_off else "Reference and limits"
+        with st.popover(label, icon=":material/tune:"):
+            scores.cut_off(workspace, population)
+            _settings(workspace, population)
+        return metric, st.container().empty()
+
+
+def _settings(workspace: Workspace, population: Population) -> None:
     if (policy := workspace.draft.policy) is not None:
-        with second:
-            text.say(f"The policy {quoted(policy.id)} sets the references and limits.", "muted")
-        with third:
-            shell.link("policy", "See the policy")
-        return metric
-    with second:
-        store = partial(_store, workspace, "reference")
-        binding = widgets.bound("setting-reference", workspace.settings.reference, store)
-        reference_box(population.protected, binding, usual=_usual_reference(population))
-    with third, st.popover("Limits and method", icon=":material/tune:"):
-        _limits(workspace, population)
-    return metric
+        text.say(f"The policy {quoted(policy.id)} sets the references and limits.", "muted")
+        shell.link("policy", "See the policy")
+        return
+    store = partial(_store, workspace, "reference")
+    binding = widgets.bound("setting-reference", workspace.settings.reference, store)
+    reference_box(population.protected, binding, usual=_usual_reference(population))
+    _limits(workspace, population)
 
 
 def drop_stale_reference(workspace: Workspace, population: Population) -> None:

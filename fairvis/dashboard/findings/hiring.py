@@ -1,6 +1,7 @@
 """The same groups, compared within each job or site, and stage by stage."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -8,23 +9,48 @@ from fairvis.analyses.groups.audit import grouping_label
 from fairvis.analyses.groups.pooling import strata_columns
 from fairvis.analyses.hiring import present, tables
 from fairvis.analyses.hiring.adverse_impact import StratifiedPairs, stage_findings, within_strata
-from fairvis.analyses.hiring.funnel import funnel_of, stage_choices
+from fairvis.analyses.hiring.funnel import Funnel, funnel_of, stage_choices
 from fairvis.analyses.hiring.options import BY, STAGES
 from fairvis.analyses.hiring.strata import suggest_strata
 from fairvis.core.errors import InputError
+from fairvis.core.text import column_words, quoted
 from fairvis.dashboard import blocks, text, widgets
+from fairvis.dashboard.findings.lines import Fold
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.population import Population
 from fairvis.render.spreadsheet import frame_of
 from fairvis.study.result import findings_frame
 
+STRATA = Fold("by-job", "By job or site")
+STAGES_FOLD = Fold("by-stage", "Stage by stage")
 _NONE = ""
 
 
+def chosen_strata(workspace: Workspace, population: Population) -> StratifiedPairs:
+    """The comparisons within the chosen column's values. If that cannot be done, a line says so."""
+    if population.roles.task is not None or not (by := _column(workspace, population)):
+        return ()
+    try:
+        return within_strata(population, workspace.settings, by)
+    except InputError:
+        text.say(f"Groups could not be compared within each {quoted(column_words(by))}.", "muted")
+        return ()
+
+
+def chosen_funnel(workspace: Workspace, population: Population) -> Funnel | None:
+    """The chosen stages, if there are any. If they cannot be compared, a line says so."""
+    if population.roles.task is not None or not workspace.particulars.stages:
+        return None
+    try:
+        return _funnel(workspace, population, _stages(workspace, population))
+    except InputError:
+        text.say(
+            f"The stages could not be compared. {quoted(STAGES_FOLD.label)} says why.", "muted"
+        )
+        return None
+
+
 def show_strata(workspace: Workspace, population: Population) -> None:
-    if population.roles.task is not None:
-        return
-    text.heading("By job or site")
     answer = st.container()
     first, second = st.columns(2)
     with first:
@@ -94,25 +120,19 @@ def _choose_pair(found: StratifiedPairs) -> int:
 
 
 def show_funnel(workspace: Workspace, population: Population) -> None:
-    if population.roles.task is not None:
-        return
-    text.heading("Stage by stage")
     answer = st.container()
     stages = ask_funnel(workspace, population)
     with answer:
-        if len(stages) < 2:
+        try:
+            found = _funnel(workspace, population, stages)
+        except InputError as refusal:
+            text.problem(refusal)
+            return
+        if found is None:
             text.say(
                 "If people pass through several steps, such as a screen, an interview and an "
                 "offer, choose them in order to see where a group is held back."
             )
-            return
-        try:
-            study = workspace.study()
-            found = workspace.once(
-                "funnel", funnel_of, population, study.recipe, study.load, stages
-            )
-        except InputError as refusal:
-            text.problem(refusal)
             return
         said = present.present_funnel(found)
         text.say(" ".join(said.answer))
@@ -126,19 +146,35 @@ def show_funnel(workspace: Workspace, population: Population) -> None:
 
 def ask_funnel(workspace: Workspace, population: Population) -> tuple[str, ...]:
     """The one choice of stages, which Findings and the report share."""
-
-    def store(stages: list[str]) -> None:
-        workspace.particulars = replace(workspace.particulars, stages=tuple(stages))
-
-    choices = population.derive("stage choices", lambda: stage_choices(population))
-    stages = [stage for stage in workspace.particulars.stages if stage in choices]
-    store(stages)
+    stages, choices = _stages(workspace, population), _choices(population)
     st.multiselect(
         STAGES.label,
         list(choices),
         format_func=choices.__getitem__,
         placeholder=STAGES.placeholder,
         help=STAGES.help,
-        **widgets.bound("funnel-stages", stages, store),
+        **widgets.bound("funnel-stages", list(stages), partial(_store_stages, workspace)),
     )
-    return tuple(stages)
+    return stages
+
+
+def _funnel(workspace: Workspace, population: Population, stages: tuple[str, ...]) -> Funnel | None:
+    if len(stages) < 2:
+        return None
+    study = workspace.study()
+    return workspace.once("funnel", funnel_of, population, study.recipe, study.load, stages)
+
+
+def _choices(population: Population) -> dict[str, str]:
+    return population.derive("stage choices", lambda: stage_choices(population))
+
+
+def _stages(workspace: Workspace, population: Population) -> tuple[str, ...]:
+    """The chosen stages. Any that has left the data is forgotten."""
+    choices = _choices(population)
+    _store_stages(workspace, [stage for stage in workspace.particulars.stages if stage in choices])
+    return workspace.particulars.stages
+
+
+def _store_stages(workspace: Workspace, stages: list[str]) -> None:
+    workspace.particulars = replace(workspace.particulars, stages=tuple(stages))

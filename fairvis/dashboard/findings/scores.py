@@ -9,18 +9,20 @@ from fairvis.analyses.groups.calibration import Calibration, CalibrationCurve
 from fairvis.analyses.groups.charts import MOST_CURVES, calibration_chart, spread_chart
 from fairvis.analyses.groups.method_notes import score_notes
 from fairvis.analyses.groups.result import GroupAudit
-from fairvis.core.text import number, quoted
+from fairvis.core.text import column_words, number, quoted
 from fairvis.dashboard import blocks, text, widgets
 from fairvis.dashboard.data.read_back import yes_sentence
 from fairvis.dashboard.figures import Chart, plot
+from fairvis.dashboard.findings.lines import Fold
 from fairvis.dashboard.workspace import Workspace
-from fairvis.data.counts.scores import cut_offs
+from fairvis.data.counts.scores import cut_offs, has_scores
 from fairvis.data.population import Population
 from fairvis.study.result import findings_frame
 
+FOLD = Fold("the-score", "The score itself")
+
 
 def cut_off(workspace: Workspace, population: Population) -> None:
-    """Beside the answer, which follows it."""
     roles = population.roles
     if roles.score is None or roles.threshold is None:
         return
@@ -40,33 +42,26 @@ def cut_off(workspace: Workspace, population: Population) -> None:
 
     if len(options := sorted({*cut_offs(population), roles.threshold})) < 2:
         return
-    slider, effect = st.columns([3, 2], gap="medium", vertical_alignment="center")
-    with slider:
-        st.select_slider(
-            text.plain(f"Cut-off: yes from this {quoted(roles.score)} upward"),
-            options,
-            format_func=number,
-            **widgets.bound("cut-off", roles.threshold, move),
-        )
-    with effect:
-        text.say(
-            f"{yes_sentence(population)} Every page and report follows the cut-off, so leave it "
-            "at the one that is really used.",
-            "muted",
-        )
+    st.select_slider(
+        text.plain(f"Cut-off: yes from this {quoted(column_words(roles.score))} upward"),
+        options,
+        format_func=number,
+        **widgets.bound("cut-off", roles.threshold, move),
+    )
+    text.say(
+        f"{yes_sentence(population)} Every page and report follows the cut-off, so leave it at "
+        "the one that is really used.",
+        "muted",
+    )
 
 
-def point_out(audit: GroupAudit) -> None:
-    """For the top of the page, where the verdicts by these attributes sound like a pass."""
-    for found in audit.miscalibrated[:1]:
-        text.say(f"{found.difference} See The score itself, below.", "info")
+def has_any(population: Population) -> bool:
+    """Whether `show` has anything to say."""
+    return has_scores(population.roles) or bool(score_notes(population))
 
 
 def show(workspace: Workspace, audit: GroupAudit) -> None:
     every, notes = audit.calibrations, score_notes(audit.population)
-    if not every and not notes:
-        return
-    text.heading("The score itself")
     for note in notes:
         text.say(note, "muted")
     if not every:
@@ -75,8 +70,9 @@ def show(workspace: Workspace, audit: GroupAudit) -> None:
         _attribute(workspace, audit, every[0], "score-0")
         return
     # Only the open tab is drawn: hidden charts would double the time of every click on the page.
-    first = text.plain((audit.miscalibrated or every)[0].attribute)
-    tabs = st.tabs([text.plain(each.attribute) for each in every], default=first, on_change="rerun")
+    names = [text.plain(column_words(each.attribute)) for each in every]
+    first = names[every.index((audit.miscalibrated or every)[0])]
+    tabs = st.tabs(names, default=first, on_change="rerun")
     for place, (tab, found) in enumerate(zip(tabs, every, strict=True)):
         if tab.open:
             with tab:

@@ -1,0 +1,330 @@
+"""Where else to look: one short list of the gaps that the picture does not show."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import partial
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from fairvis.analyses.groups import headline, labels, present
+from fairvis.analyses.groups.audit import MetricAudit
+from fairvis.analyses.groups.pooling import MADE_BY_POOLING
+from fairvis.analyses.groups.result import GroupAudit
+from fairvis.analyses.groups.search.hidden import beyond_the_audit
+from fairvis.analyses.groups.sentences import as_told
+from fairvis.analyses.groups.views import view_of
+from fairvis.analyses.hidden_groups.suggestions.analysis import ANALYSIS as SUGGESTIONS
+from fairvis.analyses.hidden_groups.suggestions.ranking import (
+    Suggestions,
+    subgroup_of,
+    suggest_subgroups,
+)
+from fairvis.analyses.hiring.adverse_impact import StratifiedPairs
+from fairvis.analyses.hiring.cells import ratio_text
+from fairvis.analyses.hiring.funnel import Funnel
+from fairvis.analyses.hiring.pairs import FOUR_FIFTHS
+from fairvis.analyses.hiring.strata import Pooling, Stratified, Stratum
+from fairvis.core.blocks import Mark, View
+from fairvis.core.errors import InputError
+from fairvis.core.findings import CONFIRMED_SYMBOL, Finding, Verdict
+from fairvis.core.slices import Slice, reference_label, value_label
+from fairvis.core.text import column_words, counted, joined, percent, quoted
+from fairvis.dashboard import analysis_page, hidden_groups, shell, text, widgets
+from fairvis.dashboard.findings import hiring, lines, scores
+from fairvis.dashboard.findings.lines import Fold, Line
+from fairvis.dashboard.workspace import Workspace
+from fairvis.data.population import Population
+from fairvis.metrics.catalogue import metrics_of
+from fairvis.metrics.metric import Metric
+from fairvis.stats.intervals import ALPHA
+from fairvis.study.result import findings_frame
+
+TITLE = "Where else to look"
+_MOST_ROWS, _MOST_SUGGESTED = 5, 3
+_SURE = Mark(CONFIRMED_SYMBOL, "Confirmed gap", "group")
+_NOTE = Mark("i", "Note", "muted")
+
+
+class Kind(IntEnum):
+    """The gravest comes first. Up to `SCORE`, a lead takes away from a headline that passes."""
+
+    JUDGED = 0
+    STAGE = 1
+    JOB = 2
+    HIDDEN = 3
+    SCORE = 4
+    POOLING = 5
+    SUGGESTED = 6
+
+
+@dataclass(frozen=True)
+class Lead:
+    kind: Kind
+    line: Line
+    group: Slice | None = None
+
+
+def show(
+    workspace: Workspace, found: GroupAudit, audit: MetricAudit, above_the_picture: DeltaGenerator
+) -> None:
+    """Draw the list. If the headline could be read as a pass, say so `above_the_picture` too."""
+    population = found.population
+    text.heading(TITLE)
+    with st.spinner("Trying every combination…"):
+        hidden, remarks = hidden_leads(workspace, found, audit.metric)
+    every = [
+        *_judged(found, audit),
+        *_stages(hiring.chosen_funnel(workspace, population)),
+        *job_leads(hiring.chosen_strata(workspace, population), _failing(audit.judged)),
+        *hidden,
+        *_uneven_scores(found),
+    ]
+    # Clustering can take seconds, and the first screen does not wait for it.
+    _point_out(above_the_picture, found, distinct(every, population, audit))
+    ranking = _ranking(workspace, found, audit.metric)
+    if ranking is not None:
+        every += _suggested(ranking, found, audit)
+    leads = distinct(every, population, audit)
+    _point_out(above_the_picture, found, leads)
+
+    if shown := first_few(leads):
+        lines.show(workspace, (each.line for each in shown), "leads", "lead")
+    if more := sum(each.kind <= Kind.SCORE for each in leads if each not in shown):
+        remarks.append(f"Not listed: {counted(more, 'more gap')} of the same kinds.")
+    if any(each.kind in (Kind.HIDDEN, Kind.SUGGESTED) for each in shown):
+        remarks.append(
+            f"{CONFIRMED_SYMBOL} marks a sure gap that gets no verdict: it can have good reasons."
+        )
+    text.say(" ".join(remarks), "muted")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        shell.link("hidden_groups", "See the search, or widen it")
+        if ranking is not None:
+            shell.link("explore", f"Explore all {len(ranking.findings):,} subgroups")
+            ranked = partial(findings_frame, ranking.findings)
+            widgets.download(ranked, "ranking", label="Download them")
+
+
+def hidden_leads(
+    workspace: Workspace, found: GroupAudit, shown: Metric
+) -> tuple[list[Lead], list[str]]:
+    """The hidden groups, or else sentences on how the search ended.
+
+    An answer that sounds like a pass speaks for every ruled metric, so then each is searched.
+    """
+    population, leads, remarks = found.population, [], []
+    others = [] if _is_plain_failure(found) else [audit.metric for audit in found.ruled]
+    for metric in {each.name: each for each in (shown, *others)}.values():
+        try:
+            search = hidden_groups.search_for(workspace, population, metric)
+        except InputError as refusal:
+            remarks.append(f"The search for hidden groups did not run. {refusal}")
+            continue
+        for each in beyond_the_audit(search, population, found.settings.depth):
+            target = view_of("explain", search.metric.name, each.slice)
+            leads.append(_lead(Kind.HIDDEN, each, search.metric, target))
+        if metric.name != shown.name:
+            continue
+        if not search.scope.tried or (search.doubts and not search.confirmed):
+            remarks.append(search.answer)
+        elif not leads:
+            tried = counted(search.scope.tried, "slice")
+            remarks.append(
+                f"A search of {tried} of the protected attributes confirmed no further group, by "
+                f"{search.metric.told.phrase}."
+            )
+    return leads, list(dict.fromkeys(remarks))
+
+
+def job_leads(pairs: StratifiedPairs, failing: set[Slice]) -> Iterator[Lead]:
+    """Where adding up the jobs misleads, and single jobs in which a group is surely far behind."""
+    for pair, within in pairs:
+        who, other, ratio = pair.group.label, pair.reference.label, within.combined.ratio.value
+        if within.pooling.misleads and ratio is not None:
+            is_harm = within.is_clear and ratio < 1 and within.pooling is not Pooling.INFLATES
+            said = (
+                f"{who}: {ratio_text(pair.ratio, 2)} times the selection rate of {other} overall, "
+                f"but {ratio_text(ratio, 2)} within the same {column_words(within.by)}."
+            )
+            kind, mark = (Kind.JOB, _SURE) if is_harm else (Kind.POOLING, _NOTE)
+            yield Lead(kind, Line(said, mark, hiring.STRATA), pair.group)
+        # A group that fails overall, and alike in every job, is in the picture already.
+        if (within.varies or pair.group not in failing) and (job := _furthest_behind(within)):
+            said = (
+                f"{who}, in {value_label(within.by, job.name)}: selection rate "
+                f"{percent(job.k / job.n)} ({job.k:,} of {job.n:,}), against "
+                f"{percent(job.reference_k / job.reference_n)} for {other}."
+            )
+            yield Lead(Kind.JOB, Line(said, _SURE, hiring.STRATA), pair.group)
+
+
+def distinct(leads: Iterable[Lead], population: Population, audit: MetricAudit) -> list[Lead]:
+    """The gravest kinds first, without any that nearly repeats an earlier one or the picture."""
+    searched = (Kind.HIDDEN, Kind.SUGGESTED)
+    told, kept = list(_failing(audit.cells)), list[Lead]()
+    for lead in sorted(leads, key=lambda each: each.kind):
+        if lead.group is not None:
+            if lead.kind in searched:
+                is_repeat = any(_overlaps(population, lead.group, other) for other in told)
+            else:
+                alike = (each.group for each in kept if each.kind is lead.kind and each.group)
+                is_repeat = any(other.items() <= lead.group.items() for other in alike)
+            if is_repeat:
+                continue
+            if lead.kind in (*searched, Kind.JUDGED):
+                told.append(lead.group)
+        kept.append(lead)
+    return kept
+
+
+def first_few(leads: Sequence[Lead]) -> list[Lead]:
+    """About five of them, in the same order, with the first of every kind that is a warning."""
+    firsts = {each.kind: each for each in reversed(leads) if each.kind is not Kind.SUGGESTED}
+    suggested = [each for each in leads if each.kind is Kind.SUGGESTED]
+    others = [x for x in leads if x not in (*firsts.values(), *suggested[_MOST_SUGGESTED:])]
+    chosen = (*firsts.values(), *others[: max(_MOST_ROWS - len(firsts), 0)])
+    return [each for each in leads if each in chosen]
+
+
+def pointer(found: GroupAudit, leads: Sequence[Lead]) -> str:
+    """What the headline would hide, in one line. It is empty beside a plain failure."""
+    kinds = [each.kind for each in leads]
+    words = {
+        Kind.STAGE: "a gap at one stage",
+        Kind.JOB: "a gap within a job or site",
+        Kind.HIDDEN: counted(kinds.count(Kind.HIDDEN), "hidden group"),
+        Kind.SCORE: "an uneven score",
+    }
+    said = [words[kind] for kind in words if kind in kinds]
+    if not said or _is_plain_failure(found):
+        return ""
+    return f"Also found: {joined(said)}. See {quoted(TITLE)}, below."
+
+
+def _point_out(place: DeltaGenerator, found: GroupAudit, leads: Sequence[Lead]) -> None:
+    if said := pointer(found, leads):
+        with place:
+            text.say(said, "info")
+
+
+def _is_plain_failure(found: GroupAudit) -> bool:
+    return any(
+        each.verdict is Verdict.FAIL and all(d.code != MADE_BY_POOLING for d in each.doubts)
+        for each in found.answered
+    )
+
+
+def _failing(findings: Iterable[Finding[Any]]) -> set[Slice]:
+    return {each.slice for each in findings if each.verdict is Verdict.FAIL}
+
+
+def _judged(found: GroupAudit, audit: MetricAudit) -> Iterator[Lead]:
+    """Groups that the headline counts, by another metric or by a policy's search."""
+    metrics, failing = metrics_of(found.population), _failing(audit.judged)
+    flagged = {each.slice for each in audit.judged if each.flagged}
+    first = headline.leading(found.answered, 1)
+    for each in headline.most_worrying(found.answered):
+        pictured = failing if each.verdict is Verdict.FAIL else flagged
+        if each.slice not in pictured and all(each is not other for other in first):
+            target = next(iter(present.links_of(each)), None)
+            yield _lead(Kind.JUDGED, each, metrics[each.metric], target)
+
+
+def _stages(funnel: Funnel | None) -> Iterator[Lead]:
+    for stage in funnel.stages if funnel else ():
+        for each in headline.most_worrying(stage.findings)[:1]:
+            said = (
+                f"{each.slice.label}, at the stage {quoted(column_words(stage.name))}: "
+                f"{labels.rate(each)} ({labels.counts(each)}) got through, against "
+                f"{percent(each.details.reference_value or 0)} for {_whom(each)}."
+            )
+            yield Lead(Kind.STAGE, Line(said, _mark(each), hiring.STAGES_FOLD))
+
+
+def _furthest_behind(within: Stratified) -> Stratum | None:
+    """Under four fifths, and beyond chance once every job and every pair is allowed for."""
+    alpha = ALPHA / (within.comparisons * len(within.strata))
+    ratios = {
+        each: ratio
+        for each in within.strata
+        if each.fisher_p is not None
+        and each.fisher_p < alpha
+        and each.ratio is not None
+        and (ratio := each.ratio.value) is not None
+        and ratio < FOUR_FIFTHS
+    }
+    return min(ratios, key=ratios.__getitem__, default=None)
+
+
+def _uneven_scores(found: GroupAudit) -> Iterator[Lead]:
+    for each in found.miscalibrated:
+        if (finding := each.confirmed) is not None:
+            name = value_label(each.attribute, finding.slice[each.attribute])
+            if band := finding.slice.get(each.score):
+                other = percent(finding.details.reference_value or 0)
+                figures = (
+                    f"At {band}, {labels.rate(finding)} of {quoted(name)} {each.event}, against "
+                    f"{other} of others."
+                )
+            else:
+                figures = _figures(finding, metrics_of(found.population)[finding.metric], name)
+            yield Lead(Kind.SCORE, Line(f"{each.difference} {figures}", _SURE, scores.FOLD))
+
+
+def _ranking(workspace: Workspace, found: GroupAudit, metric: Metric) -> Suggestions | None:
+    if found.population.apart:
+        return None
+    with st.spinner("Searching and clustering…"):
+        ranking = suggest_subgroups(
+            found.population, metric, found.settings, clusters=workspace.focus.clusters
+        )
+    analysis_page.offer_slides(SUGGESTIONS, ranking)
+    return ranking
+
+
+def _suggested(ranking: Suggestions, found: GroupAudit, audit: MetricAudit) -> Iterator[Lead]:
+    """Groups that take the other columns to describe. One within a protected group is hidden."""
+    protected, metric = set(found.population.roles.protected), ranking.metric
+    cells = {each.slice for each in audit.judged}
+    for each in ranking.findings:
+        if each.confirmed and each.slice not in cells:
+            is_hidden = each.check == "search" and not protected.isdisjoint(each.slice)
+            target = view_of("explain", metric.name, subgroup_of(each), each.reference)
+            kind = Kind.HIDDEN if is_hidden else Kind.SUGGESTED
+            yield _lead(kind, each, metric, target, each.details.name)
+
+
+def _lead(
+    kind: Kind, finding: Finding[Any], metric: Metric, target: View | Fold | None, name: str = ""
+) -> Lead:
+    said = _figures(finding, metric, name or finding.slice.label)
+    return Lead(kind, Line(said, _mark(finding), target), finding.slice)
+
+
+def _figures(finding: Finding[Any], metric: Metric, name: str) -> str:
+    """A group's figure beside its reference's, in as few words as will do."""
+    other, told, own = finding.details.reference_value, metric.told, as_told(finding, metric)
+    figure = f"{labels.rate(own)} ({labels.counts(own)})"
+    is_plain_share = told.noun is None and told.condition is None and not told.is_f1
+    said = f"{name}: {figure} {told.event}" if is_plain_share else f"{name}: {told.phrase} {figure}"
+    if other is None:
+        return f"{said}."
+    return f"{said}, against {metric.unit.value(metric.told_value(other))} for {_whom(finding)}."
+
+
+def _whom(finding: Finding[Any]) -> str:
+    return "others" if finding.reference is None else reference_label(finding.reference)
+
+
+def _mark(finding: Finding[Any]) -> Mark:
+    return Mark(*labels.mark(finding), labels.tone(finding))
+
+
+def _overlaps(population: Population, one: Slice, other: Slice) -> bool:
+    """Whether both are drawn on the same columns, and most of the smaller lies in the larger."""
+    if one.keys() != other.keys():
+        return False
+    own, theirs = population.inside(one), population.inside(other)
+    return bool(2 * (own & theirs).sum() > min(own.sum(), theirs.sum()))
