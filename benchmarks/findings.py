@@ -95,7 +95,7 @@ def on_findings(page: Page) -> dict[str, float]:
         ("Every metric", "every-metric", "Precision"),
     ):
         seconds[name] = timed(page, in_view(page.locator(f".st-key-{key} summary")), key, words)
-    press(page, "Limits and method")
+    press(page, "Reference and limits")
     least = typed(page, "setting-min_cell", "1000")
     seconds["Changing a limit"] = timed(page, least, "groups", "Too few to judge")
     return seconds

@@ -28,7 +28,7 @@ def test_a_hidden_group_is_mentioned_built_up_explored_and_explained(page, serve
     )
 
     upload(page, server, tmp_path / "people.csv")
-    expect(page.locator(".st-key-hidden .statement")).to_contain_text(f"{name} group {counts}")
+    expect(page.locator(".st-key-leads li", has_text=f"{name}:")).to_contain_text(counts)
     go_to(page, "Hidden groups")
     expect(page.locator(".fv-lead")).to_contain_text("1 group is surely treated worse")
     expect(page.locator(".st-key-hidden tbody tr")).to_have_count(3)
@@ -59,4 +59,4 @@ def test_the_other_columns_are_searched_on_request(page, server):
     open_sample(page, server, "berkeley")
     go_to(page, "Hidden groups")
     page.get_by_text("Search the other columns too").click()
-    expect(page.locator(".statement").first).to_contain_text("department F")
+    expect(page.locator(".st-key-hidden tbody tr").first).to_contain_text("department F")

@@ -61,7 +61,7 @@ def test_the_agenda_is_edited_goes_stale_and_stays_out_of_a_public_report(page, 
     page.keyboard.press("Escape")
 
     go_to(page, "Findings")
-    press(page, "Limits and method")
+    press(page, "Reference and limits")
     enter(page, "setting-min_ratio", "0.7")
     page.keyboard.press("Escape")
     go_to(page, "Meeting")

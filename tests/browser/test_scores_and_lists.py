@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.harness import wait_until_idle
-from tests.browser.steps import choose, control, drop, go_to, show_findings, upload
+from tests.browser.steps import choose, control, drop, go_to, press, show_findings, unfold, upload
 from tests.data.tasks.test_transcription import speech
 
 pytestmark = pytest.mark.slow
@@ -16,9 +16,11 @@ def test_xing_is_seen_to_be_a_ranking_and_gives_its_figures(page, server, shared
     page.goto(server)
     drop(page, shared_file("xing-rankings.csv"))
     show_findings(page)
+    unfold(page, "The top places")
+    unfold(page, "All the figures")
     row = page.locator(".st-key-top-places tr", has_text="173 of 570")
     expect(row).to_contain_text("767 of 2,237")
-    expect(page.locator(".st-key-groups")).to_contain_text("173 of 767")
+    expect(page.locator(".st-key-tables")).to_contain_text("173 of 767")
     for title in ("Explore", "Explain", "Hidden groups", "Reports"):
         go_to(page, title)
 
@@ -30,16 +32,19 @@ def test_the_cut_off_judges_again_as_it_moves(page, server, shared_file, tmp_pat
     )
     upload(page, server, path)
     expect(page.locator(".st-key-groups")).to_contain_text("805 of 1,795")
+    unfold(page, "The score itself")
     expect(page.locator(".st-key-score-0-metrics")).to_contain_text("0.69")
+    press(page, "Cut-off, reference and limits")
     control(page, "cut-off").get_by_role("slider").press("ArrowRight")
     expect(page.locator(".st-key-groups")).to_contain_text("616 of 1,795", timeout=30_000)
     wait_until_idle(page)
+    page.keyboard.press("Escape")
 
     go_to(page, "Data")
     choose(page, "task", "A score with no cut-off, such as a risk")
     show_findings(page)
     expect(page.locator(".fv-lead")).to_contain_text("mean score")
-    expect(control(page, "cut-off")).to_have_count(0)
+    expect(page.get_by_role("button", name="Cut-off")).to_have_count(0)
     choose(page, "findings-metric", "AUC")
     go_to(page, "Explore")
     expect(page.locator(".fv-lead")).to_contain_text("The AUC runs from 0.64 to 0.70")

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import fairvis
-from fairvis.analyses.groups.audit import audit_metric, leading_audits
+from fairvis.analyses.groups.audit import audit_metric
 from fairvis.analyses.groups.result import GroupAudit
 from fairvis.analyses.groups.slides import metric_slides
 from fairvis.analyses.language.run_file import load_run, results_of
@@ -19,7 +19,7 @@ from fairvis.api.studies import open_study
 from fairvis.core.blocks import Heading, Statement
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.slices import EVERYONE
-from fairvis.dashboard import hidden_groups
+from fairvis.dashboard.findings import leads
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.reading.source import Upload
 from fairvis.documents.kinds import AUDIT, MODEL_CARD, build_report
@@ -78,16 +78,13 @@ def test_a_deck_of_passes_opens_with_its_hidden_groups_and_leaves_none_out():
     assert [cell for cell in HARMED if "a {} · b {} · c {}".format(*cell) not in told] == []
 
 
-def test_findings_names_a_hidden_group_whichever_metric_is_shown(monkeypatch):
-    study, said = three_hidden_groups(), []
-    monkeypatch.setattr(hidden_groups.text, "say", lambda words, _: said.append(words))
-    population = study.population
-    shown = find_metric(population, "false_negative_rate")
-    ruled = leading_audits(population, study.recipe.settings)
-    hidden_groups.point_out(Workspace(), population, shown, ruled)
-    (words,) = said
-    assert "gap in the selection rate" in words
-    assert "Choose that metric" in words
+def test_findings_names_a_hidden_group_whichever_metric_is_shown():
+    found = GroupAudit.of(three_hidden_groups())
+    shown = find_metric(found.population, "false_negative_rate")
+    hidden, _ = leads.hidden_leads(Workspace(), found, shown)
+    assert {tuple(each.group.values()) for each in hidden} == set(HARMED)
+    assert all("45% (4,500 of 10,000)" in each.line.text for each in hidden)
+    assert "3 hidden groups" in leads.pointer(found, hidden)
 
 
 def slides_on_false_negatives(misses):
