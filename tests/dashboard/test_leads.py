@@ -33,7 +33,8 @@ def test_one_job_that_holds_women_back_is_named_beside_a_pass():
     found = audited(["sex", "job"], cells | {("Female", "Team C"): 250}, ["sex"])
     pairs = within_strata(found.population, found.settings, "job")
     (lead,) = leads.job_leads(pairs, set())
-    assert "Team C: selection rate 25% (250 of 1,000), against 50% for Male" in lead.line.text
+    assert lead.line.subject.endswith("Team C")
+    assert lead.line.text == "selection rate 25% (250 of 1,000), against 50% for Male."
     assert "a gap within a job" in leads.pointer(found, [lead])
 
 
@@ -48,6 +49,6 @@ def test_a_range_that_overlaps_a_failing_band_is_not_listed_again():
 
 
 def test_many_leads_of_one_kind_crowd_out_no_other_warning():
-    kinds = [*[Kind.JUDGED] * 6, Kind.HIDDEN, Kind.SCORE, Kind.SUGGESTED]
+    kinds = [*[Kind.STAGE] * 6, Kind.HIDDEN, Kind.SCORE, Kind.SUGGESTED]
     every = [Lead(kind, Line(str(n), Mark("", "", ""), None)) for n, kind in enumerate(kinds)]
     assert [each.line.text for each in leads.first_few(every)] == ["0", "1", "2", "6", "7"]

@@ -55,13 +55,14 @@ def show(workspace: Workspace) -> None:
     # Slides and kept results are of the audit as it is without the policy's searches.
     plain = GroupAudit(population, found.settings)
     pinning.offer(partial(metric_slides, plain, audit))
-    under_the_picture, elsewhere = st.container(gap="xsmall"), st.container(gap="xsmall")
+    under_the_picture, elsewhere = st.container(), st.container(gap="xsmall")
     # Before the picture is drawn, because this may add a sentence above it.
     with st.container(gap="xsmall"):
         adjusted.show(workspace, population, by_the_headline, told)
     with first_screen:
         text.warnings(list(audit.notes))
-        blocks.show(workspace, [overview_chart(found, audit)], "groups")
+        picture = overview_chart(found, audit)
+        blocks.show(workspace, [picture], "groups")
     with under_the_picture:
         text.say(_small_print(found, audit), "muted")
         shell.next_step(workspace, "findings")
@@ -70,7 +71,7 @@ def show(workspace: Workspace) -> None:
         _folds(workspace, found, audit)
     # This comes last: clustering holds up the server.
     with elsewhere:
-        leads.show(workspace, found, audit, by_the_controls)
+        leads.show(workspace, found, audit, picture, by_the_controls)
     kept_findings.catch_up(workspace)
 
 
@@ -111,8 +112,6 @@ def _small_print(found: GroupAudit, audit: MetricAudit) -> str:
     if headline.is_unruled(found.answered):
         notes.append(headline.NO_LIMIT if found.by_policy is None else headline.NO_RAW_LIMIT)
     notes.append(method_notes.kind_mistake_note(population, audit.metric.name))
-    if population.weight is not None:
-        notes.append("Rates are weighted, and counts of people are not.")
     if population.rows.excluded:
         notes.append(rows_sentence(population.rows))
     return " ".join(filter(None, (*notes, direction_note(population), method_notes.NO_PROOF)))

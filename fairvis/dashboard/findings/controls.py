@@ -33,14 +33,15 @@ _KINDS = {
 def show(workspace: Workspace, population: Population) -> tuple[Metric, DeltaGenerator]:
     """Draw one line of controls. Gives the metric, and the room that is left on the line."""
     with st.container(horizontal=True, vertical_alignment="center", key="findings-controls"):
+        room = st.container().empty()
         with st.container(width=310):
             metric = widgets.choose_metric(workspace, population, key="findings-metric")
         has_cut_off = population.roles.score is not None and population.roles.threshold is not None
         label = "Cut-off, reference and limits" if has_cut_off else "Reference and limits"
-        with st.popover(label, icon=":material/tune:"):
+        with st.popover(label, icon=":material/tune:"), st.container(width=330):
             scores.cut_off(workspace, population)
             _settings(workspace, population)
-        return metric, st.container().empty()
+    return metric, room
 
 
 def _settings(workspace: Workspace, population: Population) -> None:

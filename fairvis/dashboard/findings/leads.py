@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fairvis.analyses.groups import headline, labels, present
+from fairvis.analyses.groups import headline, labels
 from fairvis.analyses.groups.audit import MetricAudit
 from fairvis.analyses.groups.pooling import MADE_BY_POOLING
 from fairvis.analyses.groups.result import GroupAudit
@@ -27,14 +27,14 @@ from fairvis.analyses.hiring.cells import ratio_text
 from fairvis.analyses.hiring.funnel import Funnel
 from fairvis.analyses.hiring.pairs import FOUR_FIFTHS
 from fairvis.analyses.hiring.strata import Pooling, Stratified, Stratum
-from fairvis.core.blocks import Mark, View
+from fairvis.core.blocks import IntervalChart, Mark, View
 from fairvis.core.errors import InputError
 from fairvis.core.findings import CONFIRMED_SYMBOL, Finding, Verdict
 from fairvis.core.slices import Slice, reference_label, value_label
 from fairvis.core.text import column_words, counted, joined, percent, quoted
 from fairvis.dashboard import analysis_page, hidden_groups, shell, text, widgets
 from fairvis.dashboard.findings import hiring, lines, scores
-from fairvis.dashboard.findings.lines import Fold, Line
+from fairvis.dashboard.findings.lines import Line
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.population import Population
 from fairvis.metrics.catalogue import metrics_of
@@ -51,7 +51,6 @@ _NOTE = Mark("i", "Note", "muted")
 class Kind(IntEnum):
     """The gravest comes first. Up to `SCORE`, a lead takes away from a headline that passes."""
 
-    JUDGED = 0
     STAGE = 1
     JOB = 2
     HIDDEN = 3
@@ -68,25 +67,31 @@ class Lead:
 
 
 def show(
-    workspace: Workspace, found: GroupAudit, audit: MetricAudit, above_the_picture: DeltaGenerator
+    workspace: Workspace,
+    found: GroupAudit,
+    audit: MetricAudit,
+    picture: IntervalChart,
+    above_the_picture: DeltaGenerator,
 ) -> None:
     """Draw the list. If the headline could be read as a pass, say so `above_the_picture` too."""
     population = found.population
     text.heading(TITLE)
     with st.spinner("Trying every combination…"):
         hidden, remarks = hidden_leads(workspace, found, audit.metric)
+    # A policy's search gives its groups a verdict, and a row in the picture.
+    pictured = {row.label for row in picture.rows if row.verdict is Verdict.FAIL}
     every = [
-        *_judged(found, audit),
         *_stages(hiring.chosen_funnel(workspace, population)),
         *job_leads(hiring.chosen_strata(workspace, population), _failing(audit.judged)),
-        *hidden,
+        *(each for each in hidden if each.group and each.group.label not in pictured),
         *_uneven_scores(found),
     ]
     # Clustering can take seconds, and the first screen does not wait for it.
     _point_out(above_the_picture, found, distinct(every, population, audit))
     ranking = _ranking(workspace, found, audit.metric)
     if ranking is not None:
-        every += _suggested(ranking, found, audit)
+        suggested = _suggested(ranking, found, audit)
+        every += (each for each in suggested if each.group and each.group.label not in pictured)
     leads = distinct(every, population, audit)
     _point_out(above_the_picture, found, leads)
 
@@ -95,9 +100,7 @@ def show(
     if more := sum(each.kind <= Kind.SCORE for each in leads if each not in shown):
         remarks.append(f"Not listed: {counted(more, 'more gap')} of the same kinds.")
     if any(each.kind in (Kind.HIDDEN, Kind.SUGGESTED) for each in shown):
-        remarks.append(
-            f"{CONFIRMED_SYMBOL} marks a sure gap that gets no verdict: it can have good reasons."
-        )
+        remarks.append("A gap found by searching gets no verdict, since it can have good reasons.")
     text.say(" ".join(remarks), "muted")
     with st.container(horizontal=True, vertical_alignment="center"):
         shell.link("hidden_groups", "See the search, or widen it")
@@ -145,37 +148,37 @@ def job_leads(pairs: StratifiedPairs, failing: set[Slice]) -> Iterator[Lead]:
         if within.pooling.misleads and ratio is not None:
             is_harm = within.is_clear and ratio < 1 and within.pooling is not Pooling.INFLATES
             said = (
-                f"{who}: {ratio_text(pair.ratio, 2)} times the selection rate of {other} overall, "
+                f"{ratio_text(pair.ratio, 2)} times the selection rate of {other} overall, "
                 f"but {ratio_text(ratio, 2)} within the same {column_words(within.by)}."
             )
             kind, mark = (Kind.JOB, _SURE) if is_harm else (Kind.POOLING, _NOTE)
-            yield Lead(kind, Line(said, mark, hiring.STRATA), pair.group)
+            yield Lead(kind, Line(said, mark, hiring.STRATA, who), pair.group)
         # A group that fails overall, and alike in every job, is in the picture already.
         if (within.varies or pair.group not in failing) and (job := _furthest_behind(within)):
             said = (
-                f"{who}, in {value_label(within.by, job.name)}: selection rate "
-                f"{percent(job.k / job.n)} ({job.k:,} of {job.n:,}), against "
+                f"selection rate {percent(job.k / job.n)} ({job.k:,} of {job.n:,}), against "
                 f"{percent(job.reference_k / job.reference_n)} for {other}."
             )
-            yield Lead(Kind.JOB, Line(said, _SURE, hiring.STRATA), pair.group)
+            subject = f"{who}, in {value_label(within.by, job.name)}"
+            yield Lead(Kind.JOB, Line(said, _SURE, hiring.STRATA, subject), pair.group)
 
 
 def distinct(leads: Iterable[Lead], population: Population, audit: MetricAudit) -> list[Lead]:
     """The gravest kinds first, without any that nearly repeats an earlier one or the picture."""
-    searched = (Kind.HIDDEN, Kind.SUGGESTED)
-    told, kept = list(_failing(audit.cells)), list[Lead]()
+    failing, kept = _failing(audit.cells), list[Lead]()
+
+    def is_repeat(group: Slice, kind: Kind) -> bool:
+        alike = [each.group for each in kept if each.kind is kind and each.group]
+        if kind in (Kind.JOB, Kind.POOLING):
+            return any(other.items() <= group.items() for other in alike)
+        if kind is Kind.SUGGESTED and any(other.keys() & group.keys() for other in alike):
+            return True
+        hidden = (each.group for each in kept if each.kind is Kind.HIDDEN and each.group)
+        return any(_overlaps(population, group, other) for other in (*failing, *hidden))
+
     for lead in sorted(leads, key=lambda each: each.kind):
-        if lead.group is not None:
-            if lead.kind in searched:
-                is_repeat = any(_overlaps(population, lead.group, other) for other in told)
-            else:
-                alike = (each.group for each in kept if each.kind is lead.kind and each.group)
-                is_repeat = any(other.items() <= lead.group.items() for other in alike)
-            if is_repeat:
-                continue
-            if lead.kind in (*searched, Kind.JUDGED):
-                told.append(lead.group)
-        kept.append(lead)
+        if lead.group is None or not is_repeat(lead.group, lead.kind):
+            kept.append(lead)
     return kept
 
 
@@ -220,27 +223,15 @@ def _failing(findings: Iterable[Finding[Any]]) -> set[Slice]:
     return {each.slice for each in findings if each.verdict is Verdict.FAIL}
 
 
-def _judged(found: GroupAudit, audit: MetricAudit) -> Iterator[Lead]:
-    """Groups that the headline counts, by another metric or by a policy's search."""
-    metrics, failing = metrics_of(found.population), _failing(audit.judged)
-    flagged = {each.slice for each in audit.judged if each.flagged}
-    first = headline.leading(found.answered, 1)
-    for each in headline.most_worrying(found.answered):
-        pictured = failing if each.verdict is Verdict.FAIL else flagged
-        if each.slice not in pictured and all(each is not other for other in first):
-            target = next(iter(present.links_of(each)), None)
-            yield _lead(Kind.JUDGED, each, metrics[each.metric], target)
-
-
 def _stages(funnel: Funnel | None) -> Iterator[Lead]:
     for stage in funnel.stages if funnel else ():
         for each in headline.most_worrying(stage.findings)[:1]:
             said = (
-                f"{each.slice.label}, at the stage {quoted(column_words(stage.name))}: "
                 f"{labels.rate(each)} ({labels.counts(each)}) got through, against "
                 f"{percent(each.details.reference_value or 0)} for {_whom(each)}."
             )
-            yield Lead(Kind.STAGE, Line(said, _mark(each), hiring.STAGES_FOLD))
+            subject = f"{each.slice.label}, at the stage {quoted(column_words(stage.name))}"
+            yield Lead(Kind.STAGE, Line(said, _mark(each), hiring.STAGES_FOLD, subject))
 
 
 def _furthest_behind(within: Stratified) -> Stratum | None:
@@ -260,17 +251,21 @@ def _furthest_behind(within: Stratified) -> Stratum | None:
 
 def _uneven_scores(found: GroupAudit) -> Iterator[Lead]:
     for each in found.miscalibrated:
-        if (finding := each.confirmed) is not None:
-            name = value_label(each.attribute, finding.slice[each.attribute])
-            if band := finding.slice.get(each.score):
-                other = percent(finding.details.reference_value or 0)
-                figures = (
-                    f"At {band}, {labels.rate(finding)} of {quoted(name)} {each.event}, against "
-                    f"{other} of others."
-                )
-            else:
-                figures = _figures(finding, metrics_of(found.population)[finding.metric], name)
-            yield Lead(Kind.SCORE, Line(f"{each.difference} {figures}", _SURE, scores.FOLD))
+        if (finding := each.confirmed) is None:
+            continue
+        metric = metrics_of(found.population).get(finding.metric)
+        if metric is None:
+            where, event = f"at {finding.slice[each.score]}, ", f" {each.event}"
+            other = percent(finding.details.reference_value or 0)
+        else:
+            where, event = f"{metric.phrase} ", ""
+            other = metric.unit.value(finding.details.reference_value)
+        said = (
+            f"the same {column_words(each.score)} does not mean the same ({where}"
+            f"{labels.rate(finding)}{event}, against {other} for {_whom(finding)})."
+        )
+        subject = value_label(each.attribute, finding.slice[each.attribute])
+        yield Lead(Kind.SCORE, Line(said, _SURE, scores.FOLD, subject))
 
 
 def _ranking(workspace: Workspace, found: GroupAudit, metric: Metric) -> Suggestions | None:
@@ -296,22 +291,16 @@ def _suggested(ranking: Suggestions, found: GroupAudit, audit: MetricAudit) -> I
             yield _lead(kind, each, metric, target, each.details.name)
 
 
-def _lead(
-    kind: Kind, finding: Finding[Any], metric: Metric, target: View | Fold | None, name: str = ""
-) -> Lead:
-    said = _figures(finding, metric, name or finding.slice.label)
-    return Lead(kind, Line(said, _mark(finding), target), finding.slice)
-
-
-def _figures(finding: Finding[Any], metric: Metric, name: str) -> str:
+def _lead(kind: Kind, finding: Finding[Any], metric: Metric, target: View, name: str = "") -> Lead:
     """A group's figure beside its reference's, in as few words as will do."""
-    other, told, own = finding.details.reference_value, metric.told, as_told(finding, metric)
+    told, own = metric.told, as_told(finding, metric)
     figure = f"{labels.rate(own)} ({labels.counts(own)})"
     is_plain_share = told.noun is None and told.condition is None and not told.is_f1
-    said = f"{name}: {figure} {told.event}" if is_plain_share else f"{name}: {told.phrase} {figure}"
-    if other is None:
-        return f"{said}."
-    return f"{said}, against {metric.unit.value(metric.told_value(other))} for {_whom(finding)}."
+    said = f"{figure} {told.event}" if is_plain_share else f"{told.phrase} {figure}"
+    if (other := finding.details.reference_value) is not None:
+        said += f", against {metric.unit.value(metric.told_value(other))} for {_whom(finding)}"
+    line = Line(f"{said}.", _mark(finding), target, name or finding.slice.label)
+    return Lead(kind, line, finding.slice)
 
 
 def _whom(finding: Finding[Any]) -> str:

@@ -30,11 +30,15 @@ class Fold:
 
 @dataclass(frozen=True)
 class Line:
-    """Its one button leads to `target`: a view of another page, or a fold of this one."""
+    """Its one button leads to `target`: a view of another page, or a fold of this one.
+
+    A `subject` stands in bold before the text.
+    """
 
     text: str
     mark: Mark
     target: View | Fold | None
+    subject: str = ""
 
 
 def show(workspace: Workspace, lines: Iterable[Line], key: str, style: str) -> None:
@@ -48,11 +52,12 @@ def show(workspace: Workspace, lines: Iterable[Line], key: str, style: str) -> N
 
     def item(line: Line) -> Markup:
         mark, target, action = line.mark, line.target, None
+        subject = f"{line.subject}: " if line.subject else ""
         if target is not None:
             label = shell.TITLES[target.page] if isinstance(target, View) else "Show"
-            action = button(label, figure.action(follow)(target), line.text, is_main=True)
+            action = button(label, figure.action(follow)(target), subject + line.text, is_main=True)
         symbol = tag("i", mark.symbol, role="img", aria_label=mark.words, title=mark.words)
-        words = tag("p", anchored(line.text))
+        words = tag("p", tag("b", anchored(subject)), anchored(line.text))
         return tag("li", symbol, words, action, class_=f"{style} {mark.tone}")
 
     figure.show(tag("ul", *map(item, lines), class_="lines"))
