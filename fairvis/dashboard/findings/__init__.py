@@ -11,12 +11,12 @@ from fairvis import analyses
 from fairvis.analyses.groups import headline, labels, method_notes, present, tables
 from fairvis.analyses.groups.audit import MetricAudit, audit_metric
 from fairvis.analyses.groups.criteria import WHY_NOT_ALL
-from fairvis.analyses.groups.overview import overview_chart
+from fairvis.analyses.groups.overview import leaves_out, overview_chart
 from fairvis.analyses.groups.result import GroupAudit
 from fairvis.analyses.groups.slides import metric_slides
 from fairvis.analyses.groups.top_places import least_represented
 from fairvis.analyses.media.columns import MISTAKES
-from fairvis.core.blocks import Statement
+from fairvis.core.blocks import IntervalChart, Statement
 from fairvis.core.findings import Finding
 from fairvis.dashboard import blocks, kept_findings, pinning, shell, text, widgets
 from fairvis.dashboard.findings import adjusted, controls, groups, hiring, leads, lines, scores
@@ -26,6 +26,7 @@ from fairvis.dashboard.systems import since
 from fairvis.dashboard.workspace import Workspace, released
 from fairvis.data.population import Population
 from fairvis.data.role_hints.people import people_offers, with_offers
+from fairvis.data.table import is_checkable
 from fairvis.governance.gate import judge_study
 from fairvis.governance.judging import Judgement
 from fairvis.governance.present import as_ruled, outcome_sentence
@@ -61,8 +62,7 @@ def show(workspace: Workspace) -> None:
         adjusted.show(workspace, population, by_the_headline, told)
     with first_screen:
         text.warnings(list(audit.notes))
-        picture = overview_chart(found, audit)
-        blocks.show(workspace, [picture], "groups")
+        picture = _picture(workspace, found, audit)
     with under_the_picture:
         text.say(_small_print(found, audit), "muted")
         shell.next_step(workspace, "findings")
@@ -102,8 +102,20 @@ def _answer(
     since.show(workspace, judgement)
     if found.population is not workspace.population():
         shell.link("model_tests", "Settle this under Model tests")
+    if any(map(is_checkable, found.population.doubts)):
+        shell.link("data", "Settle this on the Data page")
     _unaudited(workspace, found.population)
     return by_the_headline, told
+
+
+def _picture(workspace: Workspace, found: GroupAudit, audit: MetricAudit) -> IntervalChart:
+    """Draw it, and give it as it first opens. Whatever has no room in it is one click away."""
+    picture, place = overview_chart(found, audit), st.container()
+    is_whole = leaves_out(picture) and st.toggle("Draw every group", key="every-group")
+    with place:
+        drawn = overview_chart(found, audit, most=None) if is_whole else picture
+        blocks.show(workspace, [drawn], "groups")
+    return picture
 
 
 def _small_print(found: GroupAudit, audit: MetricAudit) -> str:
