@@ -1,14 +1,17 @@
-"""The Data checks page: a checklist, each line of which opens onto its figures."""
+"""The Data checks page: one picture, and a checklist whose lines open onto their figures."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
+from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
 from fairvis.analyses.data_checks import present
 from fairvis.analyses.data_checks.analysis import ANALYSIS
 from fairvis.analyses.data_checks.check import CheckResult, CheckStatus
-from fairvis.analyses.data_checks.checklist import ALIKE, Checklist, still_valid
+from fairvis.analyses.data_checks.checklist import ALIKE, LIKE_FOR_LIKE, Checklist, still_valid
 from fairvis.analyses.data_checks.gaps import LABEL_BIAS
 from fairvis.analyses.data_checks.matching import FLIPSET
 from fairvis.analyses.data_checks.options import NAME, SHARE, CheckOptions, chosen_for_checks
@@ -16,6 +19,7 @@ from fairvis.analyses.data_checks.representation import REPRESENTATION, checked_
 from fairvis.analyses.data_checks.result import checks_frame
 from fairvis.analyses.data_checks.rules import rules_with
 from fairvis.analyses.lending.options import NAME as LENDING
+from fairvis.core.findings import Finding, reasons_of
 from fairvis.core.text import listed
 from fairvis.dashboard import analysis_page, blocks, deciding, factors, shell, text, widgets
 from fairvis.dashboard.data import forms
@@ -50,65 +54,69 @@ def show(workspace: Workspace) -> None:
         return
 
     analysis_page.offer_slides(ANALYSIS, checklist)
+    shown = checklist.beside_findings()
     has_findings = population.roles.decision is not None
     is_on_findings = has_findings and bool(options.legitimate or population.roles.task)
-    shown = checklist.without_like_for_like() if is_on_findings else checklist
+    if is_on_findings:
+        shown = shown.without_like_for_like()
     with lead:
         text.say(present.headline(shown), "lead")
-    text.warnings([str(change) for change in population.changes if change.is_warning])
+    doubts = [doubt for finding in shown.findings for doubt in finding.doubts]
+    changes = (str(change) for change in population.changes if change.is_warning)
+    text.warnings(list(dict.fromkeys([*changes, *reasons_of(doubts, len(doubts))])))
     deciding.ask(workspace, population, features_of(population).bearing(Bearing.UNCLEAR))
-    first = next((each.code for each in shown.lines if each.status is CheckStatus.FOUND), None)
-    for check in sorted(checklist.lines, key=_is_idle):
-        with st.container(border=True, key=f"check-{check.code}", gap="xsmall"):
-            if check.code == ALIKE and is_on_findings:
-                text.heading(check.title)
+    blocks.show(workspace, present.picture(shown), "checks-picture")
+    with st.container(gap="xxsmall"):
+        for check in present.in_order(shown):
+            mark, result = present.MARKS[check.status], text.plain(present.in_brief(check))
+            with _line(check.code, f"{mark.symbol} **{check.title}**: {result}") as line:
+                if line.open:
+                    _details(workspace, checklist, check)
+        if is_on_findings:
+            with _line(ALIKE, f"**{LIKE_FOR_LIKE}**: on the Findings page"):
                 shell.link("findings", "See the gap between people who are alike, on Findings")
-            else:
-                text.heading(present.title_of(check))
-                text.say(check.question, "muted")
-                blocks.show(workspace, [present.statement(check)], f"result-{check.code}")
-                if check.code == REPRESENTATION:
-                    _ask_shares(workspace, population, options)
-                elif check.code == ALIKE:
-                    _ask_factors(workspace, population)
-                _figures(workspace, checklist, check, opens=check.code == first)
-            if any(finding.check == FLIPSET for finding in check.findings):
-                _offer_rows(_with_directions(workspace, checklist), FLIPSET)
-    every = partial(checks_frame, checklist.findings)
-    widgets.download(every, "data-checks", label="Download every finding")
-    if notes := present.notes_on(checklist):
-        text.heading("What the checks covered")
-        text.bullets(list(notes))
-    shell.link("data", "Change the columns, or add a decision or labels")
-
-
-def _is_idle(check: CheckResult) -> bool:
-    """Checks that nothing on this page can start go last."""
-    return check.status is CheckStatus.NOT_RUN and check.code != ALIKE
-
-
-def _figures(
-    workspace: Workspace, checklist: Checklist, check: CheckResult, *, opens: bool
-) -> None:
-    if not (figures := present.figures(check)):
-        return
-    opened, code = st.session_state.setdefault("opened-checks", {}), check.code
-    bound = widgets.bound(
-        f"open-{code}", opened.get(code, opens), partial(opened.__setitem__, code)
-    )
-    if not st.toggle("Show the figures", **bound):
-        return
-    blocks.show(workspace, figures, f"pictures-{code}")
+                _offer_pairs(workspace, checklist, checklist.findings)
+    if notes := present.notes_on(shown):
+        with st.expander("What the checks covered", type="compact"):
+            text.bullets(list(notes))
     with st.container(horizontal=True, vertical_alignment="center"):
-        widgets.download(partial(checks_frame, check.findings), code.replace("_", "-"))
-        if code == LABEL_BIAS and check.status is CheckStatus.FOUND:
-            _offer_rows(checklist, code)
+        every = partial(checks_frame, checklist.findings)
+        widgets.download(every, "data-checks", label="Download every finding")
+        shell.link("data", "Change the columns, or add a decision or labels")
 
 
-def _with_directions(workspace: Workspace, checklist: Checklist) -> Checklist:
+def _line(code: str, label: str) -> ExpanderContainer:
+    """A line of the checklist. It stays open while the checks run again."""
+    opened = st.session_state.setdefault("opened-checks", {})
+    store = partial(opened.__setitem__, code)
+    bound = widgets.bound(f"open-{code}", opened.get(code, False), store)
+    return st.container(key=f"check-{code}").expander(label, **bound)
+
+
+def _details(workspace: Workspace, checklist: Checklist, check: CheckResult) -> None:
+    context, code = checklist.context, check.code
+    text.say(check.question, "muted")
+    blocks.show(workspace, [present.statement(check)], f"result-{code}")
+    if code == REPRESENTATION:
+        _ask_shares(workspace, context.population, context.options)
+    elif code == ALIKE:
+        _ask_factors(workspace, context.population)
+    if figures := present.figures(check):
+        blocks.show(workspace, figures, f"pictures-{code}")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            widgets.download(partial(checks_frame, check.findings), code.replace("_", "-"))
+            if code == LABEL_BIAS and check.status is CheckStatus.FOUND:
+                _offer_rows(checklist, code)
+            _offer_pairs(workspace, checklist, check.findings)
+
+
+def _offer_pairs(
+    workspace: Workspace, checklist: Checklist, findings: Iterable[Finding[Any]]
+) -> None:
     """What she said is better for the files to review holds for these pairs too."""
-    better = BETTER.checked(workspace.options.get(LENDING, {}).get(BETTER.name))
-    return replace(checklist, context=replace(checklist.context, better=better))
+    if any(finding.check == FLIPSET for finding in findings):
+        better = BETTER.checked(workspace.options.get(LENDING, {}).get(BETTER.name))
+        _offer_rows(replace(checklist, context=replace(checklist.context, better=better)), FLIPSET)
 
 
 def _offer_rows(checklist: Checklist, code: str) -> None:

@@ -17,7 +17,7 @@ from fairvis.core.errors import CannotRunError
 from fairvis.core.findings import UNDEFINED, Finding, Verdict
 from fairvis.core.settings import LARGE_SHARE
 from fairvis.core.slices import REST, Slice
-from fairvis.core.text import counted, percent, points, quoted
+from fairvis.core.text import column_words, counted, percent, points, quoted
 from fairvis.data.attributes import UNKNOWN, Attribute
 from fairvis.data.counts.cells import count_cells
 from fairvis.data.counts.counting import count_marginals
@@ -117,7 +117,7 @@ def check_missing(context: CheckContext) -> CheckAnswer:
             )
 
     def lacking(column: str) -> str:
-        return f"with no value in {quoted(column) if column else 'some column'}"
+        return f"with no value in {quoted(column_words(column)) if column else 'some column'}"
 
     findings = tuple(_findings(context, MISSING_VALUES, MISSING_RATE, tables, lacking))
     quiet = "No column is shown to be missing more often for one group than for everyone else."

@@ -15,7 +15,7 @@ from fairvis.analyses.groups.missing import thin_groups
 from fairvis.core.errors import CannotRunError, InputError
 from fairvis.core.findings import Doubt, Finding
 from fairvis.core.progress import part_of, unwatched
-from fairvis.core.text import counted, joined, listed, quoted
+from fairvis.core.text import column_words, counted, joined, listed, quoted
 from fairvis.data.estimated import estimated_doubt
 from fairvis.data.population import Population
 from fairvis.data.spelling import did_you_mean, key
@@ -88,7 +88,7 @@ CHECKS = {
         "those shares up to date.",
     ),
     balance.OUTCOME_BALANCE: Check(
-        title="Outcomes by group",
+        title="Base rates",
         question="Does each group have its share of the good outcome?",
         run=balance.check_outcomes,
         can_find=_has_outcome,
@@ -198,8 +198,20 @@ class Checklist:
         return [check.code for check in self.checks if check.code in _ALIKE_CODES]
 
     def without_like_for_like(self) -> "Checklist":
-        kept = tuple(check for check in self.checks if check.code not in _ALIKE_CODES)
-        return replace(self, checks=kept)
+        return self._without(*_ALIKE_CODES)
+
+    def beside_findings(self) -> "Checklist":
+        """The checks that add to the findings. With no labels, base rates are selection rates.
+
+        The check that is left out has still had its share of the 5%, so that every other
+        interval is the one that `fairvis check` gives.
+        """
+        roles = self.context.population.roles
+        repeats = roles.label is None and roles.decision is not None
+        return self._without(balance.OUTCOME_BALANCE) if repeats else self
+
+    def _without(self, *codes: str) -> "Checklist":
+        return replace(self, checks=tuple(each for each in self.checks if each.code not in codes))
 
     def rows_behind(self, code: str) -> pd.DataFrame:
         """The suspect rows or the flipsets. They point at people, so no report has them."""
@@ -308,9 +320,7 @@ def _run_check(context: CheckContext, code: str) -> CheckResult:
         )
         return result(status=CheckStatus.NOT_RUN, summary=reason_words)
     if confirmed := [finding for finding in worst_first(answer.findings) if finding.confirmed]:
-        _, *others = dict.fromkeys(
-            f.slice.label if f.slice else f.details.attribute for f in confirmed
-        )
+        _, *others = found_for(confirmed)
         summary = confirmed[0].summary
         if others:
             summary += f" Also found for {listed(others, most=4)}."
@@ -322,6 +332,13 @@ def _run_check(context: CheckContext, code: str) -> CheckResult:
         # The intervals allow for chance alone, so they rule nothing out here.
         summary = " ".join((answer.quiet, *reasons))
     return result(status=status, summary=summary, next_step=check.otherwise)
+
+
+def found_for(findings: Sequence[Finding[Any]]) -> list[str]:
+    """The groups of the confirmed findings, worst first. For proxies, the attributes."""
+    confirmed = (finding for finding in worst_first(findings) if finding.confirmed)
+    names = (f.slice.label if f.slice else column_words(f.details.attribute) for f in confirmed)
+    return list(dict.fromkeys(names))
 
 
 def worst_first(findings: Sequence[Finding[Any]]) -> list[Finding[Any]]:

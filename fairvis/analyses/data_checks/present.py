@@ -6,7 +6,13 @@ from typing import Any
 
 from fairvis.analyses.data_checks.balance import AMPLIFICATION, MISSING_VALUES, OUTCOME_BALANCE
 from fairvis.analyses.data_checks.check import CheckResult, CheckStatus
-from fairvis.analyses.data_checks.checklist import ALIKE, LIKE_FOR_LIKE, Checklist, worst_first
+from fairvis.analyses.data_checks.checklist import (
+    ALIKE,
+    LIKE_FOR_LIKE,
+    Checklist,
+    found_for,
+    worst_first,
+)
 from fairvis.analyses.data_checks.gaps import LABEL_BIAS, LEGITIMATE_GAP
 from fairvis.analyses.data_checks.matching import (
     FLIPSET,
@@ -35,14 +41,14 @@ from fairvis.core.blocks import (
 )
 from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Finding, Verdict
 from fairvis.core.slices import reference_label
-from fairvis.core.text import counted, joined, people, percent, points, quoted
+from fairvis.core.text import column_words, counted, joined, listed, people, percent, points, quoted
 from fairvis.data.features import features_of
 from fairvis.models.fitted.proxies import WEAKEST, gives_away
 from fairvis.study.analysis import slides_from
 
 TITLE = "Data checks"
-MOST_ROWS, MOST_CLUES, MOST_FLIPSETS = 20, 6, 3
-# No tick: finding nothing is not a pass.
+MOST_ROWS, MOST_CLUES, MOST_FLIPSETS, MOST_PICTURED = 20, 6, 3, 4
+# In the order of a checklist. No tick: finding nothing is not a pass.
 MARKS = {
     CheckStatus.FOUND: Mark(CONFIRMED_SYMBOL, "Found", "group"),
     CheckStatus.NOTHING_CONFIRMED: Mark("○", "Nothing confirmed", "muted"),
@@ -85,6 +91,7 @@ def section(
 
     In a report that `has_adjusted` gaps, like for like is theirs to answer.
     """
+    checklist = checklist.beside_findings()
     if has_adjusted:
         checklist = checklist.without_like_for_like()
     yield Heading(TITLE, 2 if is_brief else 1)
@@ -101,8 +108,8 @@ def section(
 
 def slides(checklist: Checklist) -> Iterator[Slide]:
     """Each check that ran, with those that found something first, and then the whole list."""
-    view = View(page=NAME)
-    for check in sorted(checklist.lines, key=lambda each: each.status is not CheckStatus.FOUND):
+    view, checklist = View(page=NAME), checklist.beside_findings()
+    for check in in_order(checklist):
         if check.status is not CheckStatus.NOT_RUN:
             said = Presentation(answer=(check.summary, _next(check)), blocks=figures(check))
             yield from slides_from(said, f"Data check: {check.title.lower()}", view)
@@ -122,6 +129,52 @@ def headline(checklist: Checklist) -> str:
     if others := len(checklist.lines) - len(ran):
         result += f" {counted(others, 'other')} could not run."
     return f"{counted(len(ran), 'check')} ran{result}"
+
+
+def in_order(checklist: Checklist) -> list[CheckResult]:
+    """The lines, from those that found something to those that could not run."""
+    return sorted(checklist.lines, key=lambda each: list(MARKS).index(each.status))
+
+
+def in_brief(check: CheckResult) -> str:
+    """A check's result in a few words, such as "found for “Female”"."""
+    if check.status is CheckStatus.FOUND:
+        return f"found for {listed(found_for(check.findings), most=4)}"
+    return MARKS[check.status].words.lower()
+
+
+def picture(checklist: Checklist) -> tuple[Block, ...]:
+    """The worst gaps that the checks confirmed or, with none, the first check's first figure."""
+    lines = in_order(checklist)
+    gaps = {
+        check.title: confirmed
+        for check in lines
+        if check.code not in (PROXY, REPRESENTATION)
+        and (confirmed := [each for each in worst_first(check.findings) if each.confirmed])
+    }
+    if not gaps:
+        return next(filter(None, map(figures, lines)), ())[:1]
+    most = max(MOST_PICTURED // len(gaps), 1)
+    chart = IntervalChart(
+        title="The worst gaps that the checks confirmed",
+        measure="points worse off →",
+        label_title="Check",
+        columns=(Column("Group"), Column("Gap", is_number=True)),
+        rows=tuple(_harm_row(title, each) for title, own in gaps.items() for each in own[:most]),
+        equal=0,
+        unit=100,
+        columns_before=1,
+    )
+    return (chart,)
+
+
+def _harm_row(title: str, finding: Finding[Any]) -> IntervalRow:
+    """A confirmed gap, turned so that more is worse whichever check found it."""
+    gap = finding.gap
+    assert gap is not None
+    low, value, high = sorted(abs(x or 0.0) for x in (gap.low, gap.value, gap.high))
+    cells = _compared(finding), f"{points(value)} points"
+    return IntervalRow(title, Estimate(value, low, high), cells, tone="group")
 
 
 def title_of(check: CheckResult, codes: Sequence[str] = ()) -> str:
@@ -179,7 +232,7 @@ def _checklist_table(checklist: Checklist) -> Table:
         return check.title, result, Cell(check.summary, _next(check))
 
     columns = Column("Check"), Column("Result"), Column("What it found, or why it could not run")
-    return Table("The checklist", columns, tuple(map(row, checklist.lines)))
+    return Table("The checklist", columns, tuple(map(row, in_order(checklist))))
 
 
 def _gaps_chart(title: str, findings: Sequence[Finding[Any]]) -> IntervalChart:
@@ -198,12 +251,18 @@ def _gaps_chart(title: str, findings: Sequence[Finding[Any]]) -> IntervalChart:
     )
 
 
-def _gap_row(finding: Finding[Any]) -> IntervalRow:
+def _compared(finding: Finding[Any]) -> str:
+    """The group, with the column that it lacks or the group that it is set against."""
     label = finding.slice.label
     if finding.check == MISSING_VALUES:
-        label = f"{label}, in {finding.details.column}"
-    elif finding.check != OUTCOME_BALANCE and finding.reference is not None:
-        label = f"{label}, against {reference_label(finding.reference)}"
+        return f"{label}, in {column_words(finding.details.column)}"
+    if finding.check != OUTCOME_BALANCE and finding.reference is not None:
+        return f"{label}, against {reference_label(finding.reference)}"
+    return label
+
+
+def _gap_row(finding: Finding[Any]) -> IntervalRow:
+    label = _compared(finding)
     cells = [Cell(*labels.gap(finding.gap)), *_gap_cells(finding)]
     if finding.too_few:
         few = Verdict.INSUFFICIENT_DATA
@@ -252,14 +311,20 @@ def _proxies_chart(finding: ProxyFinding) -> IntervalChart:
     if weaker := details.clues[most:]:
         note += f" Not shown: {len(weaker):,} weaker."
     return IntervalChart(
-        title=f"What gives away {details.attribute}",
+        title=f"What gives away {column_words(details.attribute)}",
         measure="AUC · gives more away →",
         label_title="Column",
         columns=(*columns, Column("Result")),
         rows=(
             row("All columns together", auc, details.group or "", None, gives_away(auc)),
             *(
-                row(" with ".join(clue.columns), clue.auc, clue.group, clue.tied, clue.is_proxy)
+                row(
+                    " with ".join(map(column_words, clue.columns)),
+                    clue.auc,
+                    clue.group,
+                    clue.tied,
+                    clue.is_proxy,
+                )
                 for clue in details.clues[:most]
             ),
         ),
@@ -285,7 +350,7 @@ def _shares_chart(name: str, findings: Sequence[Finding[Any]]) -> IntervalChart:
     if is_known:
         columns = (*_numbers("In the data", "In the population", "Ratio"), Column("Result"))
     return IntervalChart(
-        title=f"People by {name}{_first_of(own)}",
+        title=f"People by {column_words(name)}{_first_of(own)}",
         measure="← too few · ratio to the population" if is_known else "share of the data, %",
         label_title="Group",
         columns=columns,
@@ -330,9 +395,9 @@ def _difference(each: FlipsetDifference) -> str:
         means = (
             f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}" for x in (each.own, each.counterparts)
         )
-        return f"{each.column} (on average {' against '.join(means)})"
+        return f"{column_words(each.column)} (on average {' against '.join(means)})"
     shares = f"{percent(each.own)} against {percent(each.counterparts)}"
-    return f"{each.column} ({quoted(each.value)}: {shares})"
+    return f"{column_words(each.column)} ({quoted(each.value)}: {shares})"
 
 
 def _numbers(*titles: str) -> tuple[Column, ...]:

@@ -6,7 +6,7 @@ from fairvis.analyses.data_checks.check import CheckAnswer, CheckContext
 from fairvis.core.findings import Estimate, Finding, Verdict
 from fairvis.core.progress import part_of
 from fairvis.core.slices import EVERYONE
-from fairvis.core.text import listed, quoted
+from fairvis.core.text import column_words, listed, quoted
 from fairvis.models.fitted.proxies import (
     ProxyDetails,
     fewest_tested,
@@ -30,7 +30,7 @@ def check_proxies(context: CheckContext) -> CheckAnswer:
         findings.append(_finding(replace(context, progress=progress), name))
     notes = list(sample_notes(population, context.settings.min_cell))
     tested = [finding.details.attribute for finding in findings if not finding.too_few]
-    quiet = f"No proxy was found for {listed(tested, 'or')}."
+    quiet = f"No proxy was found for {listed(map(column_words, tested), 'or')}."
     return CheckAnswer(tuple(findings), quiet, tuple(notes))
 
 
@@ -68,13 +68,13 @@ def _finding(context: CheckContext, name: str) -> ProxyFinding:
 
 
 def _sentence(auc: Estimate, details: ProxyDetails) -> str:
-    name = quoted(details.attribute)
+    name = quoted(column_words(details.attribute))
     figures = f"AUC {auc.value:.2f}, from {auc.low:.2f} to {auc.high:.2f}; 0.50 is guessing"
     if not details.features and not gives_away(auc):
         return f"No proxy was found for {name} ({figures})."
     first = details.clues[0]
     jointly = " together" if len(first.columns) > 1 else ""
-    by = f"The strongest proxy is {listed(first.columns)}{jointly}."
+    by = f"The strongest proxy is {listed(map(column_words, first.columns))}{jointly}."
     if not gives_away(auc):
         return (
             f"All together, the other columns do not clearly give away {name} ({figures}), but "
