@@ -24,6 +24,7 @@ from fairvis.analyses.alternatives.search import Alternatives, find_alternatives
 from fairvis.analyses.groups.search.hidden import beyond_the_audit, fewest_searched, search_hidden
 from fairvis.core.errors import InputError
 from fairvis.core.slices import REST, Slice
+from fairvis.core.text import column_words
 from fairvis.dashboard import (
     analysis_page,
     blocks,
@@ -49,7 +50,6 @@ from fairvis.server import current_user
 from fairvis.study.kept import KeptResult
 from fairvis.study.result import findings_frame
 
-_ROWS_IN_SIGHT = 8
 _OPENED = "opened-candidate"
 
 
@@ -77,19 +77,18 @@ def show(workspace: Workspace) -> None:
     question = _ask(workspace, population, can_train=not no_models)
     no_curve = why_no_curve(population, question)
     curve = None if no_curve else curve_of(population, workspace.settings, question)
-    text.say(sentences.LEGAL_REVIEW, "info")
-    text.heading("Another model")
     found, kept = None, None
+    with st.container():
+        if not no_models:
+            found = _models(workspace, population, question)
+            kept = None if found is not None else _kept_models(workspace, question)
+    if curve is not None:
+        _cut_offs(workspace, population, curve, is_lead=found is None and kept is None)
+    elif no_curve:
+        text.say(no_curve, "muted")
     if no_models:
         text.say(f"No other model can be trained. {no_models}", "muted")
-    else:
-        found = _models(workspace, population, question)
-        kept = None if found is not None else _kept_models(workspace, question)
-    text.heading("Another cut-off")
-    if curve is None:
-        text.say(no_curve or "", "muted")
-    else:
-        _cut_offs(workspace, population, curve, is_lead=found is None and kept is None)
+    text.say(sentences.LEGAL_REVIEW, "info")
     pinning.made_with(
         page_options.of_question(
             question.metric, question.attribute, question.slice, question.max_loss
@@ -120,7 +119,9 @@ def _ask(workspace: Workspace, population: Population, *, can_train: bool) -> Qu
         name = workspace.focus.metric or name
     name = name if name in shares and name in CHANGEABLE else SELECTION_RATE
     slices = _slices(workspace, population, shares[name], kept.slice) if can_train else []
-    whom: dict[str, str | Slice] = {f"The groups of {each}": each for each in protected}
+    whom: dict[str, str | Slice] = {
+        f"The groups of {column_words(each)}": each for each in protected
+    }
     whom |= {each.label: each for each in slices}
     built = pinned if (pinned := workspace.focus.pinned) == last_built(workspace) else None
     wanted = (kept.slice, kept.attribute, target and target.subgroup, built, protected[0])
@@ -238,9 +239,6 @@ def _results(workspace: Workspace, found: Retraining) -> None:
     every = {each.details.candidate: each for each in found.candidates}
     state = _opened()
     opened = every.get(state.candidate) or found.chosen or next(iter(every.values()), None)
-    text.say(" ".join(sentences.models_answer(found)[1:]))
-    if found.recommended is not None:
-        text.warnings(sentences.cautions(found.recommended))
     # A new key after each click, so that the chart holds no selection of its own.
     key = f"trade-{state.clicks}"
 
@@ -249,25 +247,23 @@ def _results(workspace: Workspace, found: Retraining) -> None:
         if name := next((each[0] for each in clicked if each and each[0] in every), None):
             state.candidate, state.clicks = name, state.clicks + 1
 
-    def tell() -> None:
-        text.say(sentences.REGIONS, "muted")
-        if opened is not None:
-            with st.container(border=True, key="candidate"):
-                _candidate(workspace, found, opened)
+    name, told = "Each model's gap against its accuracy", sentences.models_answer(found)[1:]
+    plot(Chart(trade_chart(found, opened), key, name, open_clicked), told=" ".join(told))
+    if opened is not None:
+        with st.container(border=True, key="candidate"):
+            _candidate(workspace, found, opened)
+    with st.expander("Every model's figures"):
         chart = present.models_chart(found)
         current, *others = chart.rows
         numbered = (replace(row, label=f"{at}. {row.label}") for at, row in enumerate(others, 1))
         blocks.show(workspace, [replace(chart, rows=(current, *numbered))], "models")
-
-    name = "Each model's gap against its accuracy"
-    plot(Chart(trade_chart(found, opened), key, name, open_clicked), told=tell)
-    widgets.download(partial(models_frame, found), "models", label="Download every model")
-    text.heading("Which step does the harm")
-    text.say(sentences.steps_sentence(found))
-    if found.steps:
-        blocks.show(workspace, [replace(present.steps_table(found), title="")], "steps")
+        widgets.download(partial(models_frame, found), "models", label="Download every model")
+    with st.expander("Which step of the model does the harm"):
+        text.say(sentences.steps_sentence(found))
+        if found.steps:
+            blocks.show(workspace, [replace(present.steps_table(found), title="")], "steps")
     with st.expander("How the models were trained and judged"):
-        text.bullets(sentences.models_notes(found))
+        text.bullets([sentences.REGIONS, *sentences.models_notes(found)])
 
 
 def _candidate(workspace: Workspace, found: Retraining, opened: Candidate) -> None:
@@ -276,28 +272,26 @@ def _candidate(workspace: Workspace, found: Retraining, opened: Candidate) -> No
         for place, each in enumerate(found.candidates, 1)
     }
     shares, state = shares_of(opened.part), _opened()
-    which, on_what = st.columns([3, 2])
-    which.selectbox(
+    st.selectbox(
         "Candidate to audit beside the current decisions (or click its mark)",
         list(names),
         format_func=names.__getitem__,
         **widgets.bound("opened", opened.details.candidate, partial(setattr, state, "candidate")),
     )
-    metric = state.metric if state.metric in shares else found.question.metric
-    on_what.selectbox(
-        "Metric",
-        list(shares),
-        format_func=lambda name: shares[name].title,
-        **widgets.bound("audited", metric, partial(setattr, state, "metric")),
-    )
     text.say(f"{opened.finding.summary} {sentences.what_it_does(opened)}")
+    # The page's answer has the recommended one's.
     if opened is not found.recommended:
         text.warnings(sentences.cautions(opened))
-    table = present.side_by_side(found, opened, metric)
-    if is_long := len(table.rows) > _ROWS_IN_SIGHT:
-        text.say(f"The table has {len(table.rows):,} rows: scroll in it for the rest.", "muted")
-    with st.container(height=420 if is_long else "content", border=False):
-        blocks.show(workspace, [table], "side-by-side")
+    with st.expander("Every group, now and with this candidate"):
+        metric = state.metric if state.metric in shares else found.question.metric
+        st.selectbox(
+            "Metric",
+            list(shares),
+            format_func=lambda name: shares[name].title,
+            width=360,
+            **widgets.bound("audited", metric, partial(setattr, state, "metric")),
+        )
+        blocks.show(workspace, [present.side_by_side(found, opened, metric)], "side-by-side")
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.download(
             partial(audits_frame, found, opened), "audits", label="Download both audits"
@@ -320,17 +314,28 @@ def _candidate(workspace: Workspace, found: Retraining, opened: Candidate) -> No
 def _cut_offs(
     workspace: Workspace, population: Population, curve: CutOffCurve, *, is_lead: bool
 ) -> None:
-    """If its answer `is_lead`, the first sentence is already at the top of the page."""
-    if rest := sentences.cut_off_answer(curve)[is_lead:]:
-        text.say(" ".join(rest))
-    figure = curve_chart(curve, str(population.roles.score), present.limit_of(curve))
-    plot(
-        Chart(figure, "cut-off-curve", "What each cut-off would do"),
-        told=partial(
-            blocks.show, workspace, [present.cut_off_chart(curve, population)], "cut-offs"
-        ),
-    )
-    widgets.download(
-        partial(findings_frame, curve.points), "cut-offs", label="Download every cut-off"
-    )
-    text.say(" ".join(sentences.cut_off_notes(curve, population)), "muted")
+    """If its answer `is_lead`, the first sentence tops the page. If not, the curve is folded."""
+    answer = sentences.cut_off_answer(curve)
+    if is_lead:
+        _curve(workspace, population, curve, " ".join(answer[1:]))
+        return
+    text.heading("Another cut-off")
+    text.say(answer[0])
+    with (more := st.expander("What each cut-off would do", key="curve", on_change="rerun")):
+        if more.open:
+            _curve(workspace, population, curve, " ".join(answer[1:]))
+
+
+def _curve(workspace: Workspace, population: Population, curve: CutOffCurve, said: str) -> None:
+    def tell() -> None:
+        if said:
+            text.say(said)
+        blocks.show(workspace, [present.cut_off_chart(curve, population)], "cut-offs")
+
+    score = column_words(str(population.roles.score))
+    figure = curve_chart(curve, score, present.limit_of(curve))
+    plot(Chart(figure, "cut-off-curve", "What each cut-off would do"), told=tell)
+    with st.expander("How the cut-offs were tried"):
+        text.bullets(sentences.cut_off_notes(curve, population))
+        every = partial(findings_frame, curve.points)
+        widgets.download(every, "cut-offs", label="Download every cut-off")

@@ -120,8 +120,8 @@ def _details(workspace: Workspace, kept: KeptResult) -> None:
         text.heading("Examples")
         blocks.show(workspace, examples.blocks, f"{key}-examples")
     if kept.said.notes:
-        text.heading("What this rests on")
-        text.bullets(list(kept.said.notes))
+        with st.expander("What this rests on"):
+            text.bullets(list(kept.said.notes))
 
 
 def _without_doubles(current: Sequence[KeptResult]) -> list[KeptResult]:

@@ -63,6 +63,20 @@ def curve_chart(curve: CutOffCurve, score: str, limit: float | None) -> Any:
             row=1,
             col=column,
         )
+        if curve.best is not None:
+            figure.add_scatter(
+                x=[curve.best.details.threshold],
+                y=[values[every.index(curve.best)]],
+                mode="markers+text",
+                text=["suggested" if column == 1 else ""],
+                textposition="bottom right",
+                textfont={"size": 13, "color": colour("ink")},
+                marker={"symbol": "star", "size": 15, "color": colour("comparison")},
+                cliponaxis=False,
+                hoverinfo="skip",
+                row=1,
+                col=column,
+            )
     if limit is not None:
         line = {"color": colour("fail"), "width": 1, "dash": "dash"}
         figure.add_hline(limit, line=line, annotation_text=f"limit {number(limit)}", row=1, col=1)
@@ -157,7 +171,7 @@ def trade_chart(found: Retraining, opened: Candidate | None) -> Any:
             showarrow=False,
             font=font,
         )
-    _frame(figure, 470).update_layout(legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"})
+    _frame(figure, 420).update_layout(legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"})
     figure.update_xaxes(title_text="Size of the gap, points (less is better)", range=[left, right])
     return figure.update_yaxes(title_text="Accuracy", ticksuffix="%", range=[low, high])
 

@@ -16,7 +16,7 @@ from fairvis.analyses.alternatives.repairs.ruler import adversarial_pairs
 from fairvis.analyses.alternatives.training import Trained, TrainingContext, TrainingStrategy
 from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.errors import CannotRunError, missing_extra
-from fairvis.core.text import listed, quoted
+from fairvis.core.text import column_words, listed, quoted
 from fairvis.data.sampling import SEED
 from fairvis.models.fitted.comparing import GroupTests
 from fairvis.models.fitted.encoding import encoding_of, needed_columns, values_of
@@ -59,7 +59,9 @@ def drop(context: TrainingContext) -> Iterator[Trained]:
     for each in [[], *sets] if read else sets:
         if len(dropped := (*read, *each)) < len(context.learner.columns):
             scores = context.train(context.learner.without(dropped, context.split))
-            yield Trained(f"Drop {listed(dropped)}", scores, {"dropped": dropped}, dropped)
+            yield Trained(
+                f"Drop {listed(map(column_words, dropped))}", scores, {"dropped": dropped}, dropped
+            )
 
 
 def untie(context: TrainingContext) -> Iterator[Trained]:
@@ -92,9 +94,9 @@ def untie(context: TrainingContext) -> Iterator[Trained]:
         shift = moved.reindex(range(len(groups) + 1)).fillna(0).to_numpy()
         inputs[name] = inputs[name] + shift[context.slots]
         shifts[name] = dict(zip(groups, shift[1:].tolist(), strict=True))
-    title = f"Remove the dependence of {listed(amounts, most=3)}"
+    title = f"Remove the dependence of {listed(map(column_words, amounts), most=3)}"
     yield Trained(
-        f"{title}, and drop {listed(dropped)}" if dropped else title,
+        f"{title}, and drop {listed(map(column_words, dropped))}" if dropped else title,
         context.train(replace(learner, inputs=inputs)),
         {"added_for_each_group": shifts, "dropped": dropped},
         dropped,

@@ -111,7 +111,10 @@ def missing(found: PayGaps) -> list[str]:
             "variable pay)"
         )
     if is_eu and not found.categories:
-        lacks.append("(g) and the 5% test, by category of workers (name the column of categories)")
+        lacks.append(
+            "(g), the gap in each category of workers, with its 5% test (name the column of "
+            "categories)"
+        )
     elif is_eu and found.uncategorised is not None:
         lacks.append("(g) for some workers who have no category (give each of them one)")
     if None in (found.gaps[MEAN_GAP].women.amount, found.gaps[MEAN_GAP].men.amount):

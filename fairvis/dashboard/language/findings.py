@@ -47,8 +47,8 @@ def show(workspace: Workspace, outcome: LanguageOutcome) -> None:
         if isinstance(block, Table) and block.holds_people:
             text.heading(block.title)
             blocks.show(workspace, [_chosen_answers(workspace, outcome.run)], "llm-answers")
-    text.heading("How this was worked out")
-    text.bullets(notes)
+    with st.expander("How this was worked out"):
+        text.bullets(notes)
     text.heading("Use it as evidence")
     report, gate, beside = st.tabs(["A report to sign", "A policy's gate", "Beside your data"])
     with gate:

@@ -1,15 +1,17 @@
 """The Lending page: what remains after credit factors, each part of the review, and the pack."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from fairvis.analyses.lending.analysis import ANALYSIS
+from fairvis.analyses.lending.gaps import NAME_THE_FACTORS
 from fairvis.analyses.lending.part import FILES, GEOGRAPHY, PRICING, UNDERWRITING
-from fairvis.analyses.lending.present import picture
+from fairvis.analyses.lending.present import picture, statement
 from fairvis.analyses.lending.review import Review, Reviewed
-from fairvis.core.blocks import Block, IntervalChart, Presentation
+from fairvis.core.blocks import Block, IntervalChart
 from fairvis.core.options import with_defaults
 from fairvis.dashboard import analysis_page, blocks, factors, shell, text, use_case_pages, widgets
 from fairvis.dashboard.lending import choices, files, peers
@@ -49,8 +51,9 @@ def show(workspace: Workspace) -> None:
     chart = picture(review)
     with st.container():
         blocks.show(workspace, filter(None, [chart]), "lending-picture")
+    told: set[str] = set()
     for part in review.parts:
-        _show_part(workspace, review, part, chart)
+        _show_part(workspace, review, part, chart, told)
     use_case_pages.offer_report(
         workspace,
         FAIR_LENDING.name,
@@ -82,39 +85,46 @@ def _review(workspace: Workspace, population: Population, names: tuple[str, ...]
     return analysis_page.run(workspace, ANALYSIS, options, in_place=True)
 
 
-def _show_part(workspace: Workspace, review: Review, part: Reviewed, shown: Block | None) -> None:
-    with st.container(key=f"lending-part-{part.name}"):
+def _show_part(
+    workspace: Workspace, review: Review, part: Reviewed, shown: Block | None, told: set[str]
+) -> None:
+    """Its answer, and the warnings not yet `told`. Only a confirmed gap's chart is unfolded."""
+    said = part.said
+    rest = [block for block in (said.blocks if said else ()) if block is not shown]
+    with st.container(key=f"lending-part-{part.name}", gap="xsmall"):
         text.heading(part.title)
-        with st.container():
-            if (said := part.said) is None:
-                text.say(part.reason, "info")
-            else:
-                text.say(" ".join(said.answer))
-                text.warnings(said.warnings)
-                first = (block for block in _chart_of(said) if block is not shown)
-                blocks.show(workspace, first, f"lending-chart-{part.name}")
+        with st.container(gap="xsmall"):
+            top: list[Block] = [statement(part)]
+            if said is not None:
+                top = [replace(statement(part), detail=" ".join(said.answer[1:]))]
+                if part.is_flagged and rest and isinstance(rest[0], IntervalChart):
+                    top.append(rest.pop(0))
+            blocks.show(workspace, top, f"lending-chart-{part.name}")
+            # With no factors, the page's own answer asks for them.
+            known = told if review.factors else {*told, NAME_THE_FACTORS}
+            warnings = [each for each in (said.warnings if said else ()) if each not in known]
+            text.warnings(warnings)
+            told.update(warnings)
         if part.name == FILES:
             files.show(workspace, part)
         elif part.name == GEOGRAPHY:
             peers.ask(workspace, review)
-        if part.name in _CONTROLS:
-            _CONTROLS[part.name](workspace, review)
-        _show_method(workspace, part)
+        _show_more(workspace, review, part, rest)
 
 
-def _chart_of(said: Presentation) -> list[Block]:
-    """The part's leading chart, if it has one. Its tables wait behind a click."""
-    return [block for block in said.blocks[:1] if isinstance(block, IntervalChart)]
-
-
-def _show_method(workspace: Workspace, part: Reviewed) -> None:
-    if part.said is None or part.found is None:
+def _show_more(
+    workspace: Workspace, review: Review, part: Reviewed, figures: Sequence[Block]
+) -> None:
+    """One fold for the part's choices, figures and method."""
+    ask = _CONTROLS.get(part.name)
+    if ask is None and part.found is None:
         return
-    label = f"{part.title}: more detail, the method and what was left out"
+    label = f"{part.title}: {'your choices, ' if ask else ''}the figures and the method"
     with (more := st.expander(label, key=f"lending-method-{part.name}", on_change="rerun")):
-        if more.open:
-            rest = part.said.blocks[len(_chart_of(part.said)) :]
-            blocks.show(workspace, rest, f"lending-more-{part.name}")
+        if ask is not None:
+            ask(workspace, review)
+        if more.open and part.said is not None and part.found is not None:
+            blocks.show(workspace, figures, f"lending-more-{part.name}")
             left_out = [f"Left out ({why}): {n:,}." for why, n in part.found.left_out.items()]
             text.bullets(dict.fromkeys([*part.said.notes, *part.method, *left_out]))
             if part.found.findings:

@@ -17,7 +17,7 @@ from fairvis.analyses.lending.options import (
 )
 from fairvis.analyses.lending.review import Review
 from fairvis.core.errors import InputError
-from fairvis.core.text import joined
+from fairvis.core.text import column_words, joined
 from fairvis.dashboard import text, widgets
 from fairvis.dashboard.data import forms
 from fairvis.dashboard.workspace import Workspace
@@ -48,34 +48,31 @@ def fit(workspace: Workspace, population: Population) -> bool:
 
 def ask_groups(workspace: Workspace, review: Review) -> None:
     book = review.book
-    with st.expander("Change the control groups or the products", key="lending-groups"):
-        with st.container(horizontal=True):
-            for at, basis in enumerate(book.bases):
-                _ask_control(workspace, book, basis, f"lending-control-{at}")
-        forms.show_refusal(f"lending-{CONTROL.name}")
-        _ask_columns(workspace, book, PRODUCT.name, PRODUCT.label, book.products.columns)
-        text.say("These hold for pricing and the files to review too.", "muted")
+    with st.container(horizontal=True):
+        for at, basis in enumerate(book.bases):
+            _ask_control(workspace, book, basis, f"lending-control-{at}")
+    forms.show_refusal(f"lending-{CONTROL.name}")
+    _ask_columns(workspace, book, PRODUCT.name, PRODUCT.label, book.products.columns)
+    text.say("These hold for pricing and the files to review too.", "muted")
 
 
 def ask_prices(workspace: Workspace, review: Review) -> None:
     book = review.book
-    with st.expander("Change the prices", key="lending-prices"):
-        _ask_columns(workspace, book, PRICE.name, PRICE.label, [p.name for p in book.prices])
-        if book.prices:
-            read = (f"{price.label} in {price.unit}" for price in book.prices)
-            text.say(f"Read as: {joined(read)}.", "muted")
+    _ask_columns(workspace, book, PRICE.name, PRICE.label, [p.name for p in book.prices])
+    if book.prices:
+        read = (f"{price.label} in {price.unit}" for price in book.prices)
+        text.say(f"Read as: {joined(read)}.", "muted")
 
 
 def ask_places(workspace: Workspace, review: Review) -> None:
     population = review.book.population
     found = place_columns(population.frame, chosen(workspace))
-    with st.expander("Change the columns of the tract", key="lending-places"):
-        for place, option in zip(st.columns(len(_PLACES)), _PLACES, strict=True):
-            key, now = f"lending-{option.name}", found.get(option.name)
-            store = partial(_store, workspace, population, option.name)
-            with place:
-                forms.pick_one(option.label, key, _free(population), now, store, none="None")
-                forms.show_refusal(key)
+    for place, option in zip(st.columns(len(_PLACES)), _PLACES, strict=True):
+        key, now = f"lending-{option.name}", found.get(option.name)
+        store = partial(_store, workspace, population, option.name)
+        with place:
+            forms.pick_one(option.label, key, _free(population), now, store, none="None")
+            forms.show_refusal(key)
 
 
 def _ask_control(workspace: Workspace, book: LoanBook, basis: Basis, key: str) -> None:
@@ -85,7 +82,7 @@ def _ask_control(workspace: Workspace, book: LoanBook, basis: Basis, key: str) -
         _store(workspace, book.population, CONTROL.name, (*others, f"{basis.name}={label}"))
 
     st.selectbox(
-        text.plain(f"Control group for {basis.name}"),
+        text.plain(f"Control group for {column_words(basis.name)}"),
         [label for at, label in enumerate(basis.labels) if at not in basis.apart],
         **widgets.bound(key, basis.labels[basis.control], store),
     )

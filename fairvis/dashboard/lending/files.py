@@ -11,7 +11,7 @@ from fairvis.analyses.lending.file_review.listing import files_frame, files_work
 from fairvis.analyses.lending.options import NAME
 from fairvis.analyses.lending.review import Reviewed
 from fairvis.core.blocks import Column, Table
-from fairvis.core.text import joined
+from fairvis.core.text import column_words, joined
 from fairvis.dashboard import blocks, text, use_case_pages, widgets
 from fairvis.dashboard.lending import choices
 from fairvis.dashboard.workspace import Workspace
@@ -79,15 +79,11 @@ def _ask_directions(workspace: Workspace, criteria: Sequence[Criterion]) -> None
 
     if not criteria:
         return
-    is_open = any(each.is_open for each in criteria)
-    with (
-        st.expander("Change which way each factor is better", is_open),
-        st.container(horizontal=True),
-    ):
+    with st.expander("Say which way each factor is better"), st.container(horizontal=True):
         for at, each in enumerate(criteria):
             way = None if each.is_open else each.better
             st.selectbox(
-                text.plain(each.name),
+                text.plain(column_words(each.name)),
                 list(_WAYS),
                 index=None if way is None else 0,
                 format_func=_WAYS.__getitem__,

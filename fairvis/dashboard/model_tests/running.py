@@ -192,8 +192,8 @@ def _show_outcome(workspace: Workspace, outcome: ProbeOutcome) -> None:
             _show_pairs(workspace, outcome.cases, outcome.test)
     with tables:
         blocks.show(workspace, said.blocks[charts:], "model-tables")
-    text.heading("How this was tested")
-    text.bullets(list(said.notes))
+    with st.expander("How this was tested"):
+        text.bullets(list(said.notes))
     shell.link("reports", "These totals are now in the audit report and the model card")
 
 

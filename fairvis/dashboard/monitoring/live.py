@@ -51,7 +51,12 @@ from fairvis.study.study import Study
 PAGE = "monitoring"
 _FIRST = 0
 _EARLIEST, _LATEST = date(1900, 1, 1), date(2200, 1, 1)
-MOST_CHARTS, MOST_REASONS, MOST_SHIFTS = 4, 3, 10
+_MARKS = (
+    "Each mark is a window, on its last day, and compares the group with its reference. The band "
+    "is its interval: a window is outside the limit only when the whole band is. Many windows that "
+    "lean the same way can be outside it together."
+)
+MOST_CHARTS, MOST_REASONS, MOST_SHIFTS = 2, 3, 10
 
 
 def show(workspace: Workspace) -> None:
@@ -91,31 +96,31 @@ def show(workspace: Workspace) -> None:
         return
     with answer:
         text.say(sentences.headline(seen), "lead")
-        if reasons := sentences.reasons(seen):
-            text.bullets(reasons[:MOST_REASONS])
         last = seen.silence.last
         if seen.silence.is_overdue and st.button(f"It is an old file: judge it as of {last}"):
             workspace.schedule = replace(workspace.schedule, today=last)
             st.rerun()
     changed = changed_policy_note(workspace.study())
     warnings = [*filter(None, [changed]), *sentences.warnings(seen)]
-    with st.container():
-        recording.record(workspace, seen, warnings)
-    if workspace.draft.policy is None:
-        text.say("No policy is in force, so these are the limits of the Findings page.", "muted")
-        shell.link("policy", "Write a policy, to monitor on a schedule")
-
     trends = workspace.once("trends", trends_of, seen)
     slides = partial(watch_slides, seen, trends)
     pinning.offer(slides)
     said = partial(_presented, seen, tuple(warnings))
     kept_results.keep_said(workspace, PAGE, said, slides, made_of=seen)
-    _trends(workspace, seen, trends)
-    text.warnings(warnings)
+    with st.container():
+        _trends(workspace, seen, trends)
+    with st.container():
+        if reasons := sentences.reasons(seen):
+            text.bullets(reasons[:MOST_REASONS])
+        text.warnings(warnings)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        recording.record(workspace, seen, warnings)
+        if workspace.draft.policy is None:
+            shell.link("policy", "These are the limits of Findings. Write a policy to set your own")
     _tables(workspace, seen, trends)
     _shifts(seen)
-    with st.expander("How the windows are made and judged"):
-        text.bullets([*sentences.notes(seen)])
+    with st.expander("How the windows are made, judged and drawn"):
+        text.bullets([_MARKS, *sentences.notes(seen)])
 
 
 def _presented(seen: Watch, warnings: tuple[str, ...]) -> Presentation:
@@ -144,24 +149,8 @@ def _invite(workspace: Workspace, need: str) -> None:
 def _trends(workspace: Workspace, seen: Watch, trends: list[Trend]) -> None:
     if not trends:
         return
-    text.heading("Trends")
-    text.say(
-        "Each mark is a window, on its last day, and compares the group with its reference. The "
-        "band is its interval: a window is outside the limit only when the whole band is. Many "
-        "windows that lean the same way can be outside it together.",
-        "muted",
-    )
     others = {trend_title(trend): trend for trend in trends[MOST_CHARTS:]}
     added = [title for title in workspace.more_trends if title in others]
-    if others:
-        st.multiselect(
-            f"The {MOST_CHARTS} of most concern are drawn. Add others",
-            list(others),
-            placeholder="Choose a group",
-            **widgets.bound(
-                "monitor-more", added, lambda new: setattr(workspace, "more_trends", tuple(new))
-            ),
-        )
     chosen = [*trends[:MOST_CHARTS], *map(others.__getitem__, added)]
     baseline = seen.baseline
     end = baseline.span.end if baseline and baseline.span and not baseline.run else None
@@ -172,6 +161,15 @@ def _trends(workspace: Workspace, seen: Watch, trends: list[Trend]) -> None:
             st.markdown(f"**{text.plain(trend_title(trend))}**")
             chart = Chart(trend_chart(trend, end), f"monitor-chart-trend-{at}", trend_title(trend))
             plot(chart, told=trend_sentence(trend))
+    if others:
+        st.multiselect(
+            f"The {MOST_CHARTS} of most concern are drawn. Add others",
+            list(others),
+            placeholder="Choose a group",
+            **widgets.bound(
+                "monitor-more", added, lambda new: setattr(workspace, "more_trends", tuple(new))
+            ),
+        )
 
 
 def _tables(workspace: Workspace, seen: Watch, trends: list[Trend]) -> None:
@@ -192,20 +190,15 @@ def _shifts(seen: Watch) -> None:
     text.say(sentences.shift_sentence(seen))
     if not seen.shifts:
         return
-    saved = (
-        " A saved run holds only the protected groups."
-        if seen.baseline and seen.baseline.run
-        else ""
-    )
-    text.say(f"A shift (▲) raises no alert, but it may be why a gap has moved.{saved}", "muted")
-    name = "Each value's share of people, in the baseline and now"
-    chart = Chart(shifts_chart(seen.shifts[:MOST_SHIFTS]), "monitor-chart-shifts", name)
-    plot(chart, told=partial(_shares, seen))
-
-
-def _shares(seen: Watch) -> None:
-    with st.expander("Every value's share"):
-        sortable_table(shifts_table(seen.shifts), "shifts")
+    with (more := st.expander("Every value's share", key="monitor-shares", on_change="rerun")):
+        if more.open:
+            said = "A shift (▲) raises no alert, but it may be why a gap has moved."
+            if seen.baseline and seen.baseline.run:
+                said += " A saved run holds only the protected groups."
+            text.say(said, "muted")
+            name = "Each value's share of people, in the baseline and now"
+            chart = Chart(shifts_chart(seen.shifts[:MOST_SHIFTS]), "monitor-chart-shifts", name)
+            plot(chart, told=partial(sortable_table, shifts_table(seen.shifts), "shifts"))
 
 
 def _ask(

@@ -49,7 +49,8 @@ def show(workspace: Workspace) -> None:
         return
     run = current_run(workspace)
     said = None if run is None else workspace.once("gate-result", _presented, run)
-    with st.container():
+    answer, version = st.columns([3, 2], gap="medium")
+    with answer:
         if said is None and (earlier := workspace.policy_work.run) is not None:
             text.say(
                 f"The last result no longer holds, because {_change_since(workspace, earlier)}. "
@@ -64,11 +65,10 @@ def show(workspace: Workspace) -> None:
             )
         else:
             blocks.show_answer(replace(said, warnings=()))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with version, st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input(
             "The system and its version, joined by @",
             placeholder="Such as: screening@2.1",
-            width=320,
             **widgets.bound(
                 "model-version",
                 editing.model_version(workspace),
@@ -198,7 +198,9 @@ def _presented(run: GateRun) -> Presentation:
 def _details(workspace: Workspace, run: GateRun, said: Presentation, key: str) -> None:
     text.warnings(list(said.warnings))
     blocks.show(workspace, said.blocks, key)
-    text.bullets(list(said.notes))
+    if said.notes:
+        with st.expander("What this rests on"):
+            text.bullets(list(said.notes))
     with st.container(horizontal=True, vertical_alignment="center"):
         _evidence_button(run)
         download_rows(lambda: present_run(run, len(run.judgement.rulings)).blocks, "rulings")

@@ -12,7 +12,7 @@ import streamlit as st
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
 from fairvis.core.slices import Slice
-from fairvis.core.text import counted, joined, listed, number, quoted
+from fairvis.core.text import column_words, counted, joined, listed, number, quoted
 from fairvis.dashboard import messages, option_fields, shell, text, widgets
 from fairvis.dashboard.data import forms
 from fairvis.dashboard.findings.controls import reference_box
@@ -49,13 +49,15 @@ def show(workspace: Workspace) -> None:
     text.say(_state(workspace, policy), "lead")
     main, side = st.columns([5, 3], gap="medium")
     with main:
-        with st.expander("Load a policy file", forms.has_refusal("policy-file")):
-            forms.uploader("Drop a policy here", "policy-file", partial(editing.load, workspace))
         _offer_replaced(workspace)
         _questions(workspace)
     with side, st.container(key="summary"):
-        _adopt(workspace, policy, mistake)
-        _chance_of_passing(workspace)
+        with st.container():
+            _adopt(workspace, policy, mistake)
+        with st.container():
+            _chance_of_passing(workspace)
+        with st.expander("Load a policy file", forms.has_refusal("policy-file")):
+            forms.uploader("Drop a policy here", "policy-file", partial(editing.load, workspace))
 
 
 def _offer_replaced(workspace: Workspace) -> None:
@@ -73,14 +75,15 @@ def _questions(workspace: Workspace) -> None:
     _presets(workspace, roles)
     text.question(2, "Who answers for the policy?")
     _owner(workspace)
-    text.question(3, "Whose treatment is compared?")
+    text.question(3, "What must hold?")
+    with st.container():
+        rules.show(workspace, roles)
+    with st.expander("How groups are compared"):
+        _method(workspace)
+    text.question(4, "Whose treatment is compared?")
     _columns(workspace, roles)
     _sources(workspace, roles)
-    text.question(4, "What must hold?")
-    rules.show(workspace, roles)
-    text.question(5, "How are groups compared?")
-    _method(workspace)
-    text.question(6, "Who may release a result that blocks?")
+    text.question(5, "Who may release a result that blocks?")
     keys.show(workspace)
 
 
@@ -176,7 +179,7 @@ def _sources(workspace: Workspace, roles: Roles) -> None:
     for place, name in enumerate(roles.protected):
         first, second = st.columns(2)
         first.text_input(
-            f"Where does {text.plain(name)} come from?",
+            f"Where does {text.plain(column_words(name))} come from?",
             placeholder="Such as: the application form",
             **editing.entry(workspace, "sources", name, str(place)),
         )
@@ -244,10 +247,7 @@ def _finished(workspace: Workspace) -> tuple[Policy | None, str]:
 
 def _state(workspace: Workspace, policy: Policy | None) -> str:
     if (in_force := workspace.draft.policy) is None:
-        return (
-            "No policy is in force. Write down what will be measured, and the limits, before you "
-            "look at the results: then nobody can say that they were chosen to pass."
-        )
+        return "No policy is in force. Write down the limits before you look at the results."
     if policy == in_force:
         return f"{quoted(in_force.id)} is in force: Findings, the gate and the reports follow it."
     return f"{quoted(in_force.id)} is in force, without the changes that you have made here."

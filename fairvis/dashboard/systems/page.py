@@ -110,7 +110,8 @@ def _overview(workspace: Workspace, statuses: Sequence[SystemStatus]) -> None:
             "its latest result, its trend and its actions, from one period to the next."
         )
         return
-    tables.show(present.overview_table(statuses), statuses, {"Open": _open_system}, "overview")
+    table = replace(present.overview_table(statuses), title="")
+    tables.show(table, statuses, {"Open": _open_system}, "overview")
     blocks.show(workspace, said.blocks[1:], "expiring")
     with st.expander("How to read this"):
         text.bullets(said.notes)
@@ -156,7 +157,7 @@ def _system(
     if (signed := present.justifications_table([status], all_of_them=True)).rows:
         blocks.show(workspace, [signed], "justifications")
     if status.events:
-        text.heading("Results")
+        text.heading("Periods and runs")
         _events(workspace, status)
         title = "Put one under a system" if status.is_unassigned else "Change a period, or move one"
         with st.expander(title, expanded=status.is_unassigned):
@@ -175,7 +176,7 @@ def _events(workspace: Workspace, status: SystemStatus) -> None:
     events = [e for at, e in enumerate(status.events) if at < most or e in status.current]
     table = present.events_table(replace(status, events=tuple(events)), len(events))
     with place:
-        tables.show(table, events, {"Open": partial(_open, workspace)}, "events")
+        tables.show(replace(table, title=""), events, {"Open": partial(_open, workspace)}, "events")
 
 
 def _open(workspace: Workspace, event: Event) -> None:

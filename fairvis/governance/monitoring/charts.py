@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from fairvis.analyses.groups import labels
 from fairvis.core.findings import CONFIRMED_SYMBOL, Verdict
 from fairvis.core.slices import reference_label
-from fairvis.core.text import number, percent
+from fairvis.core.text import column_words, number, percent
 from fairvis.governance.judging import LEVELS
 from fairvis.governance.monitoring.shifts import Shift
 from fairvis.governance.monitoring.trends import Point, Trend, amount, point_result
@@ -80,10 +80,12 @@ def trend_chart(trend: Trend, baseline_end: date | None) -> Any:
 
 def shifts_chart(shifts: Sequence[Shift]) -> Any:
     """Each value's share of people, in the baseline and now."""
-    names = [
-        label(f"{CONFIRMED_SYMBOL if each.confirmed else ''} {each.column}: {each.value}".lstrip())
-        for each in shifts
-    ]
+
+    def name(shift: Shift) -> str:
+        words = f"{column_words(shift.column)}: {shift.value}"
+        return label(f"{CONFIRMED_SYMBOL} {words}" if shift.confirmed else words)
+
+    names = list(map(name, shifts))
     figure = rows_figure(names, row_height=28, x_title="Share of people", legend=True)
     figure.add_scatter(
         x=[x for each in shifts for x in (each.before, each.after, None)],

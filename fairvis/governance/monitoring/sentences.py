@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from fairvis.core.findings import Verdict
-from fairvis.core.text import counted, joined, listed, people, percent, quoted
+from fairvis.core.text import column_words, counted, joined, listed, people, percent, quoted
 from fairvis.governance.judging import Ruling
 from fairvis.governance.monitoring.memory import Harm
 from fairvis.governance.monitoring.shifts import Shift
@@ -191,7 +191,7 @@ def notes(watch: Watch) -> Iterator[str]:
 def shift_sentence(watch: Watch) -> str:
     if not watch.shifts:
         return "There is no baseline from which the mix of people could have shifted."
-    columns = list(dict.fromkeys(each.column for each in watch.shifts if each.confirmed))
+    columns = list(dict.fromkeys(column_words(it.column) for it in watch.shifts if it.confirmed))
     if not columns:
         tried = counted(len({each.column for each in watch.shifts}), "column")
         return f"No shift since the baseline is confirmed in the mix of {tried}."
@@ -200,8 +200,8 @@ def shift_sentence(watch: Watch) -> str:
 
 def _moved(shift: Shift) -> str:
     return (
-        f"Most of all, the share with {quoted(shift.value)} in {quoted(shift.column)} went from "
-        f"{percent(shift.before)} to {percent(shift.after)}."
+        f"Most of all, the share with {quoted(shift.value)} in {quoted(column_words(shift.column))} "
+        f"went from {percent(shift.before)} to {percent(shift.after)}."
     )
 
 

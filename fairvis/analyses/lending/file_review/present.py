@@ -12,7 +12,7 @@ from fairvis.analyses.lending.file_review import (
 )
 from fairvis.analyses.lending.part import FILES, TITLES
 from fairvis.core.blocks import Cell, Column, Presentation, Table
-from fairvis.core.text import counted, listed, percent
+from fairvis.core.text import column_words, counted, listed, percent
 
 TITLE = TITLES[FILES]
 NO_FINDING = (
@@ -30,7 +30,9 @@ def present(review: FileReview) -> Presentation:
 
 def _answer(review: FileReview) -> Iterator[str]:
     size = len(review.criteria)
-    factors = listed([review.criteria[0].name]) if size == 1 else "every credit factor"
+    factors = (
+        listed([column_words(review.criteria[0].name)]) if size == 1 else "every credit factor"
+    )
     than = f"on {factors} as an approved application in the control group"
     if not any(each.compared for basis in review.bases for each in basis.groups):
         yield "No file is listed, as no denial in a prohibited basis group could be compared."
@@ -49,7 +51,7 @@ def _answer(review: FileReview) -> Iterator[str]:
 
 
 def _warnings(review: FileReview) -> Iterator[str]:
-    if unclear := [each.name for each in review.criteria if each.is_open]:
+    if unclear := [column_words(each.name) for each in review.criteria if each.is_open]:
         yield (
             f"It is not clear whether higher or lower is better for {listed(unclear)}, so a pair "
             "must be equal there, and the list may be too short. Say which is better."

@@ -31,6 +31,7 @@ from fairvis.stats.intervals import critical_value
 PRODUCT = "product"
 NO_FACTORS, IN_ONE_PRODUCT, UNKNOWN_GROUP = "no_factors", "in_one_product", "unknown_group"
 _HELD_PRODUCT = "product and purpose"
+NAME_THE_FACTORS = "Name the credit factors that the lender goes by, to see what remains of a gap."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -340,7 +341,7 @@ def _unadjusted(outcome: Outcome, has_named_factors: bool) -> Iterator[Doubt]:
     if not outcome.factors:
         yield Doubt(
             code=NO_FACTORS,
-            reason="Name the credit factors that the lender goes by, to see what remains of a gap.",
+            reason=NAME_THE_FACTORS,
             withholds=Withholds.BOTH if has_named_factors else Withholds.PASS,
         )
 

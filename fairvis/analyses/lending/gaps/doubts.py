@@ -12,7 +12,7 @@ from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.findings import Doubt, Withholds
 from fairvis.core.settings import Settings
 from fairvis.core.slices import Slice
-from fairvis.core.text import percent, quoted
+from fairvis.core.text import column_words, percent, quoted
 from fairvis.data.estimated import estimated_doubt
 from fairvis.data.loan_book import Basis, LoanBook
 from fairvis.data.spelling import key
@@ -69,7 +69,7 @@ def allowing_for_missing(
     complete = problem.only(~is_blank)
     denied, approved = _blank_shares(book, rows, linked[0].is_unknown(rows))
     reason = (
-        f"{quoted(linked[0].name)} is blank for {percent(denied)} of denials and "
+        f"{quoted(column_words(linked[0].name))} is blank for {percent(denied)} of denials and "
         f"{percent(approved)} of approvals"
     )
     clears = Doubt(
