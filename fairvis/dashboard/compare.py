@@ -78,6 +78,8 @@ def show(workspace: Workspace) -> None:
     elif found is not None:
         _show_result(workspace, found, answer)
     _ask_second(workspace, is_open=not is_chosen and chosen[AFTER] is None)
+    if found is not None:
+        shell.next_step(workspace, NAME)
 
 
 def _suggested(

@@ -77,7 +77,7 @@ def show(workspace: Workspace) -> None:
                 shell.link("findings", "See the gap between people who are alike, on Findings")
                 _offer_pairs(workspace, checklist, checklist.findings)
     if notes := present.notes_on(shown):
-        with st.expander("What the checks covered", type="compact"):
+        with st.expander("What the checks covered"):
             text.bullets(list(notes))
     with st.container(horizontal=True, vertical_alignment="center"):
         every = partial(checks_frame, checklist.findings)

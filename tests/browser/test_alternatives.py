@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.harness import wait_until_idle
-from tests.browser.steps import choose, download, go_to, open_sample
+from tests.browser.steps import choose, download, go_to, open_sample, unfold
 
 pytestmark = pytest.mark.slow
 
@@ -39,6 +39,7 @@ def test_models_are_trained_stopped_opened_and_downloaded(page, server):
     page.mouse.down()
     page.mouse.up()
     expect(opened.locator(".fv-body")).to_contain_text("Drop “")
+    unfold(page, "Every model's figures")
     option = page.get_by_role("rowheader", name="Combine two models").inner_text().strip()
     choose(page, "opened", option)
     expect(opened.locator(".fv-body")).to_contain_text("Combine two models")

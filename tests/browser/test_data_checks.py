@@ -15,6 +15,11 @@ def result(page, code):
     return page.locator(f".st-key-check-{code} .statement")
 
 
+def open_line(page, code):
+    page.locator(f".st-key-check-{code} summary").click(timeout=60_000)
+    wait_until_idle(page)
+
+
 def test_a_file_with_no_decision_is_checked_and_its_shares_become_a_rule(page, server, tmp_path):
     names = {"group": "sex", "skill": ODD, "pay": "savings"}
     frame = people(0, 300).iloc[:, :5].rename(columns=names)
@@ -22,7 +27,9 @@ def test_a_file_with_no_decision_is_checked_and_its_shares_become_a_rule(page, s
     page.goto(server)
     drop(page, tmp_path / "training.csv")
     page.get_by_role("link", name="Check the data itself").click()
-    expect(result(page, "proxy")).to_contain_text(f"strongest proxy is “{ODD}”", timeout=60_000)
+    for code in ("proxy", "like_for_like", "representation"):
+        open_line(page, code)
+    expect(result(page, "proxy")).to_contain_text(f"strongest proxy is “{ODD}”")
     expect(result(page, "like_for_like")).to_contain_text("It needs the decisions")
 
     unfold(page, "Population shares")
@@ -42,10 +49,10 @@ def test_factors_are_allowed_for_and_suspect_rows_download(page, server, tmp_pat
     frame.to_csv(tmp_path / "people.csv", index=False)
     upload(page, server, tmp_path / "people.csv")
     go_to(page, "Data checks")
-    expect(result(page, "label_bias")).to_contain_text("otherwise alike", timeout=60_000)
-    wait_until_idle(page)
-    page.locator(".st-key-check-label_bias").get_by_text("Show the figures").click()
-    wait_until_idle(page)
+    expect(page.get_by_role("rowheader", name="Label bias")).to_be_in_viewport(timeout=60_000)
+    for code in ("label_bias", "like_for_like"):
+        open_line(page, code)
+    expect(result(page, "label_bias")).to_contain_text("otherwise alike")
     rows = pd.read_csv(download(page, page.get_by_role("button", name="the suspect rows"))).row
     assert set(frame.sex[rows - 2]) == {"b"}
     assert set(frame.label[rows - 2]) == {0}

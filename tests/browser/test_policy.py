@@ -88,6 +88,7 @@ def test_a_preset_chooses_the_minimum_cell_that_the_command_does(page, server, t
     steps.go_to(page, "Policy")
     steps.press(page, "Hiring")
     expect(page.get_by_text(f"is {made.min_cell} people. Even a pass would leave")).to_be_visible()
+    steps.unfold(page, "How groups are compared")
     steps.enter(page, "policy-min_cell", "30")
     expect(page.get_by_text(f"Raise the minimum cell to {made.min_cell}")).to_be_visible()
 

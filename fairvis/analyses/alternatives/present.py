@@ -160,7 +160,7 @@ def cut_off_chart(curve: CutOffCurve, population: Population) -> IntervalChart:
     if len(shown) < len(curve.points):
         note += f" {len(shown)} of the {len(curve.points)} cut-offs are shown."
     return IntervalChart(
-        title=f"{curve.metric.title} at each cut-off",
+        title=f"Each cut-off and the {curve.metric.phrase}",
         measure="Worst-off group's ratio",
         label_title="Cut-off",
         columns=(

@@ -163,6 +163,7 @@ def picture(checklist: Checklist) -> tuple[Block, ...]:
         rows=tuple(_harm_row(title, each) for title, own in gaps.items() for each in own[:most]),
         equal=0,
         unit=100,
+        as_bars=True,
         columns_before=1,
     )
     return (chart,)
@@ -256,13 +257,13 @@ def _compared(finding: Finding[Any]) -> str:
     label = finding.slice.label
     if finding.check == MISSING_VALUES:
         return f"{label}, in {column_words(finding.details.column)}"
-    if finding.check != OUTCOME_BALANCE and finding.reference is not None:
+    if finding.reference is not None:
         return f"{label}, against {reference_label(finding.reference)}"
     return label
 
 
 def _gap_row(finding: Finding[Any]) -> IntervalRow:
-    label = _compared(finding)
+    label = finding.slice.label if finding.check == OUTCOME_BALANCE else _compared(finding)
     cells = [Cell(*labels.gap(finding.gap)), *_gap_cells(finding)]
     if finding.too_few:
         few = Verdict.INSUFFICIENT_DATA

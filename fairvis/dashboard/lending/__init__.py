@@ -1,7 +1,6 @@
 """The Lending page: what remains after credit factors, each part of the review, and the pack."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -61,6 +60,7 @@ def show(workspace: Workspace) -> None:
         about="It has a one-page summary and each part's method, and never the list of files.",
         label="Write and sign the pack",
     )
+    shell.next_step(workspace, "lending")
 
 
 def _ask_factors(workspace: Workspace, population: Population) -> tuple[str, ...]:
@@ -92,19 +92,17 @@ def _show_part(
     said = part.said
     rest = [block for block in (said.blocks if said else ()) if block is not shown]
     with st.container(key=f"lending-part-{part.name}", gap="xsmall"):
-        text.heading(part.title)
+        mark = statement(part).mark if part.is_judged else None
+        text.heading(part.title if mark is None else f"{part.title}: {mark.words.lower()}")
         with st.container(gap="xsmall"):
-            top: list[Block] = [statement(part)]
-            if said is not None:
-                top = [replace(statement(part), detail=" ".join(said.answer[1:]))]
-                if part.is_flagged and rest and isinstance(rest[0], IntervalChart):
-                    top.append(rest.pop(0))
-            blocks.show(workspace, top, f"lending-chart-{part.name}")
+            text.say(part.reason if said is None else " ".join(said.answer))
             # With no factors, the page's own answer asks for them.
             known = told if review.factors else {*told, NAME_THE_FACTORS}
             warnings = [each for each in (said.warnings if said else ()) if each not in known]
             text.warnings(warnings)
             told.update(warnings)
+            if part.is_flagged and rest and isinstance(rest[0], IntervalChart):
+                blocks.show(workspace, [rest.pop(0)], f"lending-chart-{part.name}")
         if part.name == FILES:
             files.show(workspace, part)
         elif part.name == GEOGRAPHY:

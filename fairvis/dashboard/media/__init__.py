@@ -111,8 +111,6 @@ def _show_findings(workspace: Workspace) -> None:
     if run is not None and run.examples:
         _show_examples(run.examples)
     blocks.show(workspace, said.blocks[1:], f"{NAME}-more")
-    if population.roles.decision is not None:
-        shell.link("findings", "See every metric on Findings")
     if not sections and (kept := kept_results.run_in(workspace, NAME)) is not None:
         if reason := kept_results.why_outdated(workspace, kept):
             kept_page.show_outdated(workspace, kept, reason)
@@ -136,6 +134,8 @@ def _show_findings(workspace: Workspace) -> None:
         _offer_another(workspace)
     with st.expander("What this rests on"):
         text.bullets([*(run.notes if run else ()), *said.notes])
+    if population.roles.decision is not None:
+        shell.next_step(workspace, "media")
 
 
 def _offer_another(workspace: Workspace) -> None:

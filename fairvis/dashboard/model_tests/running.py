@@ -16,7 +16,7 @@ from fairvis.analyses.model_tests.search.probe import SearchOutcome
 from fairvis.analyses.model_tests.search.wording import limit_sentence
 from fairvis.analyses.model_tests.simulatability import tree_of
 from fairvis.analyses.model_tests.verify.probe import ProofOutcome
-from fairvis.core.blocks import Statement
+from fairvis.core.blocks import Block, Statement
 from fairvis.core.progress import Progress
 from fairvis.dashboard import (
     analysis_page,
@@ -83,7 +83,7 @@ def show(workspace: Workspace, answer: DeltaGenerator) -> None:
             with st.container(key="opens-at-top"):
                 text.say(_lead(found), "lead")
                 text.say(" ".join(found.answer[1:]))
-                blocks.show(workspace, found.charts, "model-answer")
+                blocks.show(workspace, _leading(found), "model-answer")
         elif lacks_model:
             text.say("Connect the model, to ask it whether it treats people differently.", "lead")
             shell.link("compare", "Without one, you can still compare two columns of decisions")
@@ -112,6 +112,11 @@ def _other_tests(workspace: Workspace, shown: Probe) -> None:
         for kept in others:
             choose = partial(workspace.choose, NAME, test=kept.slot)
             st.button(kept_page.label(kept), key=f"finished-{kept.slot}", on_click=choose)
+
+
+def _leading(outcome: ProbeOutcome) -> tuple[Block, ...]:
+    """The pictures that stand with the answer: the test's own, or else its first rate's."""
+    return outcome.charts or (present(outcome).blocks[:1] if outcome.rates else ())
 
 
 def _lead(outcome: ProbeOutcome) -> str:
@@ -178,7 +183,7 @@ def _show_outcome(workspace: Workspace, outcome: ProbeOutcome) -> None:
     if (tree := tree_of(outcome)) is not None:
         text.heading("The tree")
         Figure("model-tree").show(tree_chart(tree))
-    blocks.show(workspace, said.blocks[len(outcome.charts) : charts], "model-rates")
+    blocks.show(workspace, said.blocks[len(_leading(outcome)) : charts], "model-rates")
     widgets.download(
         partial(findings_frame, outcome.findings),
         f"{outcome.test}-test",
@@ -194,7 +199,7 @@ def _show_outcome(workspace: Workspace, outcome: ProbeOutcome) -> None:
         blocks.show(workspace, said.blocks[charts:], "model-tables")
     with st.expander("How this was tested"):
         text.bullets(list(said.notes))
-    shell.link("reports", "These totals are now in the audit report and the model card")
+    text.say("These totals are now in the audit report and the model card.", "muted")
 
 
 def _show_search(workspace: Workspace, outcome: SearchOutcome) -> None:

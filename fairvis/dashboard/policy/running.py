@@ -91,8 +91,9 @@ def show(workspace: Workspace) -> None:
             workspace, PAGE, partial(_presented, run), slides, rests_on=(release,), made_of=run
         )
         _details(workspace, run, said, "gate")
-        shell.link("reports", "Make a report to sign")
     _justifications(workspace)
+    if run is not None:
+        shell.next_step(workspace, PAGE)
 
 
 def _show_kept(workspace: Workspace) -> None:

@@ -199,9 +199,10 @@ def shift_sentence(watch: Watch) -> str:
 
 
 def _moved(shift: Shift) -> str:
+    column = quoted(column_words(shift.column))
     return (
-        f"Most of all, the share with {quoted(shift.value)} in {quoted(column_words(shift.column))} "
-        f"went from {percent(shift.before)} to {percent(shift.after)}."
+        f"Most of all, the share with {quoted(shift.value)} in {column} went from "
+        f"{percent(shift.before)} to {percent(shift.after)}."
     )
 
 

@@ -13,12 +13,12 @@ from tests.browser.harness import open_page, wait_until_idle
 
 pytestmark = pytest.mark.slow
 
-# These four need data of their own, so their faults are looked for in their journeys.
+# These three need data of their own, so their faults are looked for in their journeys.
 TITLES = [
     title
     for section in PAGES.values()
     for name, (title, _) in section.items()
-    if name not in {"pay", "lending", "compare", "media"}
+    if name not in {"pay", "lending", "compare"}
 ]
 
 
@@ -39,8 +39,8 @@ def visit(page, title):
 @pytest.mark.parametrize("title", TITLES)
 def test_a_page_has_no_fault(crowded_page, title):
     visit(crowded_page, title)
-    for switch in crowded_page.get_by_role("switch", name="Show the figures").all():
-        switch.press("Space")
+    for line in crowded_page.locator('[class*="st-key-check-"] summary:has(strong)').all():
+        line.press("Enter")
         wait_until_idle(crowded_page)
     assert faults.of_every_kind(crowded_page) == []
 
