@@ -44,7 +44,7 @@ def test_a_report_leads_with_what_was_found_and_does_not_repeat_the_findings(rol
 def test_in_the_picture_more_is_worse_whichever_check_found_it():
     (chart,) = present.picture(checked(LABELS)._checklist)
     assert [(row.label, *row.cells) for row in chart.rows] == [
-        ("Base rates", "b, against everyone else", "30.0 points"),
-        ("Missing values", "b, in home region", "25.0 points"),
+        ("Base rates", "group b, against everyone else", "30.0 points"),
+        ("Missing values", "group b, in home region", "25.0 points"),
     ]
     assert all(0 < row.estimate.low < row.estimate.value < row.estimate.high for row in chart.rows)
