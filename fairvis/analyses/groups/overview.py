@@ -244,7 +244,7 @@ class _Telling:
     def key(self, groups: Iterable[_Group], crossings: Iterable[_Group]) -> tuple[Mark, ...]:
         """How many groups are in each state, and what the other signs mean."""
         every = list(groups)
-        marks = (labels.short_mark(x.worst) for x in sorted(every, key=_listed) if x.is_counted)
+        marks = (_key_mark(each) for each in sorted(every, key=_listed) if each.is_counted)
         tally = Counter(mark for mark in marks if mark.symbol != labels.REFERENCE.symbol)
         key = [replace(mark, words=f"{n:,} {mark.words.lower()}") for mark, n in tally.items()]
         if any(each.is_reference for each in every):
@@ -265,9 +265,8 @@ class _Telling:
         name = group.worst.metric
         if name == self.scale.metric.name:
             return "" if group.worst is group.own else "in the policy's search"
-        return (
-            f"on {self.metrics[name].told.phrase if name in self.metrics else metric_phrase(name)}"
-        )
+        known = self.metrics.get(name)
+        return f"on the {known.told.phrase if known else metric_phrase(name)}"
 
     def _words(self, group: _Group) -> str:
         worst, own = group.worst, group.own
@@ -309,6 +308,14 @@ class _Telling:
             more=(worst.slice.label, *more),
             links=links_of(explained) if labels.is_compared(explained) else (),
         )
+
+
+def _key_mark(group: _Group) -> Mark:
+    """A cell of the map has no room for the reason why its verdict is withheld."""
+    mark = labels.short_mark(group.worst)
+    if group.state is State.WITHHELD:
+        return replace(mark, words=labels.mark(group.worst)[1])
+    return mark
 
 
 def _listed(group: _Group) -> int:
