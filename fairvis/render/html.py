@@ -18,6 +18,7 @@ from fairvis.render.content import (
     SIGNATURE_FIELDS,
     Rendered,
     anchored,
+    as_cell,
     cell_mark,
     filled,
     is_digest,
@@ -40,6 +41,7 @@ _HEAD = Markup(
 Button = Callable[[View, str, bool], Markup | None]
 _LONG_WORD = 24
 _SHORT_CELL = 18
+_FEW_TICKS = 4
 
 
 def svg_axis(drawing: Drawing) -> Markup:
@@ -309,6 +311,12 @@ def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -
     """The groups in sections, each with its picture and result, and then the map of crossings."""
     drawing = drawing_of(chart)
     figure, result, *across = chart.columns
+    if across and len(drawing.ticks) > _FEW_TICKS:
+        before = sum(place < drawing.equal for place, _ in drawing.ticks)
+        drawing = replace(drawing, ticks=drawing.ticks[before % 2 :: 2])
+    # Words get the width of one line if there is room, and the picture gets all that is left.
+    name_width = _one_line((row.label for row in chart.rows), 26, 3)
+    result_width = _one_line((as_cell(row.cells[1]).text for row in chart.rows), 40, 5)
 
     def shown(cell: Cell) -> Markup:
         mark = cell.mark or Mark("", "", "muted")
@@ -329,7 +337,7 @@ def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -
         return tag(
             "tr",
             section,
-            tag("th", tag("span", row.label), scope="row", class_="name"),
+            tag("th", row.label, scope="row", class_="name", style=name_width),
             tag("td", rate.text, class_="rate"),
             tag("td", svg_plot(drawing, plot), class_=f"drawn {plot.tone}"),
             tag("td", shown(verdict), class_=f"result {verdict.mark and verdict.mark.tone}"),
@@ -346,14 +354,14 @@ def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -
         bodies.append(tag("tbody", line(*first, section), *(line(*each, None) for each in rest)))
     tall = {"scope": "col", "rowspan": 2 if across else None}
     over = [
-        tag("th", f"and {title}", scope="colgroup", colspan=len(list(run)), class_="over")
+        tag("th", title, scope="colgroup", colspan=len(list(run)), class_="over")
         for title, run in groupby(column.section for column in across)
     ]
     titles = (
         tag("th", chart.label_title, colspan=2, **tall),
         tag("th", figure.title, class_="rate", **tall),
         tag("th", chart.measure, svg_axis(drawing), class_="drawn", **tall),
-        tag("th", result.title, class_="result", **tall),
+        tag("th", result.title, class_="result", style=result_width, **tall),
     )
     values = [tag("th", tag("span", each.title), scope="col", class_="value") for each in across]
     head = tag("thead", tag("tr", *titles, *over), tag("tr", *values) if across else None)
@@ -375,6 +383,11 @@ def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -
         _if_any("p", chart.note, "note"),
         class_="overview",
     )
+
+
+def _one_line(texts: Iterable[str], most: int, margin: int) -> str:
+    """The style of a column about as wide as its longest text, up to `most` letters."""
+    return f"width:{min(max(map(len, texts), default=0), most) + margin}ch"
 
 
 def _without_asides(chart: blocks.IntervalChart) -> blocks.IntervalChart:

@@ -135,12 +135,23 @@
   let runs(names) = names.dedup().map(name => (name, names.filter(other => other == name).len()))
   context {
     let cells = chart.rows.map(row => range(across.len()).map(at => cell-of(row, at + 2).text)).flatten()
-    let square = calc.max(widest(cells, 44pt) + 12pt, calc.min(38pt, 170pt / calc.max(across.len(), 1)))
-    let free = report.width * 1pt - across.len() * square
+    let square = calc.max(widest(cells, 44pt) + 12pt, calc.min(38pt, 168pt / calc.max(across.len(), 1)))
+    let words-over(column) = {
+      let is-alone = across.filter(other => other.section == column.section).len() == 1
+      let words = column.title.split(" ").map(word => text(size: 7pt, word))
+      words + if is-alone { column.section.split(" ").map(word => text(size: 7.5pt, strong(word))) }
+    }
+    let squares = across.map(column => calc.max(square, widest(words-over(column), 34pt) + 2pt))
+    let free = report.width * 1pt - squares.sum(default: 0pt)
     let section = widest(chart.rows.map(row => strong(row.section)), free * 0.13)
-    let name = widest(chart.rows.map(row => row.label), free * 0.28)
+    let name = widest(chart.rows.map(row => row.label), calc.max(free * 0.26, 64pt))
     let rate = widest(chart.rows.map(row => strong(cell-of(row, 0).text)) + chart.columns.first().title.split(" "), 50pt)
-    let result = widest(chart.rows.map(row => h(9pt) + cell-of(row, 1).text), free * 0.4)
+    let shared = free - section - name - rate - 22pt
+    let result = widest(chart.rows.map(row => h(9pt) + cell-of(row, 1).text), calc.max(shared - 66pt, 66pt))
+    // A narrow picture keeps every other number of its axis, and among them that of no gap.
+    let before = drawing.ticks.filter(tick => tick.first() < drawing.equal).len()
+    let is-narrow = widest(drawing.ticks.map(tick => tick.last()), 50pt) + 8pt > (shared - result) / calc.max(drawing.ticks.len(), 1)
+    let ticks = drawing.ticks.enumerate().filter(((at, _)) => not is-narrow or calc.even(at - before))
     let title(body, ..rest) = table.cell(..rest, text(size: 7.5pt, fill: muted, body))
     let tall = (rowspan: if across == () { 1 } else { 2 })
     let crossing(cell) = {
@@ -160,20 +171,20 @@
       )
     }
     table(
-      columns: (section + 4pt, name + 4pt, rate + 4pt, 1fr, result + 7pt) + (square,) * across.len(),
-      inset: (x, y) => (left: if x == 4 { 5pt } else { 0pt }, right: if x in (0, 1, 2) { 4pt } else { 0pt }, y: 3.7pt),
+      columns: (section + 4pt, name + 4pt, rate + 4pt, 1fr, result + 10pt) + squares,
+      inset: (x, y) => (left: if x == 4 { 5pt } else { 0pt }, right: if x in (0, 1, 2, 4) { 4pt } else { 0pt }, y: 3.7pt),
       stroke: none,
       align: (x, y) => (if x == 2 { right } else if x == 3 or x > 4 { center } else { left }) + if y < tall.rowspan { bottom } else { horizon },
       table.header(
         title(chart.label_title, colspan: 2, ..tall),
         title(chart.columns.at(0).title, ..tall),
-        title(chart.measure + axis(drawing), ..tall),
+        title(chart.measure + axis(drawing + (ticks: ticks.map(pair => pair.last()))), ..tall),
         title(chart.columns.at(1).title, ..tall),
         ..runs(across.map(column => column.section)).map(((name, count)) => title(
           colspan: count,
-          strong(fitted("and " + name, count * square - 2pt)),
+          strong(fitted(name, calc.max(count * square, 36pt) - 2pt)),
         )),
-        ..across.map(column => title(inset: (x: 1pt, top: 0pt), text(size: 7pt, fitted(column.title, square - 2pt)))),
+        ..across.zip(squares).map(((column, width)) => title(inset: (x: 1pt, top: 0pt), text(size: 7pt, fitted(column.title, width - 2pt)))),
       ),
       ..for (y, row) in chart.rows.enumerate() {
         let (plot, verdict) = (drawing.plots.at(y), cell-of(row, 1))

@@ -24,6 +24,8 @@ _WITHHELD = {
     "favoured_group": "far behind a smaller group",
     "hidden_by_pooling": "behind, like for like",
     "median_beyond_limit": "the median is beyond the limit",
+    "one_sided_labels": "too many outcomes are unknown",
+    "same_groups": "two names may be one group",
     "uneven_labels": "too many outcomes are unknown",
 }
 REFERENCE = Mark("◆", "Reference", "ink")

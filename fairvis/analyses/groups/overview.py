@@ -7,7 +7,7 @@ from typing import Any
 
 from fairvis.analyses.groups import headline, labels
 from fairvis.analyses.groups.audit import MetricAudit
-from fairvis.analyses.groups.details import GroupFinding
+from fairvis.analyses.groups.details import GroupFinding, is_no_cell
 from fairvis.analyses.groups.labels import GapScale, State
 from fairvis.analyses.groups.present import links_of, row_details
 from fairvis.analyses.groups.result import GroupAudit
@@ -24,10 +24,11 @@ from fairvis.metrics.rules import Rule
 MOST_ROWS = 14
 NOT_DRAWN = "Not drawn:"
 # The columns of crossings that fit beside the rows. An amount is wider than a rate.
-_MOST_COLUMNS, _MOST_WIDE_COLUMNS = 8, 6
+_MOST_COLUMNS, _MOST_WIDE_COLUMNS = 7, 6
 # The rows kept for flagged groups that have no place in the map.
 _MOST_OTHERS = 3
 _ELSEWHERE = "*"
+_APART = "This metric has no limit and is no part of the headline, so it clears no group."
 _NEEDS_A_LOOK = (State.OUTSIDE, State.BEHIND, State.WITHHELD)
 
 
@@ -75,14 +76,23 @@ def overview_chart(
     crossed = {row: _crossings(row, across, list(sections)) for row in rows}
     drawn = {*rows, *others, *(each for line in crossed.values() for each in line if each)}
 
+    def cell(group: Slice, crossing: Slice | None) -> Cell | str:
+        if crossing is None:
+            return ""
+        if crossing in groups:
+            return told.crossing(groups[crossing])
+        # A dash says that nobody is there, which is known only if they were counted.
+        is_counted = any(set(each) == set(crossing) for each in audit.groupings)
+        return labels.MISSING if is_counted and not is_no_cell(groups[group].worst) else ""
+
     def row(group: Slice) -> IntervalRow:
-        cells = (told.crossing(groups.get(each)) if each else "" for each in crossed[group])
+        cells = (cell(group, each) for each in crossed[group])
         return told.row(groups[group], *_named(group, names), *cells)
 
     notes = (
         ratio_note(metric, audit.cells) if told.scale.as_ratio else "",
         told.scale.direction if told.scale.limit is None and metric.two_sided else "",
-        "" if answered else f"The headline does not count the {metric.told.phrase}.",
+        "" if answered else _APART,
         _not_drawn([group for each, group in groups.items() if each not in drawn]),
     )
     return IntervalChart(
@@ -191,7 +201,8 @@ def _chosen(
         kept = set(sorted(singles, key=lambda each: (need(each), groups[each].rank))[:room])
         rows = [each for each in singles if each in kept]
         drawn = {each for row in rows for each in _crossings(row, across, list(sections))}
-        left = (each for each in worst_first if each not in drawn and each not in singles)
+        simplest = sorted(worst_first, key=lambda each: (groups[each].state, len(each)))
+        left = (each for each in simplest if each not in drawn and each not in singles)
         return rows, [each for each in left if groups[each].state in _NEEDS_A_LOOK]
 
     rows, others = with_rows(len(singles) if most is None else most)
@@ -234,11 +245,9 @@ class _Telling:
             tone=labels.tone(own or group.worst),
         )
 
-    def crossing(self, group: _Group | None) -> Cell:
-        if group is None:
-            return Cell(labels.MISSING)
+    def crossing(self, group: _Group) -> Cell:
         cell = self._rate(group)
-        star = _ELSEWHERE if self._elsewhere(group) else ""
+        star = _ELSEWHERE if self._elsewhere(group) and group.state < State.WITHIN else ""
         return self._opening(group, replace(cell, text=cell.text + star))
 
     def key(self, groups: Iterable[_Group], crossings: Iterable[_Group]) -> tuple[Mark, ...]:
@@ -249,9 +258,10 @@ class _Telling:
         key = [replace(mark, words=f"{n:,} {mark.words.lower()}") for mark, n in tally.items()]
         if any(each.is_reference for each in every):
             key.append(replace(labels.REFERENCE, words="reference"))
-        if elsewhere := sorted(set(filter(None, map(self._elsewhere, crossings)))):
+        starred = (each for each in crossings if each.state < State.WITHIN)
+        if elsewhere := sorted(set(filter(None, map(self._elsewhere, starred)))):
             whence = elsewhere[0] if len(elsewhere) == 1 else "on another measure"
-            key.append(Mark(_ELSEWHERE, whence, "ink"))
+            key.append(Mark(_ELSEWHERE, f"result {whence}", "ink"))
         return tuple(key) or (Mark("", "Nothing was compared", "muted"),)
 
     def _rate(self, group: _Group) -> Cell:
@@ -271,14 +281,15 @@ class _Telling:
     def _words(self, group: _Group) -> str:
         worst, own = group.worst, group.own
         words = labels.mark(worst)[1]
-        if elsewhere := self._elsewhere(group):
+        if group.state < State.WITHIN and (elsewhere := self._elsewhere(group)):
             short = labels.short_mark(worst).words
             words = f"{words} ({elsewhere})" if worst.is_withheld else f"{short} {elsewhere}"
         elif own and own.verdict is Verdict.FAIL and (times := self._harm_beyond(own)):
             words = f"{words}: harmed {times}× as often"
-        if not group.is_reference or group.state is State.REFERENCE:
+        if not group.is_reference:
             return words
-        words = Verdict.PASS.words if group.state is State.WITHIN else words
+        if group.state > State.WITHIN:
+            return labels.REFERENCE.words
         return f"Reference; {words[:1].lower()}{words[1:]}"
 
     def _harm_beyond(self, finding: GroupFinding) -> str:
@@ -295,6 +306,8 @@ class _Telling:
         """The cell with the group's mark, and all that it says when it is opened."""
         worst, own = group.worst, group.own
         symbol, words = labels.mark(worst)
+        if group.is_reference and not symbol:
+            symbol = labels.REFERENCE.symbol
         more = [] if own is None else list(row_details(own, self.scale))
         if elsewhere := self._elsewhere(group):
             words = f"{labels.short_mark(worst).words} {elsewhere}"
@@ -326,7 +339,7 @@ def _title(metric: Metric, *, is_weighted: bool) -> str:
     told = metric.told
     meaning = told.meaning.removesuffix(".")
     said = meaning if metric.bad_event else f"{told.title}: {meaning[:1].lower()}{meaning[1:]}"
-    if meaning.lower() == f"the {told.title.lower()}" or told.unit.currency is not None:
+    if told.noun and told.definition is None:
         said = meaning
     return f"{said} (weighted)" if is_weighted else said
 

@@ -15,6 +15,7 @@ from fairvis.analyses.groups.sentences import (
     pay_share,
     rate_sentence,
     ratio_note,
+    sureness_sentence,
     verdict_sentence,
 )
 from fairvis.analyses.groups.views import view_of
@@ -366,16 +367,20 @@ def row_details(finding: GroupFinding, scale: GapScale) -> Iterator[str]:
     """All that a group's row says when it is opened, a sentence or two at a time."""
     metric, details = scale.metric, finding.details
     yield rate_sentence(finding, metric, details.reference_value)
-    if not labels.is_compared(finding):
-        yield verdict_sentence(finding)
-        return
     own = GapScale(metric, details.rule or Rule())
     figure, interval = own.figures(own.estimate(finding))
-    if interval:
+    why = verdict_sentence(finding).removeprefix(f"{labels.mark(finding)[1]}.")
+    if labels.is_compared(finding) and interval:
         figure = figure if own.as_ratio else metric.unit.after(figure)
         limit = "" if details.rule is None else method_notes.rule_note(details.rule, metric)
         yield f"{own.name}: {figure} (95% interval {interval}). {limit}".strip()
-    yield verdict_sentence(finding)
+        if finding.confirmed and not own.as_ratio:
+            why = why.replace(sureness_sentence(finding), "")
+    if why.strip():
+        yield " ".join(why.split())
+    if details.harm_ratio is not None and "as often" not in why:
+        often = labels.with_range(labels.ratio(details.harm_ratio))
+        yield f"How many times as often the bad outcome falls on this group: {often}."
     if (screen := details.four_fifths) is not None:
         ratio, _ = labels.ratio(Estimate(screen.ratio, 0, None), 0.8)
         yield (
