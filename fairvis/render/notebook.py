@@ -6,7 +6,15 @@ from importlib.resources import files
 
 from markupsafe import Markup
 
-from fairvis.core.blocks import Block, Bullets, IntervalChart, Paragraph, Presentation, Statement
+from fairvis.core.blocks import (
+    Block,
+    Bullets,
+    IntervalChart,
+    Paragraph,
+    Presentation,
+    Statement,
+    Tiles,
+)
 from fairvis.core.findings import Verdict
 from fairvis.render.content import anchored, printable, reworded
 from fairvis.render.html import html_of
@@ -25,12 +33,11 @@ def to_html(presentation: Presentation) -> str:
     """The answer, its leading chart and the tables that matter. The rest opens with a click."""
     said = reworded(presentation, lambda text: anchored(printable(text)))
     lead, *rest = said.answer
-    leading = next(iter(charts_of(said)), None)
     shown: list[Block] = [
         *(Paragraph(f"Take care: {warning}", "warning") for warning in said.warnings),
         Paragraph(lead, "lead"),
         *(Paragraph(line) for line in rest if line),
-        *(replace(leading, is_aside=False) if each is leading else each for each in said.totals),
+        *_pictured_first(said),
     ]
     parts = [html_of(block, lambda *_: None) for block in shown]
     if said.notes:
@@ -38,6 +45,18 @@ def to_html(presentation: Presentation) -> str:
         title = tag("summary", f"Notes ({len(said.notes)}): {said.notes[0]}")
         parts.append(tag("details", title, html_of(Bullets(said.notes[1:]))))
     return _styled(parts)
+
+
+def _pictured_first(said: Presentation) -> list[Block]:
+    """An overview leads, in place of the counts and with the other charts folded away."""
+    if any(isinstance(each, IntervalChart) and each.key for each in said.totals):
+        return [
+            replace(each, is_aside=True) if isinstance(each, IntervalChart) else each
+            for each in said.totals
+            if not isinstance(each, Tiles)
+        ]
+    leading = next(iter(charts_of(said)), None)
+    return [replace(leading, is_aside=False) if each is leading else each for each in said.totals]
 
 
 def blocks_html(blocks: Iterable[Block]) -> str:
@@ -49,6 +68,8 @@ def charts_of(presentation: Presentation) -> list[IntervalChart]:
     """Its charts, led by that of the first statement, or else by the first with a failure."""
     blocks = presentation.totals
     charts = [block for block in blocks if isinstance(block, IntervalChart) and block.rows]
+    # Plotly draws the charts that an overview sums up, and not its map.
+    charts = [chart for chart in charts if not chart.key]
     links = next((block.links for block in blocks if isinstance(block, Statement)), ())
 
     def rank(chart: IntervalChart) -> tuple[bool, ...]:

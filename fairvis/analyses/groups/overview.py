@@ -1,7 +1,7 @@
 """One picture of all groups and their crossings, with one verdict for each."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -116,6 +116,14 @@ def overview_chart(
         key=told.key(groups.values(), [groups[x] for x in drawn if x in groups and len(x) > 1]),
         note=" ".join(filter(None, notes)),
     )
+
+
+def first_overview(found: GroupAudit) -> Iterator[IntervalChart]:
+    """The picture of the metric that the answer begins with, unless the user named her own."""
+    firsts = [each.metric for each in headline.leading(found.answered, 1)]
+    audits = sorted(found.leading, key=lambda each: each.metric.name not in firsts)
+    if audits and audits[0].groupings and not found.asked:
+        yield overview_chart(found, audits[0])
 
 
 def leaves_out(chart: IntervalChart) -> bool:

@@ -70,6 +70,12 @@ def audit_result(study: Study, found: GroupAudit | None = None) -> Result:
         said = present(audit)
         return replace(said, answer=(" ".join(said.answer),), warnings=(*said.warnings, *unapplied))
 
+    def pictures() -> Iterator[IntervalChart]:
+        # Late, because only a notebook draws it.
+        from fairvis.analyses.groups.overview import first_overview
+
+        yield from first_overview(audit)
+
     result = result_of(
         population,
         study.recipe,
@@ -80,6 +86,7 @@ def audit_result(study: Study, found: GroupAudit | None = None) -> Result:
         present=printed,
         unaudited=method_notes.unaudited_sentence(population),
     )
+    result = replace(result, _pictures=pictures)
     return result if policy is None else replace(result, provenance=study.provenance)
 
 

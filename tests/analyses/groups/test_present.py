@@ -14,8 +14,8 @@ from fairvis.analyses.groups.lookup import finding_on
 from fairvis.analyses.groups.views import groups_in
 from fairvis.api.studies import open_study
 from fairvis.core.blocks import IntervalChart
+from fairvis.dashboard import blocks
 from fairvis.dashboard.figures import Figure
-from fairvis.dashboard.findings import groups as page
 from fairvis.dashboard.workspace import Workspace
 from fairvis.render.content import as_cell
 from fairvis.render.html import html_of
@@ -42,7 +42,8 @@ def words_in(markup):
 
 
 def row_in(markup, name):
-    rows = map(words_in, re.findall(r"<tr\b.*?</tr>", str(markup), re.DOTALL))
+    tables = re.findall(r"<figure\b.*?</figure>", str(markup), re.DOTALL)
+    rows = map(words_in, re.findall(r"<tr\b.*?</tr>", "".join(tables), re.DOTALL))
     return next(row for row in rows if row.startswith(f"{name} "))
 
 
@@ -55,7 +56,7 @@ def outputs(frame, roles, name, tmp_path, monkeypatch):
 
     figures = []
     monkeypatch.setattr(Figure, "show", lambda _, *markup: figures.extend(markup))
-    page.show(Workspace(), found, audit)
+    blocks.show(Workspace(), [chart], "groups")
     slide = next(slides.metric_slides(found, audit))
     fairvis.report(frame, **roles, out=tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
@@ -71,10 +72,11 @@ def outputs(frame, roles, name, tmp_path, monkeypatch):
 
 def test_five_outputs_say_the_same_of_an_open_verdict(tmp_path, monkeypatch):
     _, said = outputs(OPEN, COUNTED, "Black", tmp_path, monkeypatch)
-    needs = re.search(r"Needs about [\d.]+× the data: [\d,]+ more here", said["page"]).group()
+    more = re.search(r"Needs about [\d.]+× the data: ([\d,]+) more here", said["terminal"])[1]
     for where, row in said.items():
-        for part in ("41%", "489 of 1,180", "Can't tell yet", f"A gap is confirmed. {needs}"):
+        for part in ("41%", "489 of 1,180", "▲ Surely behind; may be beyond the limit", more):
             assert part in row, where
+        assert "Can't tell yet" not in row, where
 
 
 @pytest.mark.parametrize(
