@@ -94,11 +94,12 @@ def steps(page: Page) -> Iterator[Step]:
     for metric in METRICS:
         yield timed(page, f"Metric: {metric}", _FOREST, offer(page, "findings-metric", metric))
     for reference in REFERENCES:
+        page.get_by_role("button", name="and limits").click()
         click = offer(page, "setting-reference", reference)
         yield timed(page, f"Reference: {reference}", _FOREST, click)
     findings = page.get_by_test_id("stSidebarNav").get_by_role("link", name="Findings")
     for column in ADDED_COLUMNS:
-        page.get_by_role("link", name="Change your answers").click()
+        go_to(page, "Data")
         control(page, "protected").wait_for()
         wait_until_idle(page)
         click = offer(page, "protected", column)

@@ -79,7 +79,7 @@ def to_findings(page: Page) -> dict[str, float]:
     seconds = {
         "Changing the bands": answer,
         FINDINGS: answer + until(page, start, "groups", "30 to 49"),
-        RANKING: answer + until(page, start, "ranking", "Explore"),
+        RANKING: answer + until(page, start, "elsewhere", "Explore all"),
     }
     wait_until_idle(page)
     return seconds
@@ -87,17 +87,15 @@ def to_findings(page: Page) -> dict[str, float]:
 
 def on_findings(page: Page) -> dict[str, float]:
     metric = offer(page, "findings-metric", "Selection rate")
-    seconds = {"Changing the metric": timed(page, metric.click, "groups", "Ratio to highest")}
+    seconds = {"Changing the metric": timed(page, metric.click, "groups", "atio to reference")}
+    fold = in_view(page.locator(".st-key-every-metric summary"))
+    seconds["Every metric and criterion"] = timed(page, fold, "every-metric", "Where it fits")
+    page.locator(".st-key-every-metric summary").first.click()
+    press(page, "and limits")
     reference = offer(page, "setting-reference", "Everyone else")
-    seconds["Changing the reference"] = timed(page, reference.click, "groups", "everyone else")
-    for name, key, words in (
-        ("Named criteria", "criteria", "Where it fits"),
-        ("Every metric", "every-metric", "Precision"),
-    ):
-        seconds[name] = timed(page, in_view(page.locator(f".st-key-{key} summary")), key, words)
-    press(page, "Reference and limits")
+    seconds["Changing the reference"] = timed(page, reference.click, "groups", "to everyone else")
     least = typed(page, "setting-min_cell", "1000")
-    seconds["Changing a limit"] = timed(page, least, "groups", "Too few to judge")
+    seconds["Changing a limit"] = timed(page, least, "groups", "too few to judge")
     return seconds
 
 

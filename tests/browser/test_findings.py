@@ -37,8 +37,8 @@ def test_the_answer_and_its_picture_fit_one_screen_in_few_words(page, server, sh
         open_sample(page, server, name)
     else:
         upload(page, server, shared_file(name))
-    expect(page.locator(".st-key-leads li").first).to_be_attached()
-    for part in (".fv-lead", ".st-key-answer", ".st-key-groups"):
+    expect(page.get_by_role("link", name="Explore all")).to_be_attached()
+    for part in (".fv-lead", ".st-key-answer", ".st-key-groups", ".st-key-next-step"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
     assert 200 < len(page.get_by_test_id("stMain").evaluate(_WORDS)) <= 450
 
@@ -108,10 +108,9 @@ def test_a_slide_has_room_for_all_that_a_row_says(page, server, tmp_path):
 @pytest.mark.slow
 def test_the_named_criteria_and_every_metric_open_and_download(page, server):
     open_sample(page, server, "adult")
-    unfold(page, "Named criteria")
+    unfold(page, "Every metric")
     criteria = download(page, page.locator(".st-key-download-criteria button")).read_text()
     assert re.search("equalized.odds", criteria, re.IGNORECASE)
-    unfold(page, "Every metric")
     # Twelve of the decision, and five of its score.
     expect(page.locator(".st-key-overall tbody tr")).to_have_count(17)
     unfold(page, "All the figures")

@@ -3,12 +3,15 @@
 from itertools import product
 
 import pandas as pd
+import pytest
 
 from fairvis.analyses.groups.audit import audit_metric
 from fairvis.analyses.groups.result import GroupAudit
+from fairvis.analyses.hidden_groups.suggestions.ranking import suggest_subgroups
 from fairvis.analyses.hiring.adverse_impact import within_strata
 from fairvis.api.studies import open_study
 from fairvis.core.blocks import Mark
+from fairvis.core.slices import Slice
 from fairvis.dashboard.findings import leads
 from fairvis.dashboard.findings.leads import Kind, Lead
 from fairvis.dashboard.findings.lines import Line
@@ -44,8 +47,21 @@ def test_a_range_that_overlaps_a_failing_band_is_not_listed_again():
     metric = find_metric(found.population, "selection_rate")
     hidden, _ = leads.hidden_leads(Workspace(), found, metric)
     assert [each.group.label for each in hidden] == ["age under 30"]
+    assert leads.distinct(hidden, found.population, {Slice({"age": "under 25"})}) == []
+
+
+@pytest.mark.parametrize(
+    ("hired", "listed"), [(200, []), (50, ["Female · grade Low"])], ids=["alike", "women behind"]
+)
+def test_a_low_grade_is_listed_only_where_sex_matters_in_it(hired, listed):
+    cells = dict.fromkeys(product(["Female", "Male"], ["Top", "High", "Middle"]), 600)
+    cells |= {("Male", "Low"): 200, ("Female", "Low"): hired}
+    found = audited(["sex", "grade"], cells, ["sex"])
+    metric = find_metric(found.population, "selection_rate")
+    ranking = suggest_subgroups(found.population, metric, found.settings)
     audit = audit_metric(found.population, metric, found.settings)
-    assert leads.distinct(hidden, found.population, audit) == []
+    assert any(each.confirmed for each in ranking.findings)
+    assert [each.line.subject for each in leads.suggested(ranking, found, audit)] == listed
 
 
 def test_many_leads_of_one_kind_crowd_out_no_other_warning():

@@ -13,8 +13,10 @@ from fairvis.analyses.groups.audit import MetricAudit, audit_metric
 from fairvis.analyses.groups.criteria import WHY_NOT_ALL
 from fairvis.analyses.groups.overview import leaves_out, overview_chart
 from fairvis.analyses.groups.result import GroupAudit
+from fairvis.analyses.groups.sentences import verdict_sentence
 from fairvis.analyses.groups.slides import metric_slides
 from fairvis.analyses.groups.top_places import least_represented
+from fairvis.analyses.hiring.reading import is_favourable
 from fairvis.analyses.media.columns import MISTAKES
 from fairvis.core.blocks import IntervalChart, Statement
 from fairvis.core.findings import Finding
@@ -37,8 +39,8 @@ from fairvis.study.result import direction_note, findings_frame, rows_sentence
 _STYLE = (files(__name__) / "findings.css").read_text(encoding="utf-8")
 _TABLES = Fold("all-figures", "All the figures, group by group")
 _TOP_PLACES = Fold("top-of-the-list", "The top places")
-_CRITERIA = Fold("criteria", "Named criteria: disparate impact, equal opportunity and others")
 _METRICS = Fold("every-metric", "Every metric")
+_METRICS_AND_CRITERIA = Fold("every-metric", "Every metric, and the named criteria of fairness")
 _BASIS = Fold("basis", "What this rests on")
 
 
@@ -56,7 +58,7 @@ def show(workspace: Workspace) -> None:
     # Slides and kept results are of the audit as it is without the policy's searches.
     plain = GroupAudit(population, found.settings)
     pinning.offer(partial(metric_slides, plain, audit))
-    under_the_picture, elsewhere = st.container(), st.container(gap="xsmall")
+    under_the_picture, elsewhere = st.container(), st.container(gap="xsmall", key="elsewhere")
     # Before the picture is drawn, because this may add a sentence above it.
     with st.container(gap="xsmall"):
         adjusted.show(workspace, population, by_the_headline, told)
@@ -93,7 +95,7 @@ def _answer(
     _losses_under_changes(workspace)
     blocks.show_answer(said)
     for worst in present.statements(found, 1):
-        words = worst.text if told is None else worst.detail
+        words = worst.text if told is None else verdict_sentence(told)
         line = Line(words, statement_mark(worst), next(iter(worst.links), None))
         lines.show(workspace, [line], "answer", "statement")
     by_the_headline = st.container(key="after-factors")
@@ -126,24 +128,36 @@ def _small_print(found: GroupAudit, audit: MetricAudit) -> str:
     notes.append(method_notes.kind_mistake_note(population, audit.metric.name))
     if population.rows.excluded:
         notes.append(rows_sentence(population.rows))
-    return " ".join(filter(None, (*notes, direction_note(population), method_notes.NO_PROOF)))
+    if not _is_direction_evident(population):
+        notes.append(direction_note(population))
+    return " ".join(filter(None, (*notes, method_notes.NO_PROOF)))
+
+
+def _is_direction_evident(population: Population) -> bool:
+    """Whether the outcome is pay, or its own words agree with which side is taken as better."""
+    roles = population.roles
+    if population.pay is not None:
+        return not roles.adverse
+    if roles.task is not None or roles.prediction is None or not roles.positive:
+        return False
+    said = {is_favourable(roles.prediction, value) for value in roles.positive}
+    return said == {not roles.adverse}
 
 
 def _folds(workspace: Workspace, found: GroupAudit, audit: MetricAudit) -> None:
     population = found.population
-    is_yes_or_no = population.roles.task is None
     text.heading("In detail")
     folded(_TABLES, partial(groups.show, workspace, found, audit))
     if found.top_places:
         folded(_TOP_PLACES, partial(_top_places, workspace, found))
-    if is_yes_or_no:
+    if hiring.may_have_jobs(workspace, population):
         folded(hiring.STRATA, partial(hiring.show_strata, workspace, population))
+    if hiring.may_have_stages(workspace, population):
         folded(hiring.STAGES_FOLD, partial(hiring.show_funnel, workspace, population))
     if scores.has_any(population):
         folded(scores.FOLD, partial(scores.show, workspace, found))
-    if is_yes_or_no:
-        folded(_CRITERIA, partial(_criteria, workspace, found))
-    folded(_METRICS, partial(_every_metric, workspace, found))
+    more = _METRICS if population.roles.task is not None else _METRICS_AND_CRITERIA
+    folded(more, partial(_every_metric, workspace, found))
     folded(_BASIS, partial(_basis, workspace, found, audit))
 
 
@@ -215,6 +229,9 @@ def _every_metric(workspace: Workspace, found: GroupAudit) -> None:
         "findings",
         label="Download every metric for every group",
     )
+    if found.population.roles.task is None:
+        text.heading("Named criteria")
+        _criteria(workspace, found)
 
 
 def _basis(workspace: Workspace, found: GroupAudit, audit: MetricAudit) -> None:
@@ -223,6 +240,7 @@ def _basis(workspace: Workspace, found: GroupAudit, audit: MetricAudit) -> None:
         "" if sample is None else f"{sample.about} {sample.credit}",
         rows_sentence(population.rows),
         *map(str, population.changes),
+        direction_note(population),
         method_notes.reference_note(found.settings, [audit.metric]),
         method_notes.rule_note(audit.rule, audit.metric.name),
         method_notes.counting_note(found.leading),

@@ -6,11 +6,12 @@ from functools import partial
 import streamlit as st
 
 from fairvis.analyses.groups.audit import grouping_label
-from fairvis.analyses.groups.pooling import strata_columns
+from fairvis.analyses.groups.pooling import named_strata, strata_columns
 from fairvis.analyses.hiring import present, tables
 from fairvis.analyses.hiring.adverse_impact import StratifiedPairs, stage_findings, within_strata
 from fairvis.analyses.hiring.funnel import Funnel, funnel_of, stage_choices
 from fairvis.analyses.hiring.options import BY, STAGES
+from fairvis.analyses.hiring.pairs import SelectionPair
 from fairvis.analyses.hiring.strata import suggest_strata
 from fairvis.core.errors import InputError
 from fairvis.core.text import column_words, quoted
@@ -18,12 +19,43 @@ from fairvis.dashboard import blocks, text, widgets
 from fairvis.dashboard.findings.lines import Fold
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.population import Population
+from fairvis.data.use_cases import RISK
 from fairvis.render.spreadsheet import frame_of
 from fairvis.study.result import findings_frame
 
 STRATA = Fold("by-job", "By job or site")
 STAGES_FOLD = Fold("by-stage", "Stage by stage")
-_NONE = ""
+_NONE, _CHOSEN_PAIR = "", "strata-chosen"
+_MOST_JOBS = 50
+
+
+def strata_at(pair: SelectionPair) -> Fold:
+    """The fold of jobs or sites, to be opened at this comparison."""
+    return replace(STRATA, choices=((_CHOSEN_PAIR, pair.name),))
+
+
+def may_have_jobs(workspace: Workspace, population: Population) -> bool:
+    """Whether a column of jobs or sites is chosen, or the file has one that could be."""
+
+    def find() -> bool:
+        free = set(strata_columns(population)) - set(population.roles.protected)
+        return any(2 <= population.frame[name].nunique() <= _MOST_JOBS for name in free)
+
+    if population.roles.task is not None:
+        return False
+    if _column(workspace, population) or named_strata(population):
+        return True
+    return population.roles.use_case != RISK.name and population.derive("may have jobs", find)
+
+
+def may_have_stages(workspace: Workspace, population: Population) -> bool:
+    """Whether stages are chosen, or the file has two that could be."""
+    roles = population.roles
+    if roles.task is not None:
+        return False
+    if workspace.particulars.stages:
+        return True
+    return roles.use_case != RISK.name and len(_choices(population)) > 1
 
 
 def chosen_strata(workspace: Workspace, population: Population) -> StratifiedPairs:
@@ -106,14 +138,14 @@ def _choose_pair(found: StratifiedPairs) -> int:
     if len(found) == 1:
         return 0
     names = [pair.name for pair, _ in found]
-    kept = st.session_state.get("strata-chosen")
+    kept = st.session_state.get(_CHOSEN_PAIR)
     name = st.selectbox(
         "Comparison",
         names,
         **widgets.bound(
             "strata-pair",
             kept if kept in names else names[0],
-            lambda name: st.session_state.update({"strata-chosen": name}),
+            lambda name: st.session_state.update({_CHOSEN_PAIR: name}),
         ),
     )
     return names.index(name or names[0])

@@ -36,14 +36,21 @@ from fairvis.dashboard import analysis_page, hidden_groups, shell, text, widgets
 from fairvis.dashboard.findings import hiring, lines, scores
 from fairvis.dashboard.findings.lines import Line
 from fairvis.dashboard.workspace import Workspace
+from fairvis.data.counts.cells import count_each
 from fairvis.data.population import Population
-from fairvis.metrics.catalogue import metrics_of
 from fairvis.metrics.metric import Metric
+from fairvis.metrics.tasks.multiclass import CLASS_RATE, TIER_OR_BETTER
+from fairvis.metrics.tasks.regression import MEAN_OUTCOME, MEDIAN_OUTCOME
+from fairvis.metrics.tasks.score import MEAN_SCORE
+from fairvis.metrics.tasks.yes_no import SELECTION_RATE
 from fairvis.stats.intervals import ALPHA
 from fairvis.study.result import findings_frame
 
-TITLE = "Where else to look"
 _MOST_ROWS, _MOST_SUGGESTED = 5, 3
+# A subgroup is crowded with a group that has twice the share of it, and this much more.
+_CROWDED_BY, _FEWEST_CROWDED = 0.2, 50
+_OF_OUTCOMES = {SELECTION_RATE, "base_rate", MEAN_OUTCOME, MEDIAN_OUTCOME, MEAN_SCORE}
+_OF_OUTCOMES |= {CLASS_RATE, TIER_OR_BETTER}
 _SURE = Mark(CONFIRMED_SYMBOL, "Confirmed gap", "group")
 _NOTE = Mark("i", "Note", "muted")
 
@@ -75,24 +82,22 @@ def show(
 ) -> None:
     """Draw the list. If the headline could be read as a pass, say so `above_the_picture` too."""
     population = found.population
-    text.heading(TITLE)
+    text.heading("Where else to look")
     with st.spinner("Trying every combination…"):
         hidden, remarks = hidden_leads(workspace, found, audit.metric)
-    # A policy's search gives its groups a verdict, and a row in the picture.
-    pictured = {row.label for row in picture.rows if row.verdict is Verdict.FAIL}
+    pictured = _pictured(found, picture)
     every = [
         *_stages(hiring.chosen_funnel(workspace, population)),
-        *job_leads(hiring.chosen_strata(workspace, population), _failing(audit.judged)),
-        *(each for each in hidden if each.group and each.group.label not in pictured),
+        *job_leads(hiring.chosen_strata(workspace, population), _failing(found.judged)),
+        *hidden,
         *_uneven_scores(found),
     ]
     # Clustering can take seconds, and the first screen does not wait for it.
-    _point_out(above_the_picture, found, distinct(every, population, audit))
+    _point_out(above_the_picture, found, distinct(every, population, pictured))
     ranking = _ranking(workspace, found, audit.metric)
     if ranking is not None:
-        suggested = _suggested(ranking, found, audit)
-        every += (each for each in suggested if each.group and each.group.label not in pictured)
-    leads = distinct(every, population, audit)
+        every += suggested(ranking, found, audit)
+    leads = distinct(every, population, pictured)
     _point_out(above_the_picture, found, leads)
 
     if shown := first_few(leads):
@@ -135,46 +140,51 @@ def hidden_leads(
         elif not leads:
             tried = counted(search.scope.tried, "slice")
             remarks.append(
-                f"A search of {tried} of the protected attributes confirmed no further group, by "
-                f"{search.metric.told.phrase}."
+                f"A search of {tried} of the protected attributes confirmed no further group."
             )
     return leads, list(dict.fromkeys(remarks))
 
 
 def job_leads(pairs: StratifiedPairs, failing: set[Slice]) -> Iterator[Lead]:
-    """Where adding up the jobs misleads, and single jobs in which a group is surely far behind."""
+    """Where adding up the jobs misleads, and single jobs in which a group is surely far behind.
+
+    A group that is `failing` overall is in the picture, so its worst job is left to the fold.
+    """
     for pair, within in pairs:
         who, other, ratio = pair.group.label, pair.reference.label, within.combined.ratio.value
+        fold = hiring.strata_at(pair)
         if within.pooling.misleads and ratio is not None:
-            is_harm = within.is_clear and ratio < 1 and within.pooling is not Pooling.INFLATES
             said = (
-                f"{ratio_text(pair.ratio, 2)} times the selection rate of {other} overall, "
-                f"but {ratio_text(ratio, 2)} within the same {column_words(within.by)}."
+                f"{ratio_text(pair.ratio, 2)} times the selection rate of {other} overall, but "
+                f"{ratio_text(ratio, 2)} within the same {column_words(within.by)}."
             )
-            kind, mark = (Kind.JOB, _SURE) if is_harm else (Kind.POOLING, _NOTE)
-            yield Lead(kind, Line(said, mark, hiring.STRATA, who), pair.group)
-        # A group that fails overall, and alike in every job, is in the picture already.
-        if (within.varies or pair.group not in failing) and (job := _furthest_behind(within)):
+            if within.is_clear and ratio < 1 and within.pooling is not Pooling.INFLATES:
+                yield Lead(Kind.JOB, Line(said, _SURE, fold, who), pair.group)
+            elif len(pair.group) == 1:
+                yield Lead(Kind.POOLING, Line(said, _NOTE, fold, who))
+        elif pair.group not in failing and (job := _furthest_behind(within)):
             said = (
                 f"selection rate {percent(job.k / job.n)} ({job.k:,} of {job.n:,}), against "
                 f"{percent(job.reference_k / job.reference_n)} for {other}."
             )
-            subject = f"{who}, in {value_label(within.by, job.name)}"
-            yield Lead(Kind.JOB, Line(said, _SURE, hiring.STRATA, subject), pair.group)
+            line = Line(said, _SURE, fold, f"{who}, in {value_label(within.by, job.name)}")
+            yield Lead(Kind.JOB, line, Slice({**pair.group, within.by: job.name}))
 
 
-def distinct(leads: Iterable[Lead], population: Population, audit: MetricAudit) -> list[Lead]:
+def distinct(leads: Iterable[Lead], population: Population, pictured: set[Slice]) -> list[Lead]:
     """The gravest kinds first, without any that nearly repeats an earlier one or the picture."""
-    failing, kept = _failing(audit.cells), list[Lead]()
+    kept: list[Lead] = []
 
     def is_repeat(group: Slice, kind: Kind) -> bool:
+        earlier = [each.group for each in kept if each.group]
+        if any(other.items() <= group.items() for other in earlier):
+            return True
+        if kind is Kind.JOB:
+            return False
         alike = [each.group for each in kept if each.kind is kind and each.group]
-        if kind in (Kind.JOB, Kind.POOLING):
-            return any(other.items() <= group.items() for other in alike)
         if kind is Kind.SUGGESTED and any(other.keys() & group.keys() for other in alike):
             return True
-        hidden = (each.group for each in kept if each.kind is Kind.HIDDEN and each.group)
-        return any(_overlaps(population, group, other) for other in (*failing, *hidden))
+        return any(_overlaps(population, group, other) for other in (*pictured, *alike))
 
     for lead in sorted(leads, key=lambda each: each.kind):
         if lead.group is None or not is_repeat(lead.group, lead.kind):
@@ -185,8 +195,8 @@ def distinct(leads: Iterable[Lead], population: Population, audit: MetricAudit) 
 def first_few(leads: Sequence[Lead]) -> list[Lead]:
     """About five of them, in the same order, with the first of every kind that is a warning."""
     firsts = {each.kind: each for each in reversed(leads) if each.kind is not Kind.SUGGESTED}
-    suggested = [each for each in leads if each.kind is Kind.SUGGESTED]
-    others = [x for x in leads if x not in (*firsts.values(), *suggested[_MOST_SUGGESTED:])]
+    lesser = [each for each in leads if each.kind is Kind.SUGGESTED]
+    others = [x for x in leads if x not in (*firsts.values(), *lesser[_MOST_SUGGESTED:])]
     chosen = (*firsts.values(), *others[: max(_MOST_ROWS - len(firsts), 0)])
     return [each for each in leads if each in chosen]
 
@@ -203,7 +213,7 @@ def pointer(found: GroupAudit, leads: Sequence[Lead]) -> str:
     said = [words[kind] for kind in words if kind in kinds]
     if not said or _is_plain_failure(found):
         return ""
-    return f"Also found: {joined(said)}. See {quoted(TITLE)}, below."
+    return f"Also found: {joined(said)}. See the list below."
 
 
 def _point_out(place: DeltaGenerator, found: GroupAudit, leads: Sequence[Lead]) -> None:
@@ -221,6 +231,13 @@ def _is_plain_failure(found: GroupAudit) -> bool:
 
 def _failing(findings: Iterable[Finding[Any]]) -> set[Slice]:
     return {each.slice for each in findings if each.verdict is Verdict.FAIL}
+
+
+def _pictured(found: GroupAudit, picture: IntervalChart) -> set[Slice]:
+    """The groups that fail, and those to which a policy's search gives a row in the picture."""
+    rows = {row.label for row in picture.rows}
+    searched = (each.slice for each in found.answered if each.check == "search")
+    return _failing(found.judged) | {each for each in searched if each.label in rows}
 
 
 def _stages(funnel: Funnel | None) -> Iterator[Lead]:
@@ -253,17 +270,12 @@ def _uneven_scores(found: GroupAudit) -> Iterator[Lead]:
     for each in found.miscalibrated:
         if (finding := each.confirmed) is None:
             continue
-        metric = metrics_of(found.population).get(finding.metric)
-        if metric is None:
-            where, event = f"at {finding.slice[each.score]}, ", f" {each.event}"
-            other = percent(finding.details.reference_value or 0)
-        else:
-            where, event = f"{metric.phrase} ", ""
-            other = metric.unit.value(finding.details.reference_value)
         said = (
-            f"the same {column_words(each.score)} does not mean the same ({where}"
-            f"{labels.rate(finding)}{event}, against {other} for {_whom(finding)})."
+            f"the same {column_words(each.score)} does not mean the same as for {_whom(finding)}."
         )
+        if band := finding.slice.get(each.score):
+            other = percent(finding.details.reference_value or 0)
+            said += f" At {band}, {labels.rate(finding)} {each.event}, against {other}."
         subject = value_label(each.attribute, finding.slice[each.attribute])
         yield Lead(Kind.SCORE, Line(said, _SURE, scores.FOLD, subject))
 
@@ -279,19 +291,64 @@ def _ranking(workspace: Workspace, found: GroupAudit, metric: Metric) -> Suggest
     return ranking
 
 
-def _suggested(ranking: Suggestions, found: GroupAudit, audit: MetricAudit) -> Iterator[Lead]:
-    """Groups that take the other columns to describe. One within a protected group is hidden."""
-    protected, metric = set(found.population.roles.protected), ranking.metric
-    cells = {each.slice for each in audit.judged}
+def suggested(ranking: Suggestions, found: GroupAudit, audit: MetricAudit) -> Iterator[Lead]:
+    """Groups that take the other columns to describe. One within a protected group is hidden.
+
+    That low scorers are hired less is no finding. So on a plain rate of the outcome, a group is
+    listed only if its protected conditions matter, or it is crowded with a protected group.
+    """
+    population, metric = found.population, ranking.metric
+    protected, cells = set(population.roles.protected), {each.slice for each in audit.judged}
+    is_of_errors = population.has_truth and metric.name.partition(":")[0] not in _OF_OUTCOMES
     for each in ranking.findings:
-        if each.confirmed and each.slice not in cells:
-            is_hidden = each.check == "search" and not protected.isdisjoint(each.slice)
-            target = view_of("explain", metric.name, subgroup_of(each), each.reference)
-            kind = Kind.HIDDEN if is_hidden else Kind.SUGGESTED
-            yield _lead(kind, each, metric, target, each.details.name)
+        if not each.confirmed or each.slice in cells:
+            continue
+        target = view_of("explain", metric.name, subgroup_of(each), each.reference)
+        lead = partial(_lead, finding=each, metric=metric, target=target, name=each.details.name)
+        names_protected = not protected.isdisjoint(each.slice)
+        if names_protected and each.check == "search":
+            if is_of_errors or _is_behind_its_like(population, metric, each.slice, len(cells)):
+                yield lead(Kind.HIDDEN)
+        elif is_of_errors:
+            yield lead(Kind.SUGGESTED)
+        elif not names_protected and (crowded := _crowded_with(population, each.slice)):
+            yield lead(Kind.SUGGESTED, more=crowded)
 
 
-def _lead(kind: Kind, finding: Finding[Any], metric: Metric, target: View, name: str = "") -> Lead:
+def _is_behind_its_like(
+    population: Population, metric: Metric, group: Slice, comparisons: int
+) -> bool:
+    """Whether it is surely behind the others who meet its conditions on unprotected columns."""
+    like = Slice({c: value for c, value in group.items() if c not in population.roles.protected})
+    if not like:
+        return True
+    population, metric = metric.tallied(population, "A search")
+    own, alike = (each.tally for each in count_each(population, [group, like]))
+    gap = metric.rates(own).against(metric.rates(alike - own), comparisons, exact=True).gap
+    return bool(metric.harm(gap).low[0] > 0)
+
+
+def _crowded_with(population: Population, group: Slice) -> str:
+    """A sentence on the protected group that it holds furthest out of proportion, if any."""
+    inside = population.inside(group)
+    size, rest = population.people_in(inside), population.people_in(~inside)
+    if min(size, rest) < _FEWEST_CROWDED:
+        return ""
+    widest, said = _CROWDED_BY, ""
+    for attribute in population.protected:
+        for code, value in enumerate(attribute.values):
+            members = attribute.codes == code
+            share = population.people_in(members & inside) / size
+            other = population.people_in(members & ~inside) / rest
+            if share - other > widest and share >= 2 * other:
+                widest, name = share - other, quoted(value_label(attribute.name, value))
+                said = f" {percent(share)} of them are {name}, against {percent(other)}."
+    return said
+
+
+def _lead(
+    kind: Kind, finding: Finding[Any], metric: Metric, target: View, name: str = "", more: str = ""
+) -> Lead:
     """A group's figure beside its reference's, in as few words as will do."""
     told, own = metric.told, as_told(finding, metric)
     figure = f"{labels.rate(own)} ({labels.counts(own)})"
@@ -299,7 +356,7 @@ def _lead(kind: Kind, finding: Finding[Any], metric: Metric, target: View, name:
     said = f"{figure} {told.event}" if is_plain_share else f"{told.phrase} {figure}"
     if (other := finding.details.reference_value) is not None:
         said += f", against {metric.unit.value(metric.told_value(other))} for {_whom(finding)}"
-    line = Line(f"{said}.", _mark(finding), target, name or finding.slice.label)
+    line = Line(f"{said}.{more}", _mark(finding), target, name or finding.slice.label)
     return Lead(kind, line, finding.slice)
 
 

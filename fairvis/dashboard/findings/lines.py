@@ -7,7 +7,7 @@ from secrets import token_hex
 import streamlit as st
 from markupsafe import Markup
 
-from fairvis.core.blocks import Mark, View
+from fairvis.core.blocks import Mark, Pairs, View
 from fairvis.dashboard import shell
 from fairvis.dashboard.figures import Figure
 from fairvis.dashboard.workspace import Workspace
@@ -24,8 +24,11 @@ _REVEAL = """<script>/* %s */ setTimeout(() => {
 
 @dataclass(frozen=True)
 class Fold:
+    """`choices` are put in the session's state when a line opens it."""
+
     key: str
     label: str
+    choices: Pairs = ()
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ def show(workspace: Workspace, lines: Iterable[Line], key: str, style: str) -> N
     def follow(target: View | Fold) -> None:
         if isinstance(target, View):
             shell.open_view(workspace, target)
-        st.session_state[_ASKED] = target.key
+        st.session_state.update({_ASKED: target.key, **dict(target.choices)})
         st.rerun()
 
     def item(line: Line) -> Markup:

@@ -61,7 +61,7 @@ def test_the_explorer_has_none_with_groups_compared_and_listed(crowded_page):
 @pytest.mark.parametrize(
     ("title", "button"),
     [
-        ("Findings", "Reference and limits"),
+        ("Findings", "and limits"),
         ("Explain", "Change groups"),
         ("Hidden groups", "Add to agenda"),
         ("Hidden groups", "Export"),
