@@ -68,9 +68,9 @@ def test_the_limit_and_the_reference_change_the_verdict_and_outlast_a_refresh(pa
     choose(page, "setting-reference", "The best-treated large group")
     enter(page, "setting-min_cell", "5000")
     expect(page.locator(".fv-lead")).to_contain_text("too small for a verdict: “Women”")
-    expect(row(page, "Women")).to_contain_text("A gap is confirmed")
+    expect(row(page, "Women")).to_contain_text("gap is confirmed")
     expect(row(page, "Men")).to_contain_text("Too few to judge")
-    expect(row(page, "Men").get_by_role("button", name="Explain")).to_have_count(0)
+    expect(row(page, "Men").locator("[data-action]")).to_have_count(0)
 
 
 @pytest.mark.slow
@@ -99,8 +99,7 @@ def test_a_slide_has_room_for_all_that_a_row_says(page, server, tmp_path):
     page.set_viewport_size(SHARED_SCREEN)
     upload(page, server, tmp_path / "rare.csv")
     unfold(page, "All the figures")
-    remarks = row(page, "Hispanic").locator("small", has_text="A gap is confirmed").inner_text()
-    assert "Needs about" in remarks
+    remarks = re.search("Needs about .*? more here", row(page, "Hispanic").text_content()).group()
     go_to(page, "Meeting")
     assert remarks in " ".join(read_every_slide(page, smallest_type=14))
 

@@ -51,7 +51,7 @@ def test_a_range_that_overlaps_a_failing_band_is_not_listed_again():
 
 
 @pytest.mark.parametrize(
-    ("hired", "listed"), [(200, []), (50, ["Female · grade Low"])], ids=["alike", "women behind"]
+    ("hired", "listed"), [(200, []), (50, ["Female · grade: Low"])], ids=["alike", "women behind"]
 )
 def test_a_low_grade_is_listed_only_where_sex_matters_in_it(hired, listed):
     cells = dict.fromkeys(product(["Female", "Male"], ["Top", "High", "Middle"]), 600)

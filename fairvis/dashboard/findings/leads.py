@@ -38,7 +38,7 @@ from fairvis.dashboard.findings.lines import Line
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.counts.cells import count_each
 from fairvis.data.population import Population
-from fairvis.metrics.metric import Metric
+from fairvis.metrics.metric import OF_CLASS, Metric
 from fairvis.metrics.tasks.multiclass import CLASS_RATE, TIER_OR_BETTER
 from fairvis.metrics.tasks.regression import MEAN_OUTCOME, MEDIAN_OUTCOME
 from fairvis.metrics.tasks.score import MEAN_SCORE
@@ -299,7 +299,7 @@ def suggested(ranking: Suggestions, found: GroupAudit, audit: MetricAudit) -> It
     """
     population, metric = found.population, ranking.metric
     protected, cells = set(population.roles.protected), {each.slice for each in audit.judged}
-    is_of_errors = population.has_truth and metric.name.partition(":")[0] not in _OF_OUTCOMES
+    is_of_errors = population.has_truth and metric.name.partition(OF_CLASS)[0] not in _OF_OUTCOMES
     for each in ranking.findings:
         if not each.confirmed or each.slice in cells:
             continue
