@@ -1,10 +1,9 @@
-"""The audit report: a page that stands alone, then every analysis, then a place to sign.
+"""The audit report: two pages that stand alone and are signed, and an appendix.
 
-Page one has the answer, the worst findings, the count of each verdict, what to do next and what
-was tested. Its figures are those of the Findings page. Then each analysis has a section: charts of
-the groups on each metric with a limit, hidden groups, suggested subgroups, explanations of the
-three most worrying gaps, data checks and alternatives. Tests of a model, language runs and other
-models appear only if they were run or the policy asks for them. `SECTIONS` has the closing parts.
+Page one has the answer, its picture and the worst findings, with the figures of the Findings page.
+Page two says why, what else was found, what to do next and what was tested. In the appendix each
+analysis has a section. Tests of a model, language runs and other models appear only if they were
+run or the policy asks for them.
 """
 
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from collections.abc import Iterator
 from fairvis.analyses.groups.report import every_finding
 from fairvis.analyses.model_tests.applicability import access_blocks
 from fairvis.core.blocks import Block, Document, Facts, Heading
-from fairvis.documents import first_page, sections
+from fairvis.documents import first_page, second_page, sections
 from fairvis.documents.preparation import Layout
 from fairvis.documents.subject import ReportSection, Subject, blocks_of, document_of, sections_of
 
@@ -24,7 +23,7 @@ def _findings(subject: Subject) -> Iterator[Block]:
         "In use since": subject.particulars.first_used,
         "Decision": sections.decision_phrase(subject.population),
     }
-    yield Heading("Findings", on_new_page=True)
+    yield Heading("Findings")
     yield Facts(tuple((label, value) for label, value in given.items() if value))
 
 
@@ -37,22 +36,21 @@ def _access(subject: Subject) -> Iterator[Block]:
 SECTIONS: tuple[ReportSection, ...] = (
     first_page.answer,
     first_page.since_last_period,
-    first_page.statements,
-    first_page.counts,
-    first_page.next_steps,
-    first_page.scope,
-    _findings,
+    first_page.picture,
+    first_page.worst_findings,
+    second_page.blocks,
+    sections.sign_off_and_appendix,
+    sections.own_notes,
     first_page.changes_in_full,
+    _findings,
     sections_of(),
     sections.policy,
-    sections.own_notes,
     sections.left_out,
     sections.not_judged,
     _access,
     sections.method,
     sections.mappings,
     sections.hashes,
-    sections.sign_off,
 )
 
 

@@ -1,36 +1,22 @@
-"""How the audit report and the model card open. Each part is bounded, so that all fit on a page."""
+"""How the audit report and the model card open: the answer, its picture and the worst findings."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 from fairvis import analyses
 from fairvis.analyses.groups import headline, method_notes, present
 from fairvis.analyses.groups.method_notes import NO_PROOF, unaudited_sentence
-from fairvis.analyses.groups.pooling import HIDDEN_BY_POOLING
-from fairvis.core.blocks import (
-    Block,
-    Bullets,
-    Facts,
-    Heading,
-    Paragraph,
-    Presentation,
-    Statement,
-    Tiles,
-)
-from fairvis.core.findings import Finding, Verdict
+from fairvis.analyses.groups.overview import overview_chart
+from fairvis.core.blocks import Block, Heading, Paragraph, Presentation, Statement, Tiles
+from fairvis.core.slices import Slice
 from fairvis.core.text import counted, listed
-from fairvis.documents.sections import attributes_phrase, limits_phrase
 from fairvis.documents.subject import Subject
 from fairvis.governance.present import outcome_sentence
-from fairvis.study.analysis import is_flagged
 from fairvis.study.policy import ADJUSTED
-from fairvis.study.result import direction_note
 
-MOST_STATEMENTS = 3
-# A hidden group and an uneven score always get a place.
-LEAST_SUMMARIES, MOST_SUMMARIES = 2, 4
-MOST_STEPS = 3
-_LONG_STATEMENT = 330
+# Page one holds so many statements, and page two so many more.
+MOST_STATEMENTS, MOST_OTHERS = 3, 4
+# A block, with the name of the analysis that it sums up.
+Summary = tuple[str, Block]
 
 
 def answer(subject: Subject) -> Iterator[Block]:
@@ -43,12 +29,17 @@ def answer(subject: Subject) -> Iterator[Block]:
     if rest := " ".join(filter(None, (*qualifiers, unaudited_sentence(subject.population)))):
         yield Paragraph(rest)
     yield from policy_outcome(subject)
-    told = headline.warnings_told(subject.answered, subject.population)
-    if warnings := [warning for warning in subject.warnings if warning not in told]:
+    if warnings := untold_warnings(subject):
         first, *others = warnings
         if others:
             first += f" The account of the data has {counted(len(others), 'more caution')}."
         yield Paragraph(first, "warning")
+
+
+def untold_warnings(subject: Subject) -> list[str]:
+    """The warnings about the data that the headline does not give already."""
+    told = headline.warnings_told(subject.answered, subject.population)
+    return [warning for warning in subject.warnings if warning not in told]
 
 
 def _confirmed_losses(subject: Subject) -> list[str]:
@@ -70,8 +61,8 @@ def since_last_period(subject: Subject) -> Iterator[Block]:
 def changes_in_full(subject: Subject) -> Iterator[Block]:
     """For a later page: the gaps that surely changed, with their intervals."""
     if (said := _changes(subject)) is not None and said.blocks:
-        yield Heading("Since the last period", 2)
-        yield Paragraph(" ".join(said.answer))
+        yield Heading("Since the last period")
+        yield from map(Paragraph, said.answer[1:])
         yield from said.blocks
         yield Paragraph(" ".join(said.notes), "muted")
 
@@ -95,44 +86,50 @@ def policy_outcome(subject: Subject) -> Iterator[Block]:
         yield Paragraph(outcome_sentence(judgement), "body" if judgement.passes else "warning")
 
 
-def statements(subject: Subject, names: Iterable[str] | None = None) -> Iterator[Block]:
-    """The worst findings, then the summaries of the analyses with these `names`, or of all.
+def picture(subject: Subject) -> Iterator[Block]:
+    """The groups on the metric of the worst finding."""
+    leading = [finding.metric for finding in headline.leading(subject.answered, 1)]
+    audits = sorted(subject.ruled, key=lambda audit: audit.metric.name not in leading)
+    if audits:
+        yield overview_chart(subject.groups, audits[0])
 
-    The summaries are given their room first, since the verdicts may all be passes.
-    """
-    own = [name for name in analyses.NAMES if name != ADJUSTED] if names is None else names
-    summaries = _summaries(subject, own)
-    adjusted = _summary(subject, ADJUSTED)
-    # The gap after the factors is as long as two other statements.
-    taken = _cautions(subject) + 2 * len(adjusted)
-    is_long = any(isinstance(x, Statement) and len(x.text) > _LONG_STATEMENT for x in adjusted)
-    # It opens with the groups' own figures, so it can stand alone where there is no room.
-    if not (is_long and _is_crowded(subject)):
-        most = max(MOST_STATEMENTS - taken - len(summaries), 1)
-        yield from present.statements(subject.groups, most)
-    yield from adjusted
-    room = max(MOST_SUMMARIES - taken, LEAST_SUMMARIES)
-    yield from (block for _, block in summaries[:room])
-    if titles := dict.fromkeys(analyses.find(name).title for name, _ in summaries[room:]):
+
+def worst_findings(subject: Subject) -> Iterator[Block]:
+    """The worst groups. Other analyses take the places left, since the verdicts may all pass."""
+    yield from _divided(subject, analyses.NAMES)[0]
+    passing = "Only “within the limit” is a pass."
+    if headline.is_unruled(subject.answered):
+        passing = headline.NO_LIMIT if subject.judgement is None else headline.NO_RAW_LIMIT
+    yield Paragraph(f"{passing} {NO_PROOF}", "muted")
+
+
+def other_findings(subject: Subject) -> Iterator[Block]:
+    """What `worst_findings` had no place for."""
+    return _bounded(_divided(subject, analyses.NAMES)[1])
+
+
+def statements(subject: Subject, names: Iterable[str] = analyses.NAMES) -> Iterator[Block]:
+    """The worst findings and then the others, of the analyses with these `names`."""
+    worst, others = _divided(subject, names)
+    yield from worst
+    yield from _bounded(others)
+
+
+def _divided(subject: Subject, names: Iterable[str]) -> tuple[list[Block], list[Summary]]:
+    groups = list(present.statements(subject.groups, MOST_STATEMENTS))
+    adjusted = [(ADJUSTED, block) for block in _summary(subject, ADJUSTED)]
+    others = [*adjusted, *_summaries(subject, (name for name in names if name != ADJUSTED))]
+    room = MOST_STATEMENTS - len(groups)
+    return [*groups, *(block for _, block in others[:room])], others[room:]
+
+
+def _bounded(summaries: Sequence[Summary]) -> Iterator[Block]:
+    yield from (block for _, block in summaries[:MOST_OTHERS])
+    if titles := dict.fromkeys(analyses.find(name).title for name, _ in summaries[MOST_OTHERS:]):
         yield Paragraph(f"There is more to read under {listed(titles, most=4)}.", "warning")
 
 
-def _cautions(subject: Subject) -> int:
-    """How many of the parts that only some first pages have are on this one."""
-    has_doubts = any(finding.doubts for finding in subject.answered)
-    return sum(
-        (subject.judgement is not None, bool(subject.warnings), has_doubts, _looks_back(subject))
-    )
-
-
-def _is_crowded(subject: Subject) -> bool:
-    """Whether something must make room for the gap after the factors."""
-    if not subject.study.results.get(ADJUSTED):
-        return False
-    return _cautions(subject) + len(_summaries(subject, analyses.NAMES)) > MOST_STATEMENTS
-
-
-def _summaries(subject: Subject, names: Iterable[str]) -> list[tuple[str, Block]]:
+def _summaries(subject: Subject, names: Iterable[str]) -> list[Summary]:
     """Each analysis's first block, those about a group before the rest, then any further ones.
 
     Of an analysis's statements about groups, only the first that the headline has not told is kept.
@@ -155,6 +152,11 @@ def _summary(subject: Subject, name: str) -> list[Block]:
     return list(analyses.find(name).report_summary(subject.study))
 
 
+def statement_groups(subject: Subject, name: str) -> list[Slice]:
+    """The groups that the summary of the analysis with this name is about."""
+    return [Slice(group) for block in _summary(subject, name) if (group := _group_of(block))]
+
+
 def _group_of(block: Block) -> dict[str, str]:
     links = block.links if isinstance(block, Statement) else ()
     return dict(links[0].group) if links else {}
@@ -162,58 +164,9 @@ def _group_of(block: Block) -> dict[str, str]:
 
 def counts(subject: Subject) -> Iterator[Block]:
     block = present.counts(subject.groups)
-    if isinstance(block, Tiles) and _is_crowded(subject):
-        tally = "; ".join(f"{n:,} {verdict.words.lower()}" for verdict, n in block.counts if n)
-        yield Paragraph(f"Groups: {tally or 'none judged'}. {NO_PROOF}", "muted")
-    elif isinstance(block, Tiles):
+    if isinstance(block, Tiles):
         yield block
         notes = method_notes.counting_note(subject.ruled), "Only “within the limit” is a pass."
         yield Paragraph(" ".join(filter(None, (*notes, NO_PROOF))), "muted")
     else:
         yield Paragraph(f"{block.text} {NO_PROOF}", "muted")
-
-
-def _is_behind(finding: Finding[Any]) -> bool:
-    return any(each.code == HIDDEN_BY_POOLING for each in finding.doubts)
-
-
-def next_steps(subject: Subject) -> Iterator[Block]:
-    verdicts = headline.verdict_counts(subject.answered)
-    withheld = len({finding.slice for finding in subject.answered if finding.is_withheld})
-    unclear = verdicts[Verdict.INCONCLUSIVE] + verdicts[Verdict.INSUFFICIENT_DATA]
-    unsettled = max(unclear - withheld, 0)
-    steps = []
-    if subject.judgement is not None and subject.judgement.blocking:
-        steps.append("Resolve each result that blocks, or have the approver sign a justification.")
-    if (
-        any(finding.flagged or _is_behind(finding) for finding in subject.judged)
-        or _summary(subject, "hidden_groups")
-        or any(map(is_flagged, subject.study.results.get(ADJUSTED, ())))
-        or subject.miscalibrated
-    ):
-        steps.append("Find the cause of each gap, and justify it or change it, with legal advice.")
-    if withheld and not any(map(_is_behind, subject.judged)):
-        steps.append(f"Clear up what keeps {counted(withheld, 'group')} from a verdict.")
-    if unsettled:
-        steps.append(
-            f"Gather more data on the {counted(unsettled, 'group')} with no clear verdict."
-        )
-    steps.append("Repeat the audit when the system, or the people it decides about, change.")
-    yield Heading("What to do next", 2)
-    yield Bullets(tuple(steps[: MOST_STEPS - 1 if _looks_back(subject) else MOST_STEPS]))
-
-
-def scope(subject: Subject) -> Iterator[Block]:
-    rows, particulars = subject.population.rows, subject.particulars
-    left_out = f"; {rows.read - rows.analysed:,} more were left out" if rows.excluded else ""
-    data = f"{rows.size} in {subject.study.origin.name}{left_out}"
-    yield Heading("What was tested", 2)
-    yield Facts(
-        (
-            ("System", particulars.system or None),
-            ("Data", f"{data}. {particulars.data_source}".strip()),
-            ("Decision", direction_note(subject.population)),
-            ("Groups", attributes_phrase(subject)),
-            ("Limits", limits_phrase(subject)),
-        )
-    )

@@ -29,6 +29,7 @@ class ReportKind:
     about: str
     why_not_public: str = ""
     is_for_publication: bool = False
+    names_system: bool = True
 
     def is_published(self, particulars: Particulars) -> bool:
         """Whether it is for outsiders, and so must hold nothing internal."""
@@ -42,8 +43,8 @@ class ReportKind:
 AUDIT = ReportKind(
     name="audit",
     title="Audit report",
-    about="Which groups are treated worse, how sure that is, and why. One page of summary, then "
-    "the evidence and a place to sign.",
+    about="Which groups are treated worse, how sure that is, and why. Two pages to sign, and an "
+    "appendix.",
 )
 LL144 = ReportKind(
     name="ll144",
@@ -73,6 +74,7 @@ PAY_GAP = ReportKind(
     title="Pay gap report",
     about="The gap between women's and men's pay as EU or UK law defines it, with a statement to "
     "sign.",
+    names_system=False,
 )
 FAIR_LENDING = ReportKind(
     name="fair-lending",
@@ -80,6 +82,7 @@ FAIR_LENDING = ReportKind(
     about="For an examiner: a page of summary, then underwriting, pricing and geography, and a "
     "place to sign.",
     why_not_public="it is made for an examiner, and its tests would give away any hidden count",
+    names_system=False,
 )
 KINDS = {
     kind.name: kind for kind in (AUDIT, LL144, ADVERSE_IMPACT, MODEL_CARD, PAY_GAP, FAIR_LENDING)
@@ -93,6 +96,16 @@ def own_kind(roles: Roles) -> ReportKind | None:
     if roles.pay:
         return PAY_GAP
     return FAIR_LENDING if roles.use_case == LENDING.name else None
+
+
+def kinds_for(use_case: str) -> tuple[ReportKind, ...]:
+    """The reports that suit the job with this name."""
+    own = {
+        "hiring": (AUDIT, ADVERSE_IMPACT, LL144),
+        "lending": (FAIR_LENDING, AUDIT),
+        "pay": (PAY_GAP, AUDIT),
+    }
+    return own.get(use_case, (AUDIT, MODEL_CARD))
 
 
 def report_name(kind: ReportKind, particulars: Particulars) -> str:

@@ -10,6 +10,7 @@ from fairvis.analyses.groups.audit import Grouping, MetricAudit, grouping_label
 from fairvis.analyses.groups.details import GroupFinding
 from fairvis.analyses.groups.present import group_name, rate_cell
 from fairvis.analyses.groups.report import every_finding, how_to_read, metric_blocks
+from fairvis.analyses.groups.sentences import as_told
 from fairvis.analyses.groups.tables import overall_table
 from fairvis.analyses.hiring.cells import count_cell
 from fairvis.core.blocks import (
@@ -126,13 +127,13 @@ def _disaggregated(grouping: Grouping, audits: Sequence[MetricAudit]) -> Iterato
             (
                 Column("Group"),
                 Column("People", is_number=True),
-                *(Column(audit.metric.title, is_number=True) for audit in audits),
+                *(Column(audit.metric.told.title, is_number=True) for audit in audits),
             ),
             tuple(
                 (
                     group_name(row[0].slice),
                     count_cell(row[0].details.people),
-                    *map(_rate, row),
+                    *(_rate(as_told(f, a.metric)) for f, a in zip(row, audits, strict=True)),
                 )
                 for row in rows
                 if row[0].slice in kept
@@ -160,7 +161,7 @@ SECTIONS: tuple[ReportSection, ...] = (
     sections.own_notes,
     *data_card.CARD,
     checks,
-    sections.method,
+    partial(sections.method, says_direction=True),
     sections.mappings,
     sections.hashes,
 )

@@ -28,14 +28,14 @@ from fairvis.core.blocks import (
     IntervalRow,
     Paragraph,
     Statement,
-    Tiles,
 )
-from fairvis.core.findings import Estimate, Verdict
+from fairvis.core.findings import Estimate, Verdict, listing_rank
 from fairvis.core.progress import Progress
 from fairvis.core.slices import Slice
 from fairvis.core.text import counted, joined, listed, people, percent, points
 from fairvis.data.counts.scores import has_scores
 from fairvis.documents import sections
+from fairvis.documents.next_steps import REPEAT, names_of
 from fairvis.documents.preparation import Layout
 from fairvis.documents.subject import Subject, blocks_of, document_of
 from fairvis.documents.suppression import THRESHOLD, PublicCell, suppress
@@ -47,13 +47,13 @@ from fairvis.study.policy import GROUP
 from fairvis.study.result import direction_note
 
 HIDDEN, WITHHELD = "Hidden", "Withheld"
-MOST_STATEMENTS = 3
+MOST_STATEMENTS, MOST_ROWS = 3, 7
 _ROWS = "public rows"
-_CLOSING = (sections.method, sections.mappings, sections.hashes, sections.sign_off)
+_CLOSING = (sections.method, sections.mappings, sections.hashes)
 
 
 def findings(subject: Subject, rows: Sequence[PublicCell]) -> Iterator[Block]:
-    yield Heading("Findings", on_new_page=True)
+    yield Heading("Findings")
     yield Paragraph(
         "Each bar is a group's rate, and the line at its end is its 95% interval. The results are "
         "those of the full report, which compares each group with its reference."
@@ -63,19 +63,47 @@ def findings(subject: Subject, rows: Sequence[PublicCell]) -> Iterator[Block]:
         everyone, *groups = (row for row in rows if row.metric == metric.name)
         cell = rate_cell(everyone, metric)
         overall = f"{cell.text} ({cell.detail})" if everyone.counts else "hidden"
-        yield Heading(metric.title, 2)
+        yield Heading(metric.told.title, 2)
         yield Paragraph(
-            f"{metric.meaning} For everyone it is {overall}. "
-            f"{method_notes.rule_note(audit.rule, metric.name)}"
+            f"{metric.told.meaning} For everyone it is {overall}. "
+            f"{method_notes.rule_note(audit.rule, metric)}"
         )
         for grouping, table in groupby(groups, lambda row: tuple(row.slice)):
             yield _chart(metric, audit.rule or Rule(), grouping_label(grouping), list(table))
 
 
+def _picture(subject: Subject, rows: Sequence[PublicCell]) -> Iterator[IntervalChart]:
+    """The table that holds the worst result shown: its reference, and then the worst first."""
+    if not (groups := [row for row in rows if row.slice]):
+        return
+    worst = min(groups, key=lambda row: (_rank(row), len(row.slice)))
+    audit = next(each for each in subject.ruled if each.metric.name == worst.metric)
+    table = [x for x in groups if (x.metric, *x.slice) == (worst.metric, *worst.slice)]
+    table.sort(key=lambda row: (not row.is_reference, _is_empty(row), _rank(row)))
+    title = grouping_label(tuple(worst.slice))
+    chart = _chart(audit.metric, audit.rule or Rule(), title, table[:MOST_ROWS])
+    if more := len(table[MOST_ROWS:]):
+        note = f"{chart.note} The appendix has {counted(more, 'more group')}."
+        chart = replace(chart, note=note.strip())
+    if chart.rows:
+        yield chart
+
+
+def _rank(row: PublicCell) -> int:
+    is_open = row.is_withheld or row.is_small_but_flagged
+    return listing_rank(Verdict.INCONCLUSIVE if is_open else row.verdict)
+
+
+def _told(counts: tuple[int, int], metric: Metric) -> tuple[int, int]:
+    """A bad outcome is counted as it happened."""
+    k, n = counts
+    return n - k if metric.bad_event else k, n
+
+
 def _rate(row: PublicCell, metric: Metric) -> Estimate | None:
     if row.counts is None:
         return None
-    k, n = (np.array([[count]], dtype=float) for count in row.counts)
+    k, n = (np.array([[count]], dtype=float) for count in _told(row.counts, metric))
     rates = rates_from(k, n, is_f1=metric.is_f1)
     # Everyone's design effect tells nothing of one group's hidden counts, as its own might.
     effect = metric.design_effect if isinstance(metric, Share) else 1
@@ -86,7 +114,7 @@ def rate_cell(row: PublicCell, metric: Metric) -> Cell:
     rate = _rate(row, metric)
     if row.counts is None or rate is None or rate.value is None:
         return Cell(HIDDEN)
-    k, n = row.counts
+    k, n = _told(row.counts, metric)
     counts = f"from {people(n)}" if metric.is_f1 else f"{k:,} of {n:,}"
     return Cell(percent(rate.value), counts, rate.value, "percent")
 
@@ -98,8 +126,9 @@ def _chart(metric: Metric, rule: Rule, grouping: str, table: Sequence[PublicCell
     def drawn(row: PublicCell) -> IntervalRow:
         rate, against = _rate(row, metric), Cell("")
         is_compared = row.verdict not in (None, Verdict.INSUFFICIENT_DATA) and not row.is_reference
-        if rate and rate.value and base and is_compared:
-            ratio, gap = rate.value / base, rate.value - base
+        if rate and rate.value and base and metric.told_value(base) and is_compared:
+            # The ratio is that of the good outcome, on which the limit is set.
+            ratio, gap = metric.told_value(rate.value) / metric.told_value(base), rate.value - base
             against = (
                 Cell(points(gap, signed=True), value=gap * 100)
                 if rule.min_ratio is None
@@ -107,25 +136,28 @@ def _chart(metric: Metric, rule: Rule, grouping: str, table: Sequence[PublicCell
             )
         words = WITHHELD if row.is_withheld else "Reference" if row.is_reference else ""
         remark = "The reference, against everyone else" if row.verdict and row.is_reference else ""
-        remark = "A gap is confirmed" if row.is_small_but_flagged else remark
-        result = Cell(row.verdict.words if row.verdict else words, remark, verdict=row.verdict)
+        words = row.verdict.words if row.verdict else words
+        words = "Few people, but surely behind" if row.is_small_but_flagged else words
+        result = Cell(words, remark, verdict=row.verdict)
         cells = (rate_cell(row, metric), against, result)
         return IntervalRow(group_name(row.slice), rate, cells, row.verdict)
 
     few = [row.slice for row in table if _is_empty(row)]
     return IntervalChart(
-        title=f"{metric.title} by {grouping}",
+        title=f"{metric.told.title} by {grouping}",
         measure="Rate, %",
         label_title="Group",
         columns=(
-            Column("Rate", True),
-            Column("Gap, points" if rule.min_ratio is None else "Ratio", True),
+            Column(metric.value_heading, True),
+            Column(
+                "Gap, points" if rule.min_ratio is None else metric.untold_heading("Ratio"), True
+            ),
             Column("Result"),
         ),
         rows=tuple(drawn(row) for row in table if not _is_empty(row)),
         equal=0,
         as_bars=True,
-        higher_is_worse=metric.higher_is_worse,
+        higher_is_worse=metric.told.higher_is_worse,
         unit=100,
         columns_before=1,
         note=f"Too few to judge, and hidden: {_names(few)}." if few else "",
@@ -153,9 +185,20 @@ def _suppressed(subject: Subject, progress: Progress) -> Subject:
 
 def _document(subject: Subject) -> Document:
     rows: Sequence[PublicCell] = subject.study.results[_ROWS]
+    summary = list(_summary(subject, rows))
+    # A table that page one holds whole is not drawn again.
+    drawn = [(x.title, x.note, set(x.rows)) for x in summary if isinstance(x, IntervalChart)]
+    others = (
+        block
+        for block in findings(subject, rows)
+        if not isinstance(block, IntervalChart)
+        or (block.title, block.note, set(block.rows)) not in drawn
+    )
     blocks = (
-        *_summary(subject, rows),
-        *findings(subject, rows),
+        *summary,
+        *_second_page(subject, rows),
+        *sections.sign_off_and_appendix(subject),
+        *others,
         *_policy(subject),
         *_left_out(subject, rows),
         *blocks_of(subject, _CLOSING),
@@ -189,12 +232,34 @@ def _summary(subject: Subject, rows: Sequence[PublicCell]) -> Iterator[Block]:
             "away a small count. A withheld result may be outside the limit.",
             "warning",
         )
+    yield from _picture(subject, rows)
     metrics = {audit.metric.name: audit.metric for audit in subject.ruled}
     for row in sorted(failing, key=lambda row: row.counts is None)[:MOST_STATEMENTS]:
         yield _statement(row, metrics[row.metric], rows)
-    yield Tiles(tuple(counts.items()))
-    yield Paragraph(f"“Too few to judge” is not a pass. {method_notes.NO_PROOF}", "muted")
-    yield Heading("What was tested", 2)
+    tally = "; ".join(f"{n:,} {verdict.words.lower()}" for verdict, n in counts.items() if n)
+    yield Paragraph(
+        f"Groups: {tally or 'none judged'}. “Too few to judge” is not a pass. "
+        f"{method_notes.NO_PROOF}",
+        "muted",
+    )
+
+
+def _steps(rows: Sequence[PublicCell]) -> Iterator[str]:
+    """By the verdicts that are shown. How many more people are needed would give counts away."""
+    failing = {row.slice: None for row in rows if row.verdict is Verdict.FAIL}
+    failing |= {row.slice: None for row in rows if row.is_small_but_flagged}
+    unclear = (Verdict.INCONCLUSIVE, Verdict.INSUFFICIENT_DATA)
+    if failing:
+        yield f"Review the decisions about {names_of(failing)}, and justify each gap or close it."
+    if open_ := names_of(x.slice for x in rows if x.verdict in unclear and x.slice not in failing):
+        yield f"Gather more data, or more complete data, to reach a verdict on {open_}."
+    yield REPEAT
+
+
+def _second_page(subject: Subject, rows: Sequence[PublicCell]) -> Iterator[Block]:
+    yield Heading("What to do next", on_new_page=True)
+    yield Bullets(tuple(_steps(rows)))
+    yield Heading("What was tested")
     yield Facts(
         (
             ("System", subject.particulars.system or None),
@@ -205,7 +270,7 @@ def _summary(subject: Subject, rows: Sequence[PublicCell]) -> Iterator[Block]:
             ("Limits", sections.limits_phrase(subject)),
         )
     )
-    yield Heading("Why some figures are hidden", 2)
+    yield Heading("Why some figures are hidden")
     yield Paragraph(
         f"A count of fewer than {people(THRESHOLD)} could identify someone, so it is hidden. So "
         "are enough other figures, large ones too, that it cannot be worked out from the rest. "
@@ -281,7 +346,7 @@ def _at_least(rows: Sequence[PublicCell]) -> str:
 
 
 def _statement(row: PublicCell, metric: Metric, rows: Sequence[PublicCell]) -> Statement:
-    detail = f"{metric.title}. {Verdict.FAIL.words}."
+    detail = f"{metric.told.title}. {Verdict.FAIL.words}."
     if row.counts is None:
         text = f"The {row.slice.label} group is treated worse than the limit allows."
         return Statement(text, f"{detail} Its figures are hidden.", row.verdict)
@@ -291,8 +356,8 @@ def _statement(row: PublicCell, metric: Metric, rows: Sequence[PublicCell]) -> S
     if reference is not None and reference is not row:
         against = f", against {rate_cell(reference, metric).text} for {reference.slice.label}"
     cell = rate_cell(row, metric)
-    text = f"{metric.title} for {row.slice.label}: {cell.text} ({cell.detail}){against}."
-    return Statement(text, f"{metric.meaning} {Verdict.FAIL.words}.", row.verdict)
+    text = f"{metric.told.title} for {row.slice.label}: {cell.text} ({cell.detail}){against}."
+    return Statement(text, f"{metric.told.meaning} {Verdict.FAIL.words}.", row.verdict)
 
 
 def _policy(subject: Subject) -> Iterator[Block]:

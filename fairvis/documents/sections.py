@@ -1,6 +1,7 @@
 """The sections that reports share: notes, policy, method, hashes, and what is not covered."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from fairvis.analyses.groups import labels, method_notes
 from fairvis.analyses.groups.audit import grouping_label
@@ -17,7 +18,7 @@ from fairvis.core.blocks import (
     Table,
 )
 from fairvis.core.findings import Verdict
-from fairvis.core.text import counted, joined, listed, number, people, quoted
+from fairvis.core.text import column_words, counted, joined, listed, number, people, percent, quoted
 from fairvis.data.population import Population
 from fairvis.data.tasks import task_of
 from fairvis.documents.subject import Subject
@@ -25,9 +26,11 @@ from fairvis.governance.present import policy_blocks
 from fairvis.governance.validation import omissions
 from fairvis.metrics.catalogue import is_share_of_people
 from fairvis.metrics.metric import metric_title
+from fairvis.metrics.rules import RARE_HARM
 from fairvis.study.result import direction_note, rows_sentence
 
 MOST_LISTED = 40
+APPENDIX = Heading("Appendix", on_new_page=True, opens_appendix=True)
 
 _MAPPINGS = (
     (
@@ -83,7 +86,8 @@ def policy(subject: Subject) -> Iterator[Block]:
         yield Bullets(notes)
 
 
-def method(subject: Subject) -> Iterator[Block]:
+def method(subject: Subject, *, says_direction: bool = False) -> Iterator[Block]:
+    """It `says_direction` for a report that has not said which outcome is the good one."""
     settings = subject.settings
     correction = (
         "The end of an interval that can show harm is widened for the number of comparisons "
@@ -108,7 +112,7 @@ def method(subject: Subject) -> Iterator[Block]:
     yield Heading("Method")
     yield Bullets(
         (
-            direction_note(subject.population),
+            *([direction_note(subject.population)] if says_direction else []),
             method_notes.reference_note(settings, metrics),
             f"{' '.join(kinds)} Gaps and ratios have MOVER intervals. A verdict comes from "
             "the whole interval, never from the bare figure.",
@@ -156,15 +160,29 @@ def hashes(subject: Subject) -> Iterator[Block]:
         )
 
 
-def sign_off(subject: Subject) -> Iterator[Block]:
+def sign_off(subject: Subject, what: str = "this report") -> Iterator[Block]:
     policy = subject.study.policy
     approver = "" if policy is None or subject.is_published else policy.approver
     yield Heading("Sign-off")
     yield SignOff(
-        "We have read this report, including what was left out and what could not be judged. "
+        f"We have read {what}, including what was left out and what could not be judged. "
         "Signing records that; it does not certify the system.",
         (Signer("Prepared by", subject.particulars.author), Signer("Approved by", approver)),
     )
+
+
+def sign_off_and_appendix(subject: Subject) -> Iterator[Block]:
+    """The end of a summary that is signed, and the heading of all that follows it."""
+    yield from sign_off(subject, "this summary and its appendix")
+    yield APPENDIX
+
+
+def on_a_new_page(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The blocks, of which the first is a heading."""
+    first, *rest = blocks
+    assert isinstance(first, Heading)
+    yield replace(first, on_new_page=True)
+    yield from rest
 
 
 def changes(subject: Subject) -> Iterator[Block]:
@@ -271,11 +289,15 @@ def decision_phrase(population: Population) -> str:
 
 
 def limits_phrase(subject: Subject) -> str:
-    limits = (f"{a.metric.title}: {a.rule.words(a.metric.name)}." for a in subject.ruled if a.rule)
+    rules = [(audit.metric, audit.rule) for audit in subject.ruled if audit.rule]
+    limits = [f"{metric.title}: {rule.words(metric.name)}." for metric, rule in rules]
+    if rare := {rule.max_harm_ratio for _, rule in rules if rule.max_harm_ratio}:
+        times = joined(map(number, sorted(rare)), "or")
+        limits.append(f"A bad outcome under {percent(RARE_HARM)}: at most {times} times as often.")
     return " ".join(limits) or "None is set, so gaps are confirmed or not, and get no verdict."
 
 
 def attributes_phrase(subject: Subject) -> str:
     names = subject.population.roles.protected
     is_crossed = any(len(grouping) > 1 for audit in subject.ruled for grouping in audit.groupings)
-    return joined(names) + (", alone and in combination" if is_crossed else "")
+    return joined(map(column_words, names)) + (", alone and in combination" if is_crossed else "")

@@ -23,6 +23,7 @@ from fairvis.documents.particulars import Particulars
 from fairvis.governance.gate import Review
 from fairvis.governance.judging import Judgement
 from fairvis.governance.present import as_ruled
+from fairvis.render.appendix import with_appendix
 from fairvis.render.content import reworded
 from fairvis.study.study import Study
 
@@ -139,7 +140,7 @@ def document_of(
         byline=" · ".join(filter(None, byline)),
         author=particulars.author or particulars.organisation,
         footer=f"{kind} · {title}",
-        blocks=tuple(_on_paper(blocks)),
+        blocks=with_appendix(tuple(_on_paper(blocks))),
         workbook_tables=tuple(workbook_tables),
     )
     return without_files(document, subject.study.origin.names) if subject.is_published else document

@@ -33,9 +33,10 @@
 #set text(number-type: "lining", overhang: false)
 #set par(leading: 0.62em, spacing: 1.15em)
 #set list(marker: text(fill: accent, "•"), spacing: 0.75em, body-indent: 0.7em)
+#let margin = (x: (210mm - report.width * 1pt) / 2, top: 20mm, bottom: 22mm + report.footer_lines * 9pt)
 #set page(
   paper: "a4",
-  margin: (x: (210mm - report.width * 1pt) / 2, top: 20mm, bottom: 22mm + report.footer_lines * 9pt),
+  margin: margin,
   footer-descent: 18pt,
   footer: context {
     set text(size: 8pt, fill: muted)
@@ -61,7 +62,7 @@
 #show heading.where(level: 3): set text(size: 11pt)
 #show heading.where(level: 3): set block(above: 15pt, below: 8pt)
 
-#block(width: 100%, inset: (top: 17pt, bottom: 14pt), below: 20pt, stroke: (top: 4pt + ink, bottom: hairline), {
+#let masthead = block(width: 100%, inset: (top: 17pt, bottom: 14pt), below: 20pt, stroke: (top: 4pt + ink, bottom: hairline), {
   text(size: 9.5pt, weight: "bold", fill: accent, tracking: 0.9pt, prose(upper(report.kind)))
   title(prose(report.title))
   if report.byline != "" { text(fill: muted, prose(report.byline)) }

@@ -18,14 +18,17 @@ from unicodedata import combining, east_asian_width
 import typst
 
 from fairvis.core import blocks
+from fairvis.core.block_json import plain
 from fairvis.core.blocks import TO_FILL_IN, Block, Cell, Column, Document, IntervalChart, Table
 from fairvis.core.text import counted
+from fairvis.render.appendix import appendix_at
 from fairvis.render.content import (
     FILL_IN_BACKGROUND,
     NO_ROWS,
     SIGNATURE_FIELDS,
     Rendered,
     anchored,
+    cell_mark,
     filled,
     is_digest,
     mark_of,
@@ -127,6 +130,9 @@ def table_data(table: Table) -> dict[str, Any]:
 
 
 def chart_data(chart: IntervalChart) -> dict[str, Any]:
+    if chart.key:
+        drawing = asdict(drawing_of(chart))
+        return {"type": "table", "title": chart.title, "overview": plain(chart), "drawing": drawing}
     at = min(chart.columns_before, len(chart.columns)) + 1
     columns = [Column(chart.label_title), *chart.columns]
     columns.insert(at, Column(chart.measure))
@@ -212,7 +218,7 @@ def _cell(cell: Cell, width: float) -> dict[str, Any]:
     return {
         "text": breakable(cell.text, room),
         "detail": breakable(cell.detail, width / _SMALL),
-        "mark": asdict(mark_of(cell.verdict)) if cell.verdict else None,
+        "mark": asdict(mark) if (mark := cell_mark(cell)) else None,
         "is_strong": cell.is_strong,
         # A row is kept on one page unless it might not fit on any.
         "is_tall": ems(cell.text + cell.detail) / width + cell.text.count("\n") > 25,
@@ -269,6 +275,7 @@ def _compiled(document: Document) -> bytes:
         "width": TEXT_WIDTH,
         "gap": GAP,
         "words": {"fill_in": TO_FILL_IN, "no_rows": NO_ROWS, "signature": SIGNATURE_FIELDS},
+        "appendix_at": appendix_at(document.blocks),
         "blocks": [_block(block) for block in document.blocks],
     }
     source = b"\n".join((files(__package__) / name).read_bytes() for name in _TEMPLATE)

@@ -1,9 +1,6 @@
-import io
 from itertools import takewhile
 
-import numpy as np
 import pytest
-from pypdf import PdfReader
 
 import fairvis
 from fairvis.api.studies import open_study
@@ -12,6 +9,7 @@ from fairvis.core.errors import InputError
 from fairvis.data.samples import SAMPLES
 from fairvis.documents.kinds import ADVERSE_IMPACT, AUDIT, MODEL_CARD, build_report
 from fairvis.documents.particulars import Particulars
+from fairvis.documents.sections import APPENDIX
 from fairvis.render import render
 from tests.making import COUNTED, RANDOM, counts, random_people
 from tests.policies import policy_file
@@ -62,6 +60,10 @@ def text_of(document):
     return render(document, "md").content.decode()
 
 
+def appendix_of(document):
+    return document.blocks[document.blocks.index(APPENDIX) :]
+
+
 def of_type(document, kind):
     return [block for block in document.blocks if isinstance(block, kind)]
 
@@ -70,7 +72,7 @@ def of_type(document, kind):
 def test_the_charts_hold_the_audit_s_own_numbers_and_verdicts(people, policy, has_policy):
     choices = {"policy": policy} if has_policy else RANDOM
     document, result = built(AUDIT, people, **choices), fairvis.audit(people, **choices)
-    results = takewhile(lambda block: block != Heading("The policy"), document.blocks)
+    results = takewhile(lambda block: block != Heading("The policy"), appendix_of(document))
     drawn = {
         (chart.title.split(" by ")[0], row.label): (row.cells[0].value, row.estimate, row.verdict)
         for chart in results
@@ -87,30 +89,21 @@ def test_the_charts_hold_the_audit_s_own_numbers_and_verdicts(people, policy, ha
         for f in result.findings
         if f.slice and f.metric in ruled
     }
-    (tiles,) = of_type(document, Tiles)
+    picture = of_type(document, IntervalChart)[0]
     failing = {f.slice for f in result.findings if f.verdict == "fail"}
-    assert dict(tiles.counts)["fail"] == len(failing) > 0
-    assert " ".join(block.text for block in document.blocks[:2]) == repr(result).splitlines()[0]
+    assert picture.key[0].words == f"{len(failing)} outside the limit"
+    opening = takewhile(
+        lambda block: getattr(block, "style", "") in ("lead", "body"), document.blocks
+    )
+    assert " ".join(block.text for block in opening) == repr(result).splitlines()[0]
     (table,) = document.workbook_tables
     assert [row[7].value for row in table.rows] == [f.value for f in result.findings]
 
 
-def test_page_one_holds_the_whole_summary_at_its_fullest(people, policy):
-    crowded = people.assign(applicant_id=np.arange(len(people)) // 2)
-    crowded = crowded.assign(race=crowded.race + " or of another long-named heritage")
-    crowded = crowded.assign(marital_status=np.resize(["Married", "Single", "Single"], len(people)))
-    particulars = Particulars(system="Credit scoring 2.1", author="Risk", data_source="Loans, 2025")
-    caution = (
-        "The policy was changed after a run on the same data on 2026-01-01, which did not pass. "
-        "Since then, rule 1's min_ratio went from 0.95 to 0.9 and rule 2's reason was added."
-    )
-    document, _ = build_report(AUDIT, open_study(crowded, {}, policy), particulars, caution)
-    first, second, *_ = PdfReader(io.BytesIO(render(document, "pdf").content)).pages
-    for words in ("policy was changed", "treated worse", "cleared", "marital_status", "Limits"):
-        assert words in first.extract_text()
-    assert second.extract_text().startswith("Findings")
+def test_the_report_gives_the_policy_and_what_it_lacks(people, policy):
+    text = text_of(built(AUDIT, people, policy))
     for words in ("credit.v2", "Head of Compliance", "Rule 1 gives no reason", "sha256:"):
-        assert words in text_of(document)
+        assert words in text
 
 
 def test_even_decisions_raise_no_alarm_and_earn_no_praise():
@@ -138,8 +131,9 @@ def test_a_hidden_group_reaches_page_one():
     frame.loc[inside, "decision"] = 0
     roles = {"protected": ["race", "sex", "region"], "prediction": "decision", "positive": 1}
     document = built(AUDIT, frame, **roles)
-    first_page = document.blocks[: document.blocks.index(of_type(document, Tiles)[0])]
-    assert f"Black · Male · West group (0 of {inside.sum()})" in first_page[-1].text
+    first_page = takewhile(lambda block: not isinstance(block, Heading), document.blocks)
+    *_, last = (block for block in first_page if isinstance(block, Statement))
+    assert f"Black · Male · West group (0 of {inside.sum()})" in last.text
 
 
 @pytest.mark.slow

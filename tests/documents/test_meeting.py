@@ -74,10 +74,11 @@ def test_every_format_has_the_note_and_the_decision(study, item, report, form):
     assert "Not a current result" not in words
 
 
-def test_the_agenda_stands_just_before_the_sign_off(item, report):
+def test_the_agenda_opens_the_appendix_that_the_sign_off_covers(item, report):
     blocks = with_agenda(report, Agenda((item,)), None).blocks
     headings = [each.text for each in blocks if isinstance(each, Heading) and each.level == 1]
-    assert headings[-2:] == ["The meeting's notes and decisions", "Sign-off"]
+    at = headings.index("Sign-off")
+    assert headings[at + 1 : at + 3] == ["Appendix", "The meeting's notes and decisions"]
     assert with_agenda(report, Agenda(), None) == report
 
 

@@ -217,11 +217,11 @@ def test_the_public_version_never_says_how_much_more_data_would_settle_a_verdict
     assert not document.workbook_tables
 
 
-def test_page_one_stays_one_page_however_many_analyses_find_something(register, people, tmp_path):
+def test_the_summary_is_two_pages_however_many_analyses_find_something(register, people, tmp_path):
     for number in range(7):
         register(f"waiting_{number}")
     study = open_study(people, {}, policy_file(tmp_path, POLICY))
     document, _ = build_report(AUDIT, study, Particulars())
-    first, second, *_ = PdfReader(io.BytesIO(render(document, "pdf").content)).pages
-    assert "more to read under “Waiting times”" in first.extract_text()
-    assert second.extract_text().startswith("Findings")
+    _, second, third, *_ = PdfReader(io.BytesIO(render(document, "pdf").content)).pages
+    assert "more to read under “Waiting times”" in second.extract_text()
+    assert third.extract_text().startswith("Appendix")

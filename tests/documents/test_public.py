@@ -13,10 +13,11 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 import fairvis
 from fairvis import InputError, Verdict
 from fairvis.api.studies import open_study
-from fairvis.core.blocks import IntervalChart, Paragraph
+from fairvis.core.blocks import Bullets, IntervalChart, Paragraph
 from fairvis.documents import suppression
 from fairvis.documents.kinds import AUDIT, build_report
 from fairvis.documents.particulars import Particulars
+from fairvis.documents.sections import APPENDIX
 from fairvis.render import render
 from tests.making import COUNTED, counts
 
@@ -154,6 +155,31 @@ def test_two_files_that_differ_in_small_counts_give_the_same_files():
     assert b"60 of 200" in first[1][0]
 
 
+def test_the_chart_and_the_steps_of_the_first_pages_hold_no_hidden_figure():
+    def first_pages(small, other):
+        table = counts(Large=(300, 600), Middle=(60, 200), Small=small, Other=other)
+        blocks = public(table, **COUNTED)[0].blocks
+        return blocks[: blocks.index(APPENDIX)]
+
+    first, second = first_pages((3, 9), (8, 16)), first_pages((4, 8), (7, 17))
+    # Equality covers the fields that `repr` leaves out, such as a row's meaning.
+    assert first == second
+    (chart,) = (block for block in first if isinstance(block, IntervalChart))
+    drawn = {row.label: row.estimate.value for row in chart.rows if row.estimate}
+    assert drawn == {"Large": 0.5, "Middle": 0.3}
+    (steps,) = (" ".join(block.items) for block in first if isinstance(block, Bullets))
+    assert "“Middle”" in steps
+    assert not re.search(r"\d", steps)
+
+
+def test_a_bad_outcome_is_published_as_it_happened():
+    document, _ = public(counts(Women=(150, 300), Men=(100, 700)), **COUNTED, adverse=True)
+    (chart,) = (block for block in document.blocks if isinstance(block, IntervalChart))
+    rate, ratio, _ = next(row.cells for row in chart.rows if row.label == "Women")
+    assert (rate.detail, ratio.value) == ("150 of 300", pytest.approx(0.5 / (600 / 700)))
+    assert chart.rows[0].cells[0].detail == "100 of 700"
+
+
 def test_a_failure_is_still_told_when_its_counts_are_hidden():
     document, _ = public(counts(Women=(2, 300), Men=(200, 400)), **COUNTED)
     text = render(document, "md").content.decode()
@@ -178,9 +204,9 @@ def test_a_verdict_that_would_pin_a_count_is_withheld():
 def test_nothing_is_hidden_where_nothing_is_small():
     document, result = public(counts(Women=(100, 300), Men=(300, 700)), **COUNTED)
     (chart,) = (block for block in document.blocks if isinstance(block, IntervalChart))
-    assert [(r.estimate.value, r.estimate.low, r.verdict) for r in chart.rows] == [
-        (f.value, f.low, f.verdict) for f in result.findings if f.slice
-    ]
+    assert {r.label: (r.estimate.value, r.estimate.low, r.verdict) for r in chart.rows} == {
+        f.slice.label: (f.value, f.low, f.verdict) for f in result.findings if f.slice
+    }
     assert "400 of 1,000" in render(document, "md").content.decode()
 
 

@@ -30,6 +30,7 @@ from fairvis.core.blocks import (
 from fairvis.core.text import counted
 from fairvis.data.phrases import unworded
 from fairvis.documents.meeting.basis import of_later_slide, of_opening, outdated
+from fairvis.render.appendix import appendix_at, with_appendix
 
 LONGEST_NOTE, LONGEST_NAME = 2000, 80
 _DECISIONS_TO_A_SLIDE = 5
@@ -304,13 +305,18 @@ def _decisions(items: Sequence[AgendaItem], now: Basis | None) -> Iterator[Slide
 def with_agenda(document: Document, agenda: Agenda, now: Basis | None) -> Document:
     """The report with the agenda ahead of its sign-off. `now` is what the report was made from.
 
+    Where an appendix follows the sign-off, the agenda opens that, and the summary counts it.
     Not for a report that will be published: a note can quote any count.
     """
     blocks = document.blocks
     signed = next((at for at, block in enumerate(blocks) if isinstance(block, SignOff)), None)
     headings = [at for at, block in enumerate(blocks[:signed]) if isinstance(block, Heading)]
     at = headings[-1] if signed is not None and headings else len(blocks)
-    return replace(document, blocks=(*blocks[:at], *_section(agenda, now), *blocks[at:]))
+    if appendix_at(blocks) is None or not agenda.items:
+        return replace(document, blocks=(*blocks[:at], *_section(agenda, now), *blocks[at:]))
+    told = Paragraph(f"The meeting's notes open the appendix. {decisions_sentence(agenda.items)}")
+    counting = (*blocks[:at], told, *blocks[at:])
+    return replace(document, blocks=with_appendix(counting, _section(agenda, now)))
 
 
 def _section(agenda: Agenda, now: Basis | None) -> Iterator[Block]:

@@ -1,11 +1,7 @@
-import io
 import json
-from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
-from pypdf import PdfReader
 
 import fairvis
 from fairvis import analyses
@@ -16,14 +12,7 @@ from fairvis.documents import first_page
 from fairvis.documents.kinds import AUDIT, build_report
 from fairvis.documents.particulars import Particulars
 from fairvis.documents.subject import Subject
-from fairvis.governance.gate import run_gate
-from fairvis.governance.gate_result import gate_record
-from fairvis.governance.history.reopening import dump_run
-from fairvis.render import render
 from fairvis.study.legitimate import legitimate_of, with_legitimate
-from fairvis.study.study import EarlierPeriod
-from tests.documents.test_audit import POLICY
-from tests.making import random_people
 from tests.models.adjusted.blind_rules import decided
 
 HIRES = {"protected": "sex", "prediction": "hired", "positive": "yes", "count": "people"}
@@ -203,34 +192,3 @@ def test_the_public_report_is_the_same_with_factors_and_without():
         return build_report(AUDIT, study_of(BEHIND, *names), Particulars(public=True))[0]
 
     assert published("job") == published()
-
-
-@pytest.mark.slow
-def test_page_one_fits_at_its_fullest(tmp_path):
-    (policy := tmp_path / "policy.toml").write_text(POLICY)
-    people = random_people(1)[["race", "sex", "truth", "decision"]]
-    harmed = (people.race == "Black") & (people.sex == "Female") & (people.index % 4 > 0)
-    crowded = people.assign(
-        decision=people.decision.where(~harmed, 0),
-        applicant_id=np.arange(len(people)) // 2,
-        race=people.race + " or of another long-named heritage",
-        marital_status=np.resize(["Married", "Single", "Single"], len(people)),
-        # It gives the group away, so the statement has a doubt to tell as well.
-        salutation=np.where(people.sex == "Female", "Ms", "Mr"),
-        years_in_work=people.index % 17,
-    )
-    passing = open_study(crowded.assign(decision=crowded.truth), {}, policy)
-    run = replace(gate_record(run_gate(passing, "a@1")), passed=True)
-    earlier = EarlierPeriod("The first quarter of the financial year 2026", dump_run(run))
-    study = with_legitimate(open_study(crowded, {}, policy), ("years_in_work", "salutation"))
-    caution = (
-        "The policy was changed after a run on the same data on 2026-01-01, which did not pass. "
-        "Since then, rule 1's min_ratio went from 0.95 to 0.9 and rule 2's reason was added."
-    )
-    particulars = Particulars(system="Credit scoring 2.1", author="Risk", data_source="Loans, 2025")
-    document, _ = build_report(AUDIT, study.with_earlier(earlier), particulars, caution)
-    first, second, *_ = PdfReader(io.BytesIO(render(document, "pdf").content)).pages
-    assert "allowing for" in " ".join(first.extract_text().split())
-    assert second.extract_text().startswith("Findings"), (
-        first.extract_text() + second.extract_text()
-    )
