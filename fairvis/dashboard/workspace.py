@@ -453,11 +453,20 @@ def whole_study(workspace: Workspace) -> Study:
     return released(workspace, study, "reports")
 
 
-def credited(workspace: Workspace, particulars: Particulars) -> Particulars:
-    """A sample is its own source."""
+def credited(workspace: Workspace, kind: ReportKind, particulars: Particulars) -> Particulars:
+    """With what she need not type: the audit's system, and a sample as its own source."""
+    particulars = with_system(workspace, kind, particulars)
     if (sample := workspace.draft.sample) is None or particulars.data_source:
         return particulars
     return replace(particulars, data_source=f"{sample.title}. {sample.credit}")
+
+
+def with_system(workspace: Workspace, kind: ReportKind, particulars: Particulars) -> Particulars:
+    """Unless she typed one, the system is the version that the gate ran on, or the audit's."""
+    if particulars.system or not kind.names_system or workspace.audit is None:
+        return particulars
+    run = current_run(workspace)
+    return replace(particulars, system=run.model_version if run else workspace.audit.system)
 
 
 def current_run(workspace: Workspace) -> GateRun | None:

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.harness import wait_until_idle
-from tests.browser.steps import choose, go_to, open_sample, unfold, upload
+from tests.browser.steps import choose, go_to, open_sample, press, unfold, upload
 
 pytestmark = pytest.mark.slow
 
@@ -17,6 +17,7 @@ def test_berkeley_shows_its_reversal_at_once_and_the_report_follows(page, server
     expect(page.get_by_text("Pooling reverses the result")).to_be_in_viewport()
     expect(page.locator(".st-key-strata tr", has_text="like with like")).to_contain_text("1.058")
     go_to(page, "Reports")
+    press(page, "Other reports")
     page.get_by_text("Adverse-impact analysis").click()
     expect(page.frame_locator("iframe").locator("body")).to_contain_text("1.4269", timeout=30_000)
 
@@ -37,6 +38,7 @@ def test_a_funnel_and_then_the_citys_audit_of_a_score(page, server, tmp_path):
     expect(page.locator(".st-key-leads li", has_text="at the stage")).to_contain_text("80 of 200")
 
     go_to(page, "Reports")
+    press(page, "Other reports")
     page.get_by_text("New York City bias audit").click()
     wait_until_idle(page)
     page.get_by_text("A score, read against the median").click()

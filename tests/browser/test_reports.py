@@ -1,9 +1,11 @@
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from tests.browser.harness import wait_until_idle
-from tests.browser.steps import control, download, enter, go_to, open_sample
+from tests.browser.steps import control, download, enter, go_to, open_sample, press
 
 pytestmark = pytest.mark.slow
 
@@ -25,8 +27,18 @@ def test_a_report_is_filled_in_previewed_and_downloaded(page, server):
     file = download(page, page.get_by_role("button", name="PDF"))
     assert "143 of 513" in PdfReader(file).pages[0].extract_text()
 
+    enter(page, "report-author", "The analyst")
+    control(page, "sign-0").get_by_label("What do you conclude?", exact=True).fill("It is real.")
+    control(page, "sign-0").get_by_role("button", name="Sign").click()
+    expect(paper).to_contain_text("/s/ The analyst")
+    press(page, "Download this copy")
+    copy = download(page, page.get_by_test_id("stPopoverBody").get_by_role("button", name="PDF"))
+    assert "It is real." in PdfReader(copy).pages[1].extract_text()
+    page.keyboard.press("Escape")
+
     page.get_by_text("Public version", exact=True).click()
     expect(paper).to_contain_text("Why some figures are hidden")
+    press(page, "Other reports")
     control(page, "report-kind").get_by_text("Model card", exact=True).click()
     expect(paper).to_contain_text("Data card")
 
@@ -51,3 +63,6 @@ def test_a_download_holds_what_was_typed_just_before_the_click(page, server):
         control(page, "report-system").locator("input").fill(typed)
         file = download(page, page.get_by_role("button", name="PDF"))
         assert typed in PdfReader(file).pages[0].extract_text()
+    control(page, "report-system").locator("input").fill("Screener three")
+    file = download(page, page.get_by_role("button", name="Markdown"))
+    assert "Screener three" in Path(file).read_text(encoding="utf-8")

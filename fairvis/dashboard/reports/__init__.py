@@ -7,6 +7,8 @@ from fairvis.dashboard import shell, text
 from fairvis.dashboard.reports import hiring_forms, particulars, pay_form, preview, signing
 from fairvis.dashboard.widgets import bound
 from fairvis.dashboard.workspace import Workspace
+from fairvis.data.role_hints.suggestion import suggest_use_case
+from fairvis.data.use_cases import PAY
 from fairvis.documents.kinds import (
     ADVERSE_IMPACT,
     AUDIT,
@@ -15,10 +17,16 @@ from fairvis.documents.kinds import (
     MODEL_CARD,
     PAY_GAP,
     ReportKind,
+    kinds_for,
     own_kind,
 )
 
-_FORMS = {LL144: hiring_forms.ask_ll144, ADVERSE_IMPACT: hiring_forms.ask_adverse_impact}
+_FORMS = {
+    LL144: hiring_forms.ask_ll144,
+    ADVERSE_IMPACT: hiring_forms.ask_adverse_impact,
+    PAY_GAP: pay_form.ask,
+}
+_ALL_KINDS = "all-report-kinds"
 
 
 def show(workspace: Workspace) -> None:
@@ -43,14 +51,14 @@ def show(workspace: Workspace) -> None:
     with st.container(gap="xxsmall"):
         kind = _choose_kind(workspace)
     questions, paper = st.columns([2, 5], gap="medium")
-    with questions:
-        if kind is PAY_GAP:
-            pay_form.ask(workspace)
-        particulars.ask(workspace, kind)
+    with questions, st.container(gap="xsmall"):
+        text.heading("Fill in" if kind is MODEL_CARD else "Fill in and sign")
         if kind in _FORMS:
             _FORMS[kind](workspace)
-        particulars.ask_notes(workspace, kind)
-        foot, copies = st.container(), st.container()
+        particulars.ask(workspace, kind)
+        foot = st.container(gap="xsmall")
+        particulars.ask_more(workspace, kind)
+        copies = st.container()
         if received is not None:
             preview.beside(workspace, received)
     with paper, st.container(key="paper"):
@@ -73,15 +81,37 @@ def _choose_kind(workspace: Workspace) -> ReportKind:
     is_undecided = roles.decision is None and roles.task is None
     usual = own_kind(roles) or (MODEL_CARD if is_undecided else AUDIT)
     name = workspace.report_kind or (LL144 if _has_no_yes(workspace) else usual).name
-    st.radio(
-        "Which report do you need?",
-        list(KINDS),
-        format_func=lambda name: KINDS[name].title,
-        horizontal=True,
-        **bound("report-kind", name, lambda name: setattr(workspace, "report_kind", name)),
-    )
+    offered = [kind.name for kind in kinds_for(_use_case(workspace))]
+    is_short = name in offered and not st.session_state.get(_ALL_KINDS)
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.radio(
+            "Which report do you need?",
+            offered if is_short else list(dict.fromkeys([*offered, *KINDS])),
+            format_func=lambda name: KINDS[name].title,
+            horizontal=True,
+            label_visibility="collapsed",
+            **bound("report-kind", name, lambda name: setattr(workspace, "report_kind", name)),
+        )
+        if is_short:
+            st.button("Other reports", icon=":material/add:", type="tertiary", on_click=_offer_all)
+        particulars.ask_public(workspace, KINDS[name])
     text.say(KINDS[name].about, "muted")
     return KINDS[name]
+
+
+def _offer_all() -> None:
+    st.session_state[_ALL_KINDS] = True
+
+
+def _use_case(workspace: Workspace) -> str:
+    """The job that the Data page shows, whether she chose it or left its suggestion."""
+    roles = workspace.recipe.roles
+    if roles.pay:
+        return PAY.name
+    try:
+        return suggest_use_case(roles, workspace.table().frame)
+    except InputError:
+        return roles.use_case or ""
 
 
 def _has_no_yes(workspace: Workspace) -> bool:

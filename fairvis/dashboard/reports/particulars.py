@@ -10,7 +10,7 @@ import streamlit as st
 from fairvis.dashboard import sessions, text
 from fairvis.dashboard.reports import pay_form
 from fairvis.dashboard.widgets import bound
-from fairvis.dashboard.workspace import Workspace
+from fairvis.dashboard.workspace import Workspace, with_system
 from fairvis.documents.kinds import (
     AUDIT,
     FAIR_LENDING,
@@ -33,9 +33,9 @@ _OWN_LINES = {
     LL144.name: {
         "organisation": "Employer or agency",
         "system": "Tool",
-        "author": "Independent auditor",
         "audit_date": "Date of the bias audit",
         "first_used": "Distribution date (first use)",
+        "author": "Independent auditor",
     },
     MODEL_CARD.name: _LINES | {"organisation": "Owner"},
     PAY_GAP.name: {"organisation": "Employer", "author": "Prepared by"},
@@ -54,18 +54,21 @@ _CONTEXT = {
 }
 
 
-def ask(workspace: Workspace, kind: ReportKind) -> None:
+def ask_public(workspace: Workspace, kind: ReportKind) -> None:
     if not kind.why_not_public:
         st.toggle(
             "Public version",
             help="Hides small counts, and whatever would let a reader work them out.",
             **kept(workspace, "public"),
         )
-    for name, label in _OWN_LINES.get(kind.name, _LINES).items():
-        typed = st.text_input(label, **_own(workspace, kind, name))
-        if name in _DATES and typed.strip() and not _is_date(typed):
-            text.say("This does not read as a real date. The report prints it as typed.", "warning")
-    _offer_names(workspace, kind)
+
+
+def ask(workspace: Workspace, kind: ReportKind) -> None:
+    """The author comes last, because she is the first to sign, and does so just below."""
+    lines = _OWN_LINES.get(kind.name, _LINES)
+    for name, label in lines.items():
+        if name != "author":
+            _line(workspace, kind, name, label)
     if kind is LL144:
         st.text_area(
             "Source and explanation of the data",
@@ -73,13 +76,30 @@ def ask(workspace: Workspace, kind: ReportKind) -> None:
             "was not used, and how the test data was made.",
             **_own(workspace, kind, "data_source"),
         )
+    _offer_names(workspace, kind)
     if kind is PAY_GAP:
-        label = PERIODS[pay_form.chosen(workspace)["law"]]
-        st.text_input(label, **_own(workspace, kind, "data_source"))
-    if kind in (AUDIT, MODEL_CARD):
-        with st.expander("Purpose, source and dates", expanded=kind is MODEL_CARD):
-            for name, label in _CONTEXT.items():
-                st.text_input(label, **_own(workspace, kind, name))
+        _line(workspace, kind, "data_source", PERIODS[pay_form.chosen(workspace)["law"]])
+    else:
+        _line(workspace, kind, "author", lines["author"])
+
+
+def author_label(kind: ReportKind) -> str:
+    """The name of the author's field, which is also that of her place to sign, if she has one."""
+    return _OWN_LINES.get(kind.name, _LINES)["author"]
+
+
+def lacking_by_law(workspace: Workspace, kind: ReportKind) -> list[str]:
+    """The empty fields without which the report is nobody's, and so cannot be signed."""
+    is_blank = not workspace.particulars_of(kind).organisation.strip()
+    if is_blank and kind in (LL144, PAY_GAP, FAIR_LENDING):
+        return [_OWN_LINES[kind.name]["organisation"]]
+    return []
+
+
+def _line(workspace: Workspace, kind: ReportKind, name: str, label: str) -> None:
+    typed = st.text_input(label, **_own(workspace, kind, name))
+    if name in _DATES and typed.strip() and not _is_date(typed):
+        text.say("This does not read as a real date. The report prints it as typed.", "warning")
 
 
 def _offer_names(workspace: Workspace, kind: ReportKind) -> None:
@@ -110,8 +130,15 @@ def _is_date(typed: str) -> bool:
     return not pd.isna(pd.to_datetime(typed, errors="coerce", format="mixed"))
 
 
-def ask_notes(workspace: Workspace, kind: ReportKind) -> None:
+def ask_more(workspace: Workspace, kind: ReportKind) -> None:
+    """What a report can do without."""
     said = workspace.particulars_of(kind)
+    if kind is PAY_GAP:
+        st.text_input("Prepared by, if not the signer", **_own(workspace, kind, "author"))
+    if kind in (AUDIT, MODEL_CARD):
+        with st.expander("Purpose, source and dates", expanded=kind is MODEL_CARD):
+            for name, label in _CONTEXT.items():
+                st.text_input(label, **_own(workspace, kind, name))
     with st.expander("Notes, and another title", expanded=bool(said.notes or said.title)):
         if said.public:
             text.say("The public version has no notes, since they may quote counts.", "muted")
@@ -129,7 +156,8 @@ def _own(workspace: Workspace, kind: ReportKind, name: str) -> dict[str, Any]:
     def store(typed: str) -> None:
         workspace.write(report, **{name: typed})
 
-    return bound(f"report-{name}--{report}", getattr(workspace.particulars_of(kind), name), store)
+    said = with_system(workspace, kind, workspace.particulars_of(kind))
+    return bound(f"report-{name}--{report}", getattr(said, name), store)
 
 
 def kept(workspace: Workspace, name: str) -> dict[str, Any]:

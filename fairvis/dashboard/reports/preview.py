@@ -13,6 +13,7 @@ from fairvis.dashboard import shell, text
 from fairvis.dashboard.meeting.agenda import basis_in
 from fairvis.dashboard.reports import signing
 from fairvis.dashboard.reports.paper import download_buttons, paper
+from fairvis.dashboard.reports.particulars import author_label, lacking_by_law
 from fairvis.dashboard.state import Received
 from fairvis.dashboard.workspace import Workspace, credited, whole_study
 from fairvis.documents.kinds import (
@@ -39,7 +40,7 @@ def show(
     """`answer` is the place for the sentence that sums it up, and `foot` that for signing."""
     said = workspace.particulars_of(kind)
     # Signatures are added afterwards, so that signing does not write the report again.
-    particulars = credited(workspace, replace(said, signatures=()))
+    particulars = credited(workspace, kind, replace(said, signatures=()))
     study = whole_study(workspace)
     prepared = _prepared(workspace, kind, study, particulars)
     unsigned = workspace.once(f"report {kind.name}", PreparedReport.document, prepared, particulars)
@@ -51,10 +52,16 @@ def show(
         readiness = _readiness(blanks, is_signed=document is not unsigned)
         text.say(_LACKS_FIGURES if _lacks_figures(unsigned) else readiness, "lead")
     with foot:
+        signing.ask(
+            signing.ReportSignatures(workspace),
+            unsigned,
+            name,
+            named_above=author_label(kind),
+            lacking=lacking_by_law(workspace, kind),
+        )
         policy = study.policy if kind in (AUDIT, MODEL_CARD) else None
         if policy is not None and not (policy.jurisdiction and policy.lawful_basis):
             shell.link("policy", "The jurisdiction and the lawful basis are part of the policy")
-        signing.ask(signing.ReportSignatures(workspace), unsigned, name, has_blanks=bool(blanks))
     paper(workspace, document, name)
 
 
@@ -128,9 +135,11 @@ def alone(workspace: Workspace, received: Received) -> None:
 def beside(workspace: Workspace, received: Received) -> None:
     """Tests of a model are not run again when an audit is opened, but its report holds them."""
     title = f"The report as it was saved on {received.day}"
-    with st.expander(f"{title}, with its signatures" if received.audit.signed else title):
-        kind, document = _chosen(workspace, received)
-        download_buttons(document, f"fairvis-{kind}-as-saved", "download-saved")
+    label = f"{title}, with its signatures" if received.audit.signed else title
+    with (fold := st.expander(label, key="as-saved", on_change="rerun")):
+        if fold.open:
+            kind, document = _chosen(workspace, received)
+            download_buttons(document, f"fairvis-{kind}-as-saved", "download-saved")
 
 
 def _chosen(workspace: Workspace, received: Received) -> tuple[str, Document]:

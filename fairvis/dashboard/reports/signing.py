@@ -1,6 +1,6 @@
 """Signing a report or the committee's pack, and the copies that are kept as they were signed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -10,6 +10,7 @@ import streamlit as st
 
 from fairvis.core.blocks import Document, Signer, Slide
 from fairvis.core.errors import InputError
+from fairvis.core.text import listed
 from fairvis.dashboard import text
 from fairvis.dashboard.reports.paper import download_buttons
 from fairvis.dashboard.widgets import bound
@@ -77,25 +78,29 @@ def ask(
     name: str,
     *,
     slides: tuple[Slide, ...] = (),
-    has_blanks: bool = False,
+    named_above: str = "",
+    lacking: Sequence[str] = (),
     changes_by_itself: bool = False,
 ) -> None:
     """`document` is as it was before anyone signed it, and `name` is its file's.
 
     One that `changes_by_itself` is signed only if it still reads as it did before the click.
+    `named_above` is the place whose signer has just given her name, under the page's own heading.
+    Nobody can sign while any field is `lacking`.
     """
     if not (signers := places(document)):
         return
     keep_copy(store, document, name, slides)
-    is_as_read = not changes_by_itself or _is_as_read(store, document)
-    text.heading("Sign off")
+    refusal = f"To sign, fill in {listed(lacking)}." if lacking else ""
+    if changes_by_itself and not _is_as_read(store, document):
+        refusal = f"The {store.noun} changed while it was open, so it is not signed. Read it again."
+    if not named_above:
+        text.heading("Sign off")
     given = [each for each in store.signatures() if each.kind == document.kind]
     held = holding(document, given)
     if any(each.covers and each not in held for each in given):
         said = f"The {store.noun} has changed since it was signed. Read it, and sign again."
         text.say(said, "warning")
-    elif has_blanks and not held:
-        text.say("Fill in the blanks first: any change to the report undoes a signature.", "muted")
     for number, place in enumerate(signers):
         earlier = _kept(store, document, place)
         key = f"sign-{number}" if store.noun == "report" else f"{store.noun}-sign-{number}"
@@ -105,9 +110,10 @@ def ask(
                 undo = partial(take_back, store, earlier)
                 st.button("Take the signature back", key=f"{key}-back", on_click=undo)
             continue
-        is_open = earlier is not None or len(signers) == 1
-        with st.container(key=key), st.expander(place.capacity, expanded=is_open):
-            if (signature := _form(store, document, place, key, is_as_read)) is not None:
+        is_named = place.capacity == named_above
+        box, is_open = st.container(key=key, gap="xsmall"), earlier is not None or not signers[1:]
+        with box if is_named else box.expander(place.capacity, expanded=is_open):
+            if signature := _form(store, document, place, key, refusal, is_named=is_named):
                 _keep(store, signature)
                 keep_copy(store, document, name, slides)
                 st.rerun()
@@ -127,13 +133,20 @@ def _is_as_read(store: SignatureStore, document: Document) -> bool:
 
 
 def _form(
-    store: SignatureStore, document: Document, place: Signer, key: str, is_as_read: bool
+    store: SignatureStore,
+    document: Document,
+    place: Signer,
+    key: str,
+    refusal: str,
+    *,
+    is_named: bool,
 ) -> Signature | None:
     """The signature, once she gives it. Until then what she types is kept as covering nothing."""
 
     def so_far() -> Signature:
         kept = _kept(store, document, place)
-        return kept or Signature(kind=document.kind, capacity=place.capacity, name=place.name)
+        name = "" if is_named else place.name
+        return kept or Signature(kind=document.kind, capacity=place.capacity, name=name)
 
     def field(part: str) -> dict[str, Any]:
         def keep(typed: Any) -> None:
@@ -144,22 +157,36 @@ def _form(
     public = ", in a public version too" if store.noun == "report" else ""
     st.text_area(
         "What do you conclude?",
-        height=130,
+        height=96,
         placeholder="What the results show, and what is to be done",
-        help=f"It is printed above your name as you type it{public}.",
+        help=f"It is printed above your name as you type it{public}. Any later change to the "
+        f"{store.noun} undoes a signature.",
         **field("conclusion"),
     )
-    st.text_input("Your name", **field("name"))
-    st.text_input("Your position", **field("position"))
-    # Not in a callback, which might run before that of the field that she has just left.
-    if not st.button("Sign", key=f"{key}-sign", icon=":material/signature:"):
+    # A name that differs from the one above is never out of sight.
+    is_brief = is_named and so_far().name in ("", place.name)
+    if not is_brief:
+        st.text_input("Your name", **field("name"))
+        st.text_input("Your position", **field("position"))
+    with st.container(horizontal=True):
+        # Not in a callback, which might run before that of the field that she has just left.
+        is_pressed = st.button(
+            "Sign", key=f"{key}-sign", icon=":material/signature:", type="primary"
+        )
+        if is_brief:
+            with st.popover("Add your position", type="tertiary"):
+                st.text_input("Your position", **field("position"))
+                st.text_input("Your own name, if a team is named above", **field("name"))
+    if not is_pressed:
         return None
-    if not is_as_read:
-        said = f"The {store.noun} changed while it was open, so it is not signed. Read it again."
-        text.say(said, "problem")
+    if refusal:
+        text.say(refusal, "problem")
         return None
+    typed = so_far()
+    if is_named and not typed.name.strip():
+        typed = replace(typed, name=place.name)
     try:
-        return sign(document, so_far())
+        return sign(document, typed)
     except InputError as error:
         text.problem(error)
         return None
@@ -185,10 +212,10 @@ def list_copies(store: SignatureStore) -> dict[str, SignedCopy]:
         text.heading("Signed copies")
         text.say("Each is kept as it was signed, whatever has changed since.", "muted")
         text.warnings(list(dict.fromkeys(problems)))
-        listed = list(copies.items())
-        for key, copy in listed[:_MOST_LISTED]:
+        entries = list(copies.items())
+        for key, copy in entries[:_MOST_LISTED]:
             _entry(key, copy)
-        if earlier := listed[_MOST_LISTED:]:
+        if earlier := entries[_MOST_LISTED:]:
             with st.expander(f"Earlier copies ({len(earlier):,})"):
                 for key, copy in earlier:
                     _entry(key, copy)
@@ -203,8 +230,12 @@ def _entry(key: str, copy: SignedCopy) -> None:
         if copy.withdrawn is not None:
             text.say(f"A signature was taken back on {moment(copy.withdrawn)}.", "warning")
             name += "-taken-back"
-        with st.popover("Download this copy", icon=":material/download:", key=f"copy-{key}"):
-            download_buttons(copy.as_read, name, f"download-signed-{key}")
+        menu = st.popover(
+            "Download this copy", icon=":material/download:", key=f"copy-{key}", on_change="rerun"
+        )
+        if menu.open:
+            with menu:
+                download_buttons(copy.as_read, name, f"download-signed-{key}")
 
 
 def moment(time: datetime) -> str:

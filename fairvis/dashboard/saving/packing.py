@@ -20,7 +20,7 @@ from fairvis.dashboard.saving.rows import EVERY_SAMPLE
 from fairvis.dashboard.workspace import Workspace, credited, whole_study
 from fairvis.data.reading.source import SUFFIX, Upload, load
 from fairvis.data.recipe import dump_recipe
-from fairvis.documents.kinds import KINDS
+from fairvis.documents.kinds import AUDIT, KINDS
 from fairvis.documents.particulars import words_of
 from fairvis.documents.saved_audit.archive import MOST_ROW_BYTES, dump_audit
 from fairvis.documents.saved_audit.contents import (
@@ -62,10 +62,10 @@ def reports_and_slides(workspace: Workspace) -> SavedAudit:
         audit = after_meeting(received.audit, workspace.meeting.agenda)
         return _with_her_notes(audit, workspace)
     study, draft = whole_study(workspace), workspace.draft
-    particulars, kind = credited(workspace, workspace.particulars), workspace.report_kind
+    particulars, kind = credited(workspace, AUDIT, workspace.particulars), workspace.report_kind
     make = partial(audit_of, slides=lambda _: deck_in(workspace))
     own = {
-        name: words_of(credited(workspace, workspace.particulars_of(each)))
+        name: words_of(credited(workspace, each, workspace.particulars_of(each)))
         for name, each in KINDS.items()
     }
     audit = workspace.once(
