@@ -93,15 +93,15 @@ def test_the_attribute_with_most_groups_makes_no_columns():
 
 
 def test_a_group_that_fails_on_another_metric_is_not_shown_to_pass():
-    # Both groups have a false positive rate of 20%, but 50% of one are selected, and 26% of the other.
+    # Both groups have a false negative rate of 20%, but 26% of ours are selected, against 50%.
     cells = {"Ours": (800, 200, 1800, 7200), "Theirs": (4000, 1000, 1000, 4000)}
     kinds = (("yes", 1), ("no", 1), ("yes", 0), ("no", 0))
     rows = [(g, *kind, n) for g, own in cells.items() for kind, n in zip(kinds, own, strict=True)]
     frame = pd.DataFrame(rows, columns=["group", "decision", "truth", "people"])
     roles = COUNTED | {"label": "truth", "label_positive": 1}
-    chart = picture(frame, roles, "true_positive_rate")
+    chart = picture(frame, roles, "false_negative_rate")
     ours = cells_of(chart, "Ours")
-    assert ours["Rate"].text == "80%"
+    assert ours["Rate"].text == "20%"
     assert "outside the limit on the selection rate" in ours["Result"].text.lower()
     assert ours["Result"].links[0].metric == "selection_rate"
     assert key_of(chart)[0] == "1 outside the limit"
