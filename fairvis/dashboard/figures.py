@@ -46,8 +46,10 @@ function place(card, opener) {
   if (!card.matches(":popover-open")) return;
   const { left, top, bottom } = opener.getBoundingClientRect();
   const [width, height] = [card.offsetWidth, card.offsetHeight];
-  const y = bottom + height + 12 < innerHeight ? bottom + 4 : Math.max(top - height - 4, 8);
-  const x = Math.max(Math.min(left, innerWidth - width - 16), 8);
+  const fitsBelow = bottom + height + 12 < innerHeight;
+  const y = fitsBelow ? bottom + 4 : Math.max(top - height - 4, 8);
+  const isBeside = !fitsBelow && y + height > top;
+  const x = Math.max(isBeside ? left - width - 4 : Math.min(left, innerWidth - width - 16), 8);
   card.style.cssText = `margin: 0; inset: ${y}px auto auto ${x}px`;
   // It stays put on the screen, so it would part from its row when the page moves.
   const [cell, whileOpen] = [opener.parentElement, new AbortController()];

@@ -8,7 +8,7 @@ from typing import Any
 
 from fairvis.analyses.groups.details import is_no_cell
 from fairvis.analyses.groups.headline import has_failure, qualifiers
-from fairvis.analyses.groups.labels import form_of, value_heading
+from fairvis.analyses.groups.labels import form_of, value_heading, verdict_cell
 from fairvis.analyses.groups.views import view_of
 from fairvis.core.blocks import (
     Block,
@@ -35,7 +35,6 @@ from fairvis.governance.labels import (
     against,
     effect_of,
     is_exact,
-    is_only_size_open,
     limit_of,
     measured,
     rate_of,
@@ -403,12 +402,12 @@ def _chart(heading: str, rulings: Sequence[Ruling]) -> IntervalChart:
 
 
 def _row(ruling: Ruling, has_reference: bool) -> IntervalRow:
-    finding, measure = ruling.finding, _measure(ruling)
+    finding, measure, result = ruling.finding, _measure(ruling), _result_cell(ruling)
     cells: tuple[Cell | str, ...] = (
         _rate_cell(ruling),
         Cell(*measured(measure), measure.estimate.value),
         *([against(ruling)] if has_reference else []),
-        _result_cell(ruling),
+        result,
     )
     links: tuple[View, ...] = ()
     if kind_of(ruling.rule.check).metrics is None and not is_no_cell(finding):
@@ -416,7 +415,8 @@ def _row(ruling: Ruling, has_reference: bool) -> IntervalRow:
     drawn = measure.estimate
     if is_exact(measure):
         drawn = replace(drawn, low=None, high=None)
-    return IntervalRow(ruling.group.label, drawn, cells, ruling.verdict, links=links)
+    tone = result.mark.tone if result.mark else ""
+    return IntervalRow(ruling.group.label, drawn, cells, ruling.verdict, tone=tone, links=links)
 
 
 def _too_few_table(judgement: Judgement, most: int) -> Iterator[Table]:
@@ -464,8 +464,7 @@ def _rate_cell(ruling: Ruling, *, names_outcome: bool = False) -> Cell:
 
 
 def _result_cell(ruling: Ruling) -> Cell:
-    remarks = ("A gap is confirmed" if is_only_size_open(ruling) else "", effect_of(ruling))
-    return Cell(ruling.verdict.words, ". ".join(filter(None, remarks)), verdict=ruling.verdict)
+    return verdict_cell(replace(ruling.finding, verdict=ruling.verdict), effect_of(ruling))
 
 
 def _measure(ruling: Ruling) -> Measure:

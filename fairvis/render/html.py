@@ -1,5 +1,6 @@
 """Blocks as HTML, and a document as one web page, with no scripts and nothing to fetch."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from importlib.resources import files
@@ -42,10 +43,12 @@ Button = Callable[[View, str, bool], Markup | None]
 _LONG_WORD = 24
 _SHORT_CELL = 18
 _FEW_TICKS = 4
+_OPENS = "Click a row or a cell for details."
 
 
 def svg_axis(drawing: Drawing) -> Markup:
-    numbers = (tag("text", text, x=f"{place}%", y=26) for place, text in drawing.ticks)
+    ticks = (tick for tick in drawing.ticks if tick[0] != drawing.limit)
+    numbers = (tag("text", text, x=f"{place}%", y=26) for place, text in ticks)
     limit = None
     if drawing.limit is not None:
         limit = tag("text", drawing.limit_label, x=f"{drawing.limit}%", y=12, class_="limit")
@@ -316,7 +319,7 @@ def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -
         drawing = replace(drawing, ticks=drawing.ticks[before % 2 :: 2])
     # Words get the width of one line if there is room, and the picture gets all that is left.
     name_width = _one_line((row.label for row in chart.rows), 26, 3)
-    result_width = _one_line((as_cell(row.cells[1]).text for row in chart.rows), 40, 5)
+    result_width = _one_line((as_cell(row.cells[1]).text for row in chart.rows), 40, 7)
 
     def shown(cell: Cell) -> Markup:
         mark = cell.mark or Mark("", "", "muted")
@@ -354,8 +357,14 @@ def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -
         bodies.append(tag("tbody", line(*first, section), *(line(*each, None) for each in rest)))
     tall = {"scope": "col", "rowspan": 2 if across else None}
     over = [
-        tag("th", title, scope="colgroup", colspan=len(list(run)), class_="over")
-        for title, run in groupby(column.section for column in across)
+        tag(
+            "th",
+            f"Crossed with {name}" if n > 1 else name,
+            scope="colgroup",
+            colspan=n,
+            class_="over",
+        )
+        for name, n in Counter(column.section for column in across).items()
     ]
     titles = (
         tag("th", chart.label_title, colspan=2, **tall),
@@ -375,7 +384,9 @@ def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -
     ]
     return tag(
         "div",
-        tag("p", chart.title, class_="title"),
+        tag(
+            "p", tag("b", chart.title), " ", tag("small", _OPENS) if opens else None, class_="title"
+        ),
         tag(
             "div", tag("table", head, *bodies, aria_label=chart.title), class_="scroll", tabindex=0
         ),

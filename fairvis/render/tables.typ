@@ -48,7 +48,7 @@
     block(width: 100%, height: 6pt, above: 4pt, below: 0pt, label(calc.clamp(drawing.limit, 8, 92), words))
   }
   pdf.artifact(block(width: 100%, height: 6pt, above: 4pt, {
-    for (x, number) in drawing.ticks { label(x, number) }
+    for (x, number) in drawing.ticks.filter(tick => tick.first() != drawing.limit) { label(x, number) }
   }))
 }
 
@@ -146,7 +146,7 @@
     let section = widest(chart.rows.map(row => strong(row.section)), free * 0.13)
     let name = widest(chart.rows.map(row => row.label), calc.max(free * 0.26, 64pt))
     let rate = widest(chart.rows.map(row => strong(cell-of(row, 0).text)) + chart.columns.first().title.split(" "), 50pt)
-    let shared = free - section - name - rate - 22pt
+    let shared = free - section - name - rate - 25pt
     let result = widest(chart.rows.map(row => h(9pt) + cell-of(row, 1).text), calc.max(shared - 66pt, 66pt))
     // A narrow picture keeps every other number of its axis, and among them that of no gap.
     let before = drawing.ticks.filter(tick => tick.first() < drawing.equal).len()
@@ -171,8 +171,8 @@
       )
     }
     table(
-      columns: (section + 4pt, name + 4pt, rate + 4pt, 1fr, result + 10pt) + squares,
-      inset: (x, y) => (left: if x == 4 { 5pt } else { 0pt }, right: if x in (0, 1, 2, 4) { 4pt } else { 0pt }, y: 3.7pt),
+      columns: (section + 4pt, name + 4pt, rate + 4pt, 1fr, result + 13pt) + squares,
+      inset: (x, y) => (left: if x == 4 { 5pt } else { 0pt }, right: if x == 4 { 7pt } else if x < 3 { 4pt } else { 0pt }, y: 3.7pt),
       stroke: none,
       align: (x, y) => (if x == 2 { right } else if x == 3 or x > 4 { center } else { left }) + if y < tall.rowspan { bottom } else { horizon },
       table.header(
@@ -182,7 +182,7 @@
         title(chart.columns.at(1).title, ..tall),
         ..runs(across.map(column => column.section)).map(((name, count)) => title(
           colspan: count,
-          strong(fitted(name, calc.max(count * square, 36pt) - 2pt)),
+          strong(fitted(if count > 1 { "Crossed with " } + name, calc.max(count * square, 36pt) - 2pt)),
         )),
         ..across.zip(squares).map(((column, width)) => title(inset: (x: 1pt, top: 0pt), text(size: 7pt, fitted(column.title, width - 2pt)))),
       ),

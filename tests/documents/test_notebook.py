@@ -9,18 +9,14 @@ import fairvis
 from tests.making import COUNTED, counts
 
 
-def test_a_table_in_which_every_group_passes_starts_folded_unless_it_leads():
-    def is_open(**groups):
-        people = counts(**groups)
-        halves = pd.concat([people.assign(site=site) for site in ("East", "West")])
-        roles = COUNTED | {"protected": [COUNTED["protected"], "site"]}
-        html = fairvis.audit(halves, **roles)._repr_html_()
-        titles = re.findall(r"<(summary|figcaption)>Selection rate by", html)
-        return [kind == "figcaption" for kind in titles]
-
-    assert is_open(a=(1000, 10_000), b=(6000, 10_000)) == [True, False, True]
-    assert is_open(a=(19, 40), b=(20, 40)) == [True, True, True]
-    assert is_open(a=(4990, 10_000), b=(5000, 10_000)) == [True, False, False]
+def test_the_picture_of_all_groups_leads_and_each_table_starts_folded():
+    people = counts(a=(1000, 10_000), b=(6000, 10_000))
+    halves = pd.concat([people.assign(site=site) for site in ("East", "West")])
+    roles = COUNTED | {"protected": [COUNTED["protected"], "site"]}
+    html = fairvis.audit(halves, **roles)._repr_html_()
+    assert re.findall(r"<(summary|figcaption)>Selection rate by", html) == ["summary"] * 3
+    # The group, and its two crossings.
+    assert "3 outside the limit" in html.partition("<details")[0]
 
 
 def test_a_narrow_interval_has_the_digits_to_show_its_ends():

@@ -8,7 +8,7 @@ from fairvis.analyses.adjusted.scale import Scale
 from fairvis.analyses.adjusted.sentences import own_part
 from fairvis.analyses.groups import labels
 from fairvis.core.blocks import Cell, Column, IntervalChart, IntervalRow
-from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Verdict
+from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate
 from fairvis.core.slices import Slice, reference_label
 from fairvis.core.text import column_words, people
 
@@ -174,9 +174,10 @@ def _result(finding: AdjustedFinding) -> Cell:
     if finding.verdict is None:
         words = f"{CONFIRMED_SYMBOL} Confirmed gap" if finding.confirmed else "Not confirmed"
         return Cell(words, ". ".join(remarks), is_strong=bool(finding.confirmed))
-    if finding.confirmed and finding.verdict is not Verdict.FAIL:
-        remarks.insert(0, "A gap is confirmed")
-    return Cell(finding.verdict.words, ". ".join(remarks), verdict=finding.verdict)
+    is_told = finding.is_withheld and labels.withheld_reason(finding) and len(remarks) == 1
+    if is_told and finding.gap is not None:
+        remarks = []
+    return labels.verdict_cell(finding, ". ".join(remarks))
 
 
 def _chart(

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from fairvis.analyses.groups.details import GroupDetails, GroupFinding, Settling, repeats_of
 from fairvis.analyses.groups.sentences import is_weighed, size_phrase
-from fairvis.core.blocks import Mark
+from fairvis.core.blocks import Cell, Mark
 from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Finding, Verdict
 from fairvis.core.text import SHARE, Unit, number, people
 from fairvis.metrics.catalogue import CustomName, unit_in, unit_of
@@ -137,21 +137,28 @@ def short_mark(finding: Finding[Any]) -> Mark:
     verdict = finding.verdict
     if verdict is None:
         return Mark(*mark(finding), tone(finding))
-    if state(finding) is State.BEHIND:
+    if state(finding) is State.BEHIND and finding.reference is not None:
         return Mark(CONFIRMED_SYMBOL, _BEHIND, "group")
     if state(finding) is State.WITHHELD:
         return Mark(Verdict.INCONCLUSIVE.symbol, _NO_VERDICT, Verdict.INCONCLUSIVE.value)
     return Mark(verdict.symbol, verdict.words, verdict.value)
 
 
+def withheld_reason(finding: Finding[Any]) -> str:
+    """In a few words, or "" where only the headline has room for it."""
+    barring = (each for each in finding.doubts if each.bars_pass or each.bars_accusation)
+    return next((_WITHHELD[each.code] for each in barring if each.code in _WITHHELD), "")
+
+
 def _verdict_words(finding: Finding[Any], verdict: Verdict) -> str:
+    # What is tested against zero is behind nobody.
+    is_behind = finding.confirmed and finding.reference is not None
     if finding.is_withheld:
-        barring = (each for each in finding.doubts if each.bars_pass or each.bars_accusation)
-        reason = next((_WITHHELD[each.code] for each in barring if each.code in _WITHHELD), "")
-        if finding.confirmed:
+        reason = withheld_reason(finding)
+        if is_behind:
             return f"{_BEHIND}; {reason or 'no verdict can be given'}"
         return f"{_NO_VERDICT}: {reason}" if reason else f"{_NO_VERDICT} can be given"
-    if not finding.confirmed:
+    if not is_behind:
         return verdict.words
     return {
         Verdict.FAIL: verdict.words,
@@ -165,9 +172,6 @@ def mark(finding: Finding[Any]) -> tuple[str, str]:
     """The symbol and the one phrase for what can be said of a finding."""
     is_difference = getattr(finding.details, "is_difference", False)
     if finding.verdict is not None:
-        # What is tested against zero is behind nobody.
-        if finding.reference is None and finding.confirmed:
-            return finding.verdict.symbol, finding.verdict.words
         return short_mark(finding).symbol, _verdict_words(finding, finding.verdict)
     # What is tested against zero, and not against a group, has a name of its own.
     noun = getattr(finding.details, "NOUN", "")
@@ -184,6 +188,12 @@ def mark(finding: Finding[Any]) -> tuple[str, str]:
     return "", f"No confirmed {'difference' if is_difference else 'harm'}"
 
 
+def verdict_cell(finding: Finding[Any], detail: str = "") -> Cell:
+    """The mark of a finding that has a verdict, for its row."""
+    symbol, words = mark(finding)
+    return Cell(words, detail, verdict=finding.verdict, mark=Mark(symbol, words, tone(finding)))
+
+
 def result(finding: Finding[Any]) -> str:
     """The mark on one line, for a sentence or a list that has no room for remarks."""
     return " ".join(mark(finding)).strip()
@@ -194,6 +204,9 @@ def remarks(finding: Finding[Any]) -> list[str]:
     details, said = finding.details, []
     if is_reference(finding) and finding.reference is not None:
         said.append("The reference, against everyone else")
+    is_untold = finding.reference is None and finding.verdict not in (None, Verdict.FAIL)
+    if finding.confirmed and is_untold:
+        said.append("A gap is confirmed")
     if not isinstance(details, GroupDetails):
         return said
     rule, unit = details.rule or Rule(), unit_in(finding)

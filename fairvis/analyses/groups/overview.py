@@ -1,7 +1,7 @@
 """One picture of all groups and their crossings, with one verdict for each."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from fairvis.analyses.groups.details import GroupFinding, is_no_cell
 from fairvis.analyses.groups.labels import GapScale, State
 from fairvis.analyses.groups.present import links_of, row_details
 from fairvis.analyses.groups.result import GroupAudit
-from fairvis.analyses.groups.sentences import as_told, is_weighed, ratio_note
+from fairvis.analyses.groups.sentences import as_told, is_weighed, ratio_note, verdict_sentence
 from fairvis.core.blocks import Cell, Column, IntervalChart, IntervalRow, Mark
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.slices import REST, Slice
@@ -89,7 +89,9 @@ def overview_chart(
         cells = (cell(group, each) for each in crossed[group])
         return told.row(groups[group], *_named(group, names), *cells)
 
+    in_map = [groups[x] for line in crossed.values() for x in line if x is not None and x in groups]
     notes = (
+        *told.footnotes(in_map),
         ratio_note(metric, audit.cells) if told.scale.as_ratio else "",
         told.scale.direction if told.scale.limit is None and metric.two_sided else "",
         "" if answered else _APART,
@@ -113,7 +115,7 @@ def overview_chart(
         higher_is_worse=told.scale.higher_is_worse,
         unit=told.scale.factor,
         columns_before=1,
-        key=told.key(groups.values(), [groups[x] for x in drawn if x in groups and len(x) > 1]),
+        key=_key(list(groups.values())),
         note=" ".join(filter(None, notes)),
     )
 
@@ -258,19 +260,16 @@ class _Telling:
         star = _ELSEWHERE if self._elsewhere(group) and group.state < State.WITHIN else ""
         return self._opening(group, replace(cell, text=cell.text + star))
 
-    def key(self, groups: Iterable[_Group], crossings: Iterable[_Group]) -> tuple[Mark, ...]:
-        """How many groups are in each state, and what the other signs mean."""
-        every = list(groups)
-        marks = (_key_mark(each) for each in sorted(every, key=_listed) if each.is_counted)
-        tally = Counter(mark for mark in marks if mark.symbol != labels.REFERENCE.symbol)
-        key = [replace(mark, words=f"{n:,} {mark.words.lower()}") for mark, n in tally.items()]
-        if any(each.is_reference for each in every):
-            key.append(replace(labels.REFERENCE, words="reference"))
+    def footnotes(self, crossings: Sequence[_Group]) -> Iterator[str]:
+        """What the map's cells have no room to say: whence a result is, and why one is withheld."""
         starred = (each for each in crossings if each.state < State.WITHIN)
         if elsewhere := sorted(set(filter(None, map(self._elsewhere, starred)))):
             whence = elsewhere[0] if len(elsewhere) == 1 else "on another measure"
-            key.append(Mark(_ELSEWHERE, f"result {whence}", "ink"))
-        return tuple(key) or (Mark("", "Nothing was compared", "muted"),)
+            yield f"{_ELSEWHERE} Marked by its result {whence}, which is worse."
+        withheld = (each.worst for each in crossings if each.state is State.WITHHELD)
+        for reason, count in Counter(map(labels.withheld_reason, withheld)).items():
+            who = counted(count, "crossing marked “?” has", "crossings marked “?” have")
+            yield f"{who} no verdict{f': {reason}' if reason else ''}."
 
     def _rate(self, group: _Group) -> Cell:
         if group.own is None or not is_weighed(group.own):
@@ -319,7 +318,11 @@ class _Telling:
         more = [] if own is None else list(row_details(own, self.scale))
         if elsewhere := self._elsewhere(group):
             words = f"{labels.short_mark(worst).words} {elsewhere}"
-            more = [worst.summary, *([f"As drawn: {more[0]}", *more[1:]] if more else [])]
+            if own is not None:
+                here = labels.mark(own)[1].lower()
+                more[0] = f"On the {self.scale.metric.told.phrase}: {here}. {more[0]}"
+            why = verdict_sentence(worst) if worst.is_withheld else ""
+            more.insert(0, f"{worst.summary} {why}".strip())
         explained = worst if own is None or (elsewhere and worst.flagged) else own
         return replace(
             cell,
@@ -331,12 +334,19 @@ class _Telling:
         )
 
 
-def _key_mark(group: _Group) -> Mark:
-    """A cell of the map has no room for the reason why its verdict is withheld."""
-    mark = labels.short_mark(group.worst)
-    if group.state is State.WITHHELD:
-        return replace(mark, words=labels.mark(group.worst)[1])
-    return mark
+def _key(groups: Sequence[_Group]) -> tuple[Mark, ...]:
+    """Each symbol once, with the number of groups and crossings that have it."""
+    marks = [labels.short_mark(x.worst) for x in sorted(groups, key=_listed) if x.is_counted]
+    tally = Counter(mark.symbol for mark in marks)
+    # Of two states with one symbol, the milder has the words that are true of both.
+    key = [
+        replace(mark, words=f"{tally[symbol]:,} {mark.words.lower()}")
+        for symbol, mark in {mark.symbol: mark for mark in marks}.items()
+        if symbol != labels.REFERENCE.symbol
+    ]
+    if any(each.is_reference for each in groups):
+        key.append(replace(labels.REFERENCE, words="reference"))
+    return tuple(key) or (Mark("", "Nothing was compared", "muted"),)
 
 
 def _listed(group: _Group) -> int:
@@ -355,7 +365,7 @@ def _title(metric: Metric, *, is_weighted: bool) -> str:
 def _measure(scale: GapScale, audit: MetricAudit) -> str:
     is_rest = {each.reference for each in audit.cells} - {None} == {REST}
     title = scale.heading(f"{scale.name} to {'everyone else' if is_rest else 'reference'}")
-    if scale.limit is not None or scale.metric.two_sided:
+    if scale.metric.two_sided and not scale.as_size:
         return title
     return f"{title} ({'higher' if scale.higher_is_worse else 'lower'} is worse)"
 

@@ -365,9 +365,8 @@ def result_cell(finding: Finding[Any]) -> Cell:
     detail = ". ".join(labels.remarks(finding))
     if finding.verdict is None:
         return Cell(f"{symbol} {words}".strip(), detail)
-    mark = Mark(symbol, words, labels.tone(finding))
     more = tuple(filter(None, (finding.summary, detail and f"{detail}.")))
-    return Cell(words, detail, verdict=finding.verdict, mark=mark, more=more)
+    return replace(labels.verdict_cell(finding, detail), more=more)
 
 
 def row_details(finding: GroupFinding, scale: GapScale) -> Iterator[str]:

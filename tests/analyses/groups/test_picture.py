@@ -1,6 +1,5 @@
 """The one picture of all groups: what it draws, what it counts, and how each format shows it."""
 
-import html
 import re
 from functools import cache
 from itertools import product
@@ -165,8 +164,6 @@ def test_it_is_saved_whole_and_a_kept_copy_leads_nowhere():
     assert not any(as_cell(cell).links for row in kept.rows for cell in row.cells)
 
 
-def test_a_notebook_leads_with_it():
+def test_plotly_draws_the_charts_that_it_sums_up():
     result = fairvis.audit(counts(Most=(500, 1000), Ours=(200, 1000)), **COUNTED)
-    shown = html.unescape(result._repr_html_().partition("</style>")[2].partition("<details")[0])
-    assert "1 outside the limit" in shown
     assert result.charts == ["Selection rate by group, against Most"]
