@@ -72,12 +72,15 @@ class Route:
 
     def after(self, page: str) -> str | None:
         """The step that follows a page. Any page that is no step leads to the report."""
+        if self is START:
+            return None
         if page not in self.steps:
             return "reports" if "reports" in self.steps else None
         return next(iter(self.steps[self.steps.index(page) + 1 :]), None)
 
 
 _USUAL = ("data", "findings", "explore", "explain", "reports")
+# These are ways in, and follow no order.
 START = Route("Start", ("data", "model_tests", "language_models", "media", "systems"))
 MODEL = Route("A model", ("data", "findings", "explore", "explain", "model_tests", "reports"))
 # Its report is on its own page, because Reports writes about a table of people.

@@ -57,7 +57,6 @@ def _start(workspace: Workspace) -> None:
     )
     shell.link("data", "Open a file or a sample")
     shell.link("media", _MEDIA)
-    shell.next_step(workspace, "model_tests")
 
 
 def _show_chooser(workspace: Workspace) -> None:
