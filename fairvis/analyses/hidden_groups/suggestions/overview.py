@@ -32,12 +32,10 @@ from fairvis.data.counts.cells import count_cells
 from fairvis.data.population import Population
 from fairvis.metrics.catalogue import metrics_of
 from fairvis.metrics.metric import Metric
-from fairvis.metrics.tasks.yes_no import SELECTION_RATE
 
 MOST_SHOWN = 1_500
 MOST_SUGGESTED = 60
 LABEL_BALANCE = "base_rate"
-_USUAL_METRICS = (SELECTION_RATE, "false_positive_rate", "false_negative_rate")
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,13 +172,7 @@ class Pin:
 
 
 def first_selection(population: Population) -> Selection:
-    available = metrics_of(population)
-    leading = [name for name, metric in available.items() if metric.leads]
-    usual = _USUAL_METRICS if population.roles.task is None else leading[: len(_USUAL_METRICS)]
-    return Selection(
-        tuple(Tick(name) for name in population.roles.protected),
-        tuple(name for name in usual if name in available),
-    )
+    return Selection(tuple(Tick(name) for name in population.roles.protected), ())
 
 
 def overview_of(
