@@ -1,5 +1,6 @@
-"""The Explain page: the answer, then the waterfall, then the evidence behind it."""
+"""The Explain page: the answer, then the waterfall, and the evidence one click away."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -15,7 +16,12 @@ from fairvis.analyses.explain.charts import (
     individual_waterfall,
     second_step_waterfall,
 )
-from fairvis.analyses.explain.explanation import Explanation, Individual, explain_individuals
+from fairvis.analyses.explain.explanation import (
+    Explanation,
+    Individual,
+    SecondStep,
+    explain_individuals,
+)
 from fairvis.analyses.explain.gap import explain_gap
 from fairvis.analyses.explain.pair import count_pair
 from fairvis.analyses.explain.surrogate import MODEL_METRICS
@@ -23,10 +29,11 @@ from fairvis.analyses.groups.audit import audit_metric
 from fairvis.analyses.groups.clusters import cluster_people
 from fairvis.analyses.groups.headline import most_worrying
 from fairvis.analyses.hidden_groups.suggestions.ranking import subgroup_of, suggest_subgroups
-from fairvis.core.blocks import Bullets, IntervalChart
+from fairvis.core.blocks import IntervalChart
 from fairvis.core.errors import InputError
 from fairvis.core.progress import Progress
 from fairvis.core.slices import REST, Cluster, Reference, Slice
+from fairvis.core.text import columns_in_words
 from fairvis.dashboard import analysis_page, blocks, deciding, kept_results, shell, text, widgets
 from fairvis.dashboard.figures import Chart, plot
 from fairvis.dashboard.model_tests import asking
@@ -45,7 +52,8 @@ _REST, _VALUES, _CLUSTER = "Everyone else", "A group", "A cluster"
 
 
 def show(workspace: Workspace) -> None:
-    title, controls = st.columns([4, 5])
+    # The last column is left to the button that adds to the agenda.
+    title, controls, _ = st.columns([2, 5.6, 2])
     title.title(ANALYSIS.title, anchor=False)
     population = shell.need_population(workspace, "shows what goes with a gap between two groups")
     with st.spinner("Looking for the gap to start with…"):
@@ -75,73 +83,79 @@ def show(workspace: Workspace) -> None:
             return
     analysis_page.offer_slides(ANALYSIS, explanation)
     _answer(workspace, explanation)
-    _waterfall(workspace, explanation)
-    _second_step(workspace, explanation)
-    if st.button("See this group in Explore", icon=":material/arrow_forward:"):
-        shell.explore(workspace, target.subgroup)
-    _differences(explanation)
-    with st.spinner("Explaining single people…"):
-        individuals = individuals or explain_individuals(explanation)
-    _beeswarm(explanation, individuals)
-    _one_person(explanation, individuals)
-    if explanation.remarks:
-        text.heading("Notes")
-        text.bullets(list(explanation.remarks))
+    waterfall = Chart(gap_waterfall(explanation), "explain-waterfall", "The gap, part by part")
+    plot(waterfall, told=_how_to_read)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        shell.next_step(workspace, ANALYSIS.name)
+        if st.button("See this group in Explore"):
+            shell.explore(workspace, target.subgroup)
+    _evidence(workspace, explanation, individuals)
 
 
 def _answer(workspace: Workspace, explanation: Explanation) -> None:
-    said, unclear = present.present(explanation), explanation.finding.details.unclear
-    with st.container(key="explain-answer", gap="small"):
-        text.say(said.answer[0], "lead")
-        for context in said.answer[1:]:
-            text.say(context, "muted")
+    (gap, *context), unclear = present.answer(explanation), explanation.finding.details.unclear
+    with st.container(key="explain-answer", gap="xsmall"):
+        text.say(gap, "lead")
+        for each in context:
+            text.say(each, "muted")
         # Here a question about a column comes with buttons, in place of its warning.
         asked = [question(name) for name in unclear]
-        for warning in (each for each in said.warnings if each not in asked):
-            text.say(warning, "warning")
+        text.warnings([each for each in explanation.warnings if each not in asked])
         deciding.ask(workspace, explanation.population, unclear)
-        blocks.show(workspace, (b for b in said.blocks if isinstance(b, Bullets)), "explain-told")
+        if points := sentences.key_points(explanation):
+            text.bullets(points)
 
 
-def _waterfall(workspace: Workspace, explanation: Explanation) -> None:
-    name = "The gap, feature by feature"
-    chart = Chart(gap_waterfall(explanation), "explain-waterfall", name)
-    plot(chart, told=partial(_parts, workspace, explanation))
+def _how_to_read() -> None:
+    with st.container(gap=None):
+        text.say(sentences.ASSOCIATIONS, "muted")
+        text.say("Whiskers are 95% intervals, and only a filled bar is a sure part.", "muted")
 
 
-def _parts(workspace: Workspace, explanation: Explanation) -> None:
-    text.say(
-        "Read from the top: each bar moves the comparison group’s "
-        f"{explanation.metric.unit.noun.lower()} towards this group’s, or away from it. Whiskers "
-        "are 95% intervals. Only a filled bar is a clear part of the gap.",
-        "muted",
-    )
-    text.say(sentences.fidelity_sentence(explanation))
-    text.say(sentences.ASSOCIATIONS, "info")
+def _evidence(
+    workspace: Workspace, explanation: Explanation, individuals: list[Individual] | None
+) -> None:
+    """A fold for each further view, which is worked out only when it is opened."""
+
+    def people() -> list[Individual]:
+        with st.spinner("Explaining single people…"):
+            return individuals or explain_individuals(explanation)
+
+    with st.container(gap="xsmall"):
+        if (step := explanation.finding.details.second_step) is not None and step.intervals:
+            _fold(step.title, "second-step", lambda: _second_step(workspace, explanation, step))
+        _fold("How the groups differ", "differences", lambda: _differences(explanation))
+        _fold("Person by person", "people", lambda: _beeswarm(explanation, people()))
+        _fold("One person from this group", "person", lambda: _one_person(explanation, people()))
+        _fold("Every part as a table, and notes", "notes", lambda: _notes(workspace, explanation))
+
+
+def _fold(label: str, name: str, draw: Callable[[], None]) -> None:
+    with (fold := st.expander(text.plain(label), key=f"explain-fold-{name}", on_change="rerun")):
+        if fold.open:
+            draw()
+
+
+def _notes(workspace: Workspace, explanation: Explanation) -> None:
     chart, frame = present.parts_chart(explanation), present.parts_frame(explanation)
-    _parts_table(workspace, chart, frame, "explanation", "Every feature’s part, as a table")
+    _parts_table(workspace, chart, frame, "explanation")
+    text.bullets([sentences.fidelity_sentence(explanation), *explanation.remarks])
 
 
-def _second_step(workspace: Workspace, explanation: Explanation) -> None:
-    step = explanation.finding.details.second_step
-    if step is None or not step.intervals:
-        return
-    text.heading(step.title)
+def _second_step(workspace: Workspace, explanation: Explanation, step: SecondStep) -> None:
     chart, frame = present.second_step_chart(step), present.second_step_frame(step)
     plot(
         Chart(second_step_waterfall(explanation, step), "explain-second-step", step.title),
-        told=partial(
-            _parts_table, workspace, chart, frame, "second-step", "These parts, as a table"
-        ),
+        told=partial(_folded_parts, workspace, chart, frame),
     )
 
 
 @st.fragment
 def _differences(explanation: Explanation) -> None:
-    text.heading("How the groups differ")
-    features = list(explanation.finding.details.contributions)
-    first = features.index(sentences.first_difference(explanation))
-    difference = explanation.difference_on(st.selectbox("Feature", features, first, width=420))
+    words = columns_in_words(explanation.finding.details.contributions)
+    first = list(words).index(sentences.first_difference(explanation))
+    feature = st.selectbox("Feature", list(words), first, format_func=words.__getitem__, width=420)
+    difference = explanation.difference_on(feature)
     condition = explanation.metric.condition
     among = f" Only people who {condition} are counted." if condition else ""
     text.say(f"{sentences.difference_sentence(difference)}{among}")
@@ -154,7 +168,6 @@ def _differences(explanation: Explanation) -> None:
 
 
 def _beeswarm(explanation: Explanation, individuals: list[Individual]) -> None:
-    text.heading("Person by person")
     text.say(
         f"Each mark is one of {len(individuals)} people picked at random. The further right it "
         f"is, the more that feature raises their estimated {sentences.chance_meaning(explanation)} "
@@ -170,7 +183,6 @@ def _beeswarm(explanation: Explanation, individuals: list[Individual]) -> None:
 
 @st.fragment
 def _one_person(explanation: Explanation, individuals: list[Individual]) -> None:
-    text.heading("One person from this group")
     members = [each for each in individuals if each.is_in_group]
     names = [
         f"Example {place}: estimated {sentences.estimate(explanation, each)}"
@@ -275,7 +287,7 @@ def _chosen_model(workspace: Workspace, population: Population, metric: Metric) 
         return None
     if population.roles.task is not None or metric.name not in MODEL_METRICS:
         why = "depends on what really happened, which the connected model does not give"
-        text.say(f"{metric.title} {why}, so a surrogate is explained.", "muted")
+        text.say(f"{metric.told.title} {why}, so a surrogate is explained.", "muted")
         return None
     is_on = workspace.model_work().explains
     if is_on is None:
@@ -320,10 +332,14 @@ def _numbers(frame: pd.DataFrame, name: str, label: str) -> None:
         widgets.table(frame, name, dict.fromkeys(rounded, 1))
 
 
+def _folded_parts(workspace: Workspace, chart: IntervalChart, frame: pd.DataFrame) -> None:
+    with st.expander("These parts, as a table"):
+        _parts_table(workspace, chart, frame, "second-step")
+
+
 def _parts_table(
-    workspace: Workspace, chart: IntervalChart, frame: pd.DataFrame, name: str, label: str
+    workspace: Workspace, chart: IntervalChart, frame: pd.DataFrame, name: str
 ) -> None:
-    """A waterfall's parts and their download, one click away."""
-    with st.expander(label):
-        blocks.show(workspace, [replace(chart, note="")], f"{name}-parts")
-        widgets.download(frame, name)
+    """A waterfall's parts and their download."""
+    blocks.show(workspace, [replace(chart, note="")], f"{name}-parts")
+    widgets.download(frame, name)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.analyses.explain.worlds import applicants, borrowers
 from tests.browser.harness import wait_until_idle
-from tests.browser.steps import download, open_sample, unfold, upload
+from tests.browser.steps import download, go_to, open_sample, unfold, upload
 
 pytestmark = pytest.mark.slow
 
@@ -26,8 +26,8 @@ chart => {
 
 
 def go_to_explain(page):
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name="Explain").click()
-    page.locator(".st-key-explain-person .main-svg").first.wait_for()
+    go_to(page, "Explain")
+    page.locator(".st-key-explain-waterfall .main-svg").first.wait_for()
     wait_until_idle(page)
     return page.locator(".st-key-explain-answer")
 
@@ -37,14 +37,14 @@ def test_it_opens_on_the_worst_gap_and_explains_any_other(page, server):
     open_sample(page, server, "berkeley")
     answer = go_to_explain(page)
     expect(answer).to_contain_text("(557 of 1,835) were admitted, against 45%")
-    expect(answer.get_by_role("listitem").first).to_contain_text("“department” accounts for 1")
+    expect(answer.get_by_role("listitem").first).to_contain_text("gap goes with “department”")
     expect(page.get_by_text("associations, not causes")).to_have_count(1)
     waterfall = page.locator(".st-key-explain-waterfall")
     for words in ("44.5%", "30.4%", "department"):
         expect(waterfall).to_contain_text(words)
     expect(waterfall.locator(".bars path").first).to_have_css("fill", "rgb(179, 171, 255)")
 
-    unfold(page, "Every feature’s part, as a table")
+    unfold(page, "Every part as a table, and notes")
     table = download(page, page.locator(".st-key-download-explanation button"))
     parts = pd.read_csv(table, index_col="Feature")["Part (points)"]
     gap = 100 * (557 / 1835 - 1198 / 2691)
@@ -74,6 +74,9 @@ def test_names_appear_as_typed_and_long_ones_are_not_cut_off(page, server, tmp_p
     page.set_viewport_size({"width": 1280, "height": 720})
     upload(page, server, tmp_path / "names.csv")
     expect(go_to_explain(page)).to_contain_text(f"the {AWKWARD} group")
+    expect(page.locator(".js-plotly-plot")).to_have_count(1)
+    for fold in ("How the groups differ", "Person by person", "One person from this group"):
+        unfold(page, fold)
     for name in ("waterfall", "distribution", "beeswarm", "person"):
         chart = page.locator(f".st-key-explain-{name}")
         expect(chart).to_contain_text(AWKWARD)
@@ -89,10 +92,14 @@ def test_it_asks_about_an_unclear_column_and_follows_the_answer(page, server, tm
     answer = go_to_explain(page)
     expect(answer).to_contain_text("Is the decision made from “rating”?")
     page.get_by_role("button", name="Yes, it is made from “rating”").click()
-    expect(answer).to_contain_text("points: the decision is made from it")
+    waterfall = page.locator(".st-key-explain-waterfall")
+    expect(waterfall).to_contain_text("the decision is made from it")
     expect(answer).not_to_contain_text("Is the decision made")
     expect(answer.get_by_role("listitem").last).to_contain_text("goes with “income”")
     wait_until_idle(page)
+    expect(waterfall).to_be_in_viewport(ratio=1)
+    unfold(page, "What goes with the difference in")
+    expect(page.locator(".st-key-explain-second-step")).to_contain_text("income")
     for name in ("waterfall", "second-step"):
         assert page.locator(f".st-key-explain-{name}").evaluate(_CUT_OFF) == []
 
@@ -103,7 +110,7 @@ def test_switching_the_metric_keeps_the_audits_interval(page, server):
 
     def opened(metric):
         page.goto(f"{server}/explain?sample=adult&metric={metric}&{pair}")
-        page.locator(".st-key-explain-person .main-svg").first.wait_for()
+        page.locator(".st-key-explain-waterfall .main-svg").first.wait_for()
         wait_until_idle(page)
         return answer.inner_text()
 

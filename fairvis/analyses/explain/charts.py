@@ -2,23 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairvis.analyses.explain.explanation import Explanation, Individual, SecondStep, is_clear
+from fairvis.analyses.explain.explanation import (
+    Explanation,
+    Individual,
+    SecondStep,
+    is_clear,
+    is_sizeable,
+)
 from fairvis.analyses.explain.pair import ComparedGroup, FeatureDifference, GroupPair
-from fairvis.analyses.explain.sentences import part_note
+from fairvis.analyses.explain.sentences import bar_note
 from fairvis.core.arrays import Floats
 from fairvis.core.findings import Estimate, Verdict
-from fairvis.core.text import AMOUNT, Unit, counted, percent
+from fairvis.core.text import AMOUNT, Unit, column_words, columns_in_words, counted, percent
 from fairvis.metrics.metric import Metric
-from fairvis.render.plotly import colour, label, rows_figure
+from fairvis.render.plotly import LINE_HEIGHT, colour, label, rows_figure
 
-MOST_BARS = 7
+MOST_BARS, MOST_PARTS = 7, 5
 MOST_ROWS = 8
+_ROW_HEIGHT = 29
 _COLUMNS, _HALF_ROW, _SPACING = 90, 0.34, 0.07
 DISTRIBUTION_MOST_ROWS = 10
 
@@ -35,25 +42,34 @@ class WaterfallStep:
 
 
 def gap_waterfall(explanation: Explanation) -> Any:
-    """From the comparison group's rate to the group's, with each part's interval."""
-    details, pair = explanation.finding.details, explanation.pair
+    """From the comparison group's rate to the group's, with each part's interval.
+
+    Slight parts share a bar. The columns that define the group keep theirs, however slight.
+    """
+    details, pair, metric = explanation.finding.details, explanation.pair, explanation.metric
+    words = columns_in_words(details.intervals)
 
     def step(name: str, part: Estimate) -> WaterfallStep:
-        size, text = part.value or 0, label(name)
-        if note := part_note(name, pair, details, explanation.population.roles.protected):
+        size, text = part.value or 0, label(words[name])
+        if note := bar_note(name, details, explanation.population.roles.protected):
             text += f'<br><span style="font-size:11px">{label(note, 70)}</span>'
         tone = "group" if size * pair.gap > 0 else "comparison"
-        return WaterfallStep(
-            text, size, (part.high or 0) - size, tone, details.reliable and is_clear(part, pair)
-        )
+        is_solid = details.reliable and is_clear(part, pair)
+        return WaterfallStep(text, metric.told_gap(size), (part.high or 0) - size, tone, is_solid)
 
-    steps = _gathered([step(name, part) for name, part in details.intervals.items()])
+    steps = {name: step(name, part) for name, part in details.intervals.items()}
+    sizeable = [name for name, part in details.intervals.items() if is_sizeable(part, pair.gap)]
+    kept = {*(sizeable or list(steps))[:MOST_PARTS], *explanation.finding.slice}
     return _waterfall(
-        (_group_label(pair.other), pair.other.value),
-        [*steps, WaterfallStep("Unexplained", details.unexplained)],
+        (_group_label(pair.other), metric.told_value(pair.other.value)),
+        [
+            *(each for name, each in steps.items() if name in kept),
+            *_as_one([each for name, each in steps.items() if name not in kept]),
+            WaterfallStep("Unexplained", metric.told_gap(details.unexplained)),
+        ],
         _group_label(pair.own),
-        label(explanation.metric.title, 90),
-        explanation.metric.unit,
+        label(metric.told.title, 90),
+        metric.unit,
     )
 
 
@@ -61,7 +77,7 @@ def second_step_waterfall(explanation: Explanation, step: SecondStep) -> Any:
     """From the comparison group's mean of the deciding column to the group's."""
     steps = [
         WaterfallStep(
-            label(name),
+            label(column_words(name)),
             part.value or 0,
             (part.high or 0) - (part.value or 0),
             "group" if (part.value or 0) * step.gap > 0 else "comparison",
@@ -73,14 +89,14 @@ def second_step_waterfall(explanation: Explanation, step: SecondStep) -> Any:
         (_group_label(explanation.pair.other), step.reference_value),
         [*_gathered(steps), WaterfallStep("Unexplained", step.unexplained)],
         _group_label(explanation.pair.own),
-        label(f"Average {step.column}", 90),
+        label(f"Average {column_words(step.column)}", 90),
         AMOUNT,
     )
 
 
 def individual_waterfall(person: Individual, metric: Metric) -> Any:
     steps = [
-        WaterfallStep(label(f"{name}: {person.values[name]}"), part, tone="group", is_solid=True)
+        WaterfallStep(_value_label(person, name), part, tone="group", is_solid=True)
         for name, part in sorted(person.parts.items(), key=lambda item: -abs(item[1]))
     ]
     start = "Comparison group, estimated", person.baseline
@@ -95,14 +111,18 @@ def _group_label(side: ComparedGroup) -> str:
     )
 
 
+def _value_label(person: Individual, name: str) -> str:
+    return label(f"{column_words(name)}: {person.values[name]}")
+
+
 def _gathered(steps: list[WaterfallStep]) -> list[WaterfallStep]:
-    if len(steps) <= MOST_BARS:
+    return [*steps[: MOST_BARS - 1], *_as_one(steps[MOST_BARS - 1 :])]
+
+
+def _as_one(steps: list[WaterfallStep]) -> list[WaterfallStep]:
+    if len(steps) < 2:
         return steps
-    shown, rest = steps[: MOST_BARS - 1], steps[MOST_BARS - 1 :]
-    return [
-        *shown,
-        WaterfallStep(counted(len(rest), "other feature"), sum(step.size for step in rest)),
-    ]
+    return [WaterfallStep(counted(len(steps), "other feature"), sum(each.size for each in steps))]
 
 
 def _waterfall(
@@ -111,7 +131,11 @@ def _waterfall(
     levels = list(accumulate((step.size for step in steps), initial=start[1]))
     last = len(steps) + 1
     labels = [f"<b>{start[0]}</b>", *(step.label for step in steps), f"<b>{end}</b>"]
-    figure = rows_figure(labels, row_height=32, x_title=title)
+    figure = rows_figure(labels, row_height=_ROW_HEIGHT, x_title=title)
+    # One label of two lines does not make every row as tall.
+    lines = [text.count("<br>") + 1 for text in labels]
+    needed = max((above + below) * LINE_HEIGHT / 2 + 3 for above, below in pairwise(lines))
+    figure.update_layout(height=round(len(labels) * max(_ROW_HEIGHT, needed)) + 60)
     figure.add_scatter(
         x=[x for level in levels for x in (level, level, None)],
         y=[y for row in range(last) for y in (row, row + 1, None)],
@@ -195,7 +219,7 @@ def beeswarm(explanation: Explanation, individuals: Sequence[Individual]) -> Any
     what = "chance" if explanation.metric.noun is None else "value"
     what += ", in percentage points" if unit.is_share else ""
     figure = rows_figure(
-        [label(name) for name in features],
+        [label(column_words(name)) for name in features],
         row_height=62,
         x_title=f"Change in a person’s estimated {what}",
         legend=True,
@@ -216,8 +240,7 @@ def beeswarm(explanation: Explanation, individuals: Sequence[Individual]) -> Any
             mode="markers",
             marker={"color": colour(tone), "symbol": symbol, "size": 6, "opacity": 0.8},
             hovertext=[
-                label(f"{name}: {each.values[name]}")
-                + f"<br>{unit.size(each.parts[name], signed=True)}"
+                _value_label(each, name) + f"<br>{unit.size(each.parts[name], signed=True)}"
                 for name in features
                 for each in shown
             ],

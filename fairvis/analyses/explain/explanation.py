@@ -11,7 +11,7 @@ from fairvis.core.arrays import Floats, Ints
 from fairvis.core.findings import Estimate, Finding
 from fairvis.core.plain import OPTIONAL
 from fairvis.core.slices import Reference, Slice
-from fairvis.core.text import number, quoted
+from fairvis.core.text import column_words, number, quoted
 from fairvis.data.attributes import UNKNOWN, UNKNOWN_NAME, Attribute
 from fairvis.data.population import Population
 from fairvis.metrics.catalogue import unit_of
@@ -44,7 +44,7 @@ class SecondStep:
 
     @property
     def title(self) -> str:
-        return f"What goes with the difference in {quoted(self.column)}"
+        return f"What goes with the difference in {quoted(column_words(self.column))}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -147,7 +147,7 @@ class Individual:
     """`parts` lead from `baseline`, the comparison group's mean prediction, to her `prediction`.
 
     She has no name and no row number: only the `values` of the features. `actual` is what she
-    counts for in the metric: for a share, 1 or 0.
+    counts for in the metric: for a share, 1 or 0. The figures go with `metric.told`.
     """
 
     is_in_group: bool
@@ -175,7 +175,7 @@ def _explain(explanation: Explanation) -> list[Individual]:
     bars = np.array(
         [[n == bar or n in copies.get(bar, ()) for bar in features] for n in attribution.names]
     )
-    individuals = []
+    metric, individuals = explanation.metric, []
     for fold in np.unique(folds):
         predictor, people = attribution.predictors[fold], shown[folds == fold]
         background = _background(sample, predictor)
@@ -184,11 +184,11 @@ def _explain(explanation: Explanation) -> list[Individual]:
         individuals += [
             Individual(
                 is_in_group=bool(sample.side[person] == OWN),
-                actual=float(sample.values[person]),
+                actual=metric.told_value(float(sample.values[person])),
                 values={each.name: _value(each, sample.row[person]) for each in attributes},
-                parts=dict(zip(features, parts, strict=True)),
-                baseline=baseline,
-                prediction=baseline + sum(parts),
+                parts=dict(zip(features, map(metric.told_gap, parts), strict=True)),
+                baseline=metric.told_value(baseline),
+                prediction=metric.told_value(baseline + sum(parts)),
             )
             for person, parts in zip(people, values.tolist(), strict=True)
         ]

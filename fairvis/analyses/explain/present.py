@@ -38,7 +38,7 @@ from fairvis.core.blocks import (
 from fairvis.core.findings import Estimate, Finding, Verdict
 from fairvis.core.plain import to_plain
 from fairvis.core.slices import Cluster, reference_label
-from fairvis.core.text import counted
+from fairvis.core.text import column_words, columns_in_words, counted
 from fairvis.data.features import features_of
 from fairvis.data.population import Population
 
@@ -58,16 +58,6 @@ def present(explanation: Explanation | RefusedExplanation, most: int | None = No
             answer=(f"This gap could not be explained. {explanation.reason}",),
         )
     finding, pair = explanation.finding, explanation.pair
-    context = [
-        f"{group.phrase.capitalize()} is {group.name}."
-        for group in (pair.own, pair.other)
-        if isinstance(group.group, Cluster)
-    ]
-    if finding.verdict is not None and not finding.too_few:
-        context.append(f"{finding.verdict.symbol} {_verdict_sentence(finding.verdict)}")
-    answer = [sentences.gap_sentence(explanation.metric, pair)]
-    if context := [*context, *_sureness(explanation)]:
-        answer.append(" ".join(context))
     blocks: list[Block] = []
     if told := sentences.top_parts(explanation):
         blocks.append(Bullets(tuple(told)))
@@ -79,12 +69,26 @@ def present(explanation: Explanation | RefusedExplanation, most: int | None = No
     )
     return Presentation(
         title=f"{pair.own.name}, against {other}",
-        answer=tuple(answer),
+        answer=answer(explanation),
         verdict=finding.verdict,
         warnings=explanation.warnings,
         blocks=tuple(blocks),
         notes=(*explanation.remarks, sentences.ASSOCIATIONS),
     )
+
+
+def answer(explanation: Explanation) -> tuple[str, ...]:
+    """The gap, and then its verdict and how sure it is, if there is any to give."""
+    finding, pair = explanation.finding, explanation.pair
+    context = [
+        f"{group.phrase.capitalize()} is {group.name}."
+        for group in (pair.own, pair.other)
+        if isinstance(group.group, Cluster)
+    ]
+    if finding.verdict is not None and not finding.too_few:
+        context.append(f"{finding.verdict.symbol} {_verdict_sentence(finding.verdict)}")
+    gap, judged = sentences.gap_sentence(explanation.metric, pair), _sureness(explanation)
+    return tuple(filter(None, (gap, " ".join((*context, *judged)))))
 
 
 def section(
@@ -154,7 +158,7 @@ def with_points(slide: Slide, explanation: Explanation) -> Slide:
 
 def parts_chart(explanation: Explanation, most: int | None = None) -> IntervalChart:
     """Every feature's part, with its note, or only the `most` largest and a sum of the others."""
-    metric, unit = explanation.metric, explanation.metric.unit
+    metric, unit = explanation.metric.told, explanation.metric.unit
     columns = [Column("Points" if unit.is_share else "Part", is_number=True)]
     if most is None:
         columns.append(Column("Note"))
@@ -177,7 +181,7 @@ def second_step_chart(step: SecondStep, most: int | None = None) -> IntervalChar
     rows = _rows(_second_step_parts(step, most), partial(sentences.step_amount, step), 1)
     return IntervalChart(
         title=step.title,
-        measure=f"Part of the difference in average {step.column}",
+        measure=f"Part of the difference in average {column_words(step.column)}",
         label_title="Column",
         columns=(Column("Part", is_number=True),),
         rows=tuple(replace(row, cells=row.cells[:1]) for row in rows),
@@ -268,11 +272,13 @@ def _parts(explanation: Explanation, most: int | None = None) -> list[_Part]:
             filter(None, (caution, sentences.part_note(name, pair, details, protected)))
         )
 
-    return [
+    parts = [
         *_largest(details.intervals, most, note),
         ("Unexplained", Estimate(details.unexplained, None, None), ""),
         ("The whole gap", finding.gap or Estimate(pair.gap, None, None), too_few),
     ]
+    is_turned = bool(explanation.metric.bad_event)
+    return [(name, -part if is_turned else part, said) for name, part, said in parts]
 
 
 def _second_step_parts(step: SecondStep, most: int | None = None) -> list[_Part]:
@@ -299,11 +305,12 @@ def _rows(
     parts: Sequence[_Part], rounded: Callable[[float], str], scale: float
 ) -> Iterator[IntervalRow]:
     """The last row is the whole, and stands out."""
+    words = columns_in_words(label for label, _, _ in parts)
     for place, (label, part, note) in enumerate(parts, 1):
         value = part.value or 0.0
         interval = " to ".join(rounded(end) for end in (part.low, part.high) if end is not None)
         cell = Cell(rounded(value), interval, value * scale, is_strong=place == len(parts))
-        yield IntervalRow(label, part, (cell, note))
+        yield IntervalRow(words[label], part, (cell, note))
 
 
 def _frame(parts: Sequence[_Part], heading: str, scale: float) -> pd.DataFrame:
@@ -315,4 +322,7 @@ def _frame(parts: Sequence[_Part], heading: str, scale: float) -> pd.DataFrame:
 
 
 def _part_heading(explanation: Explanation) -> str:
-    return "Part (points)" if explanation.metric.unit.is_share else "Part"
+    metric = explanation.metric
+    if metric.bad_event:
+        return f"Part of the {metric.told.phrase} (points)"
+    return "Part (points)" if metric.unit.is_share else "Part"

@@ -1,7 +1,7 @@
 """An explanation in plain sentences, in the file's own words."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from fairvis.analyses.explain.explanation import (
     Explanation,
@@ -13,7 +13,7 @@ from fairvis.analyses.explain.explanation import (
 )
 from fairvis.analyses.explain.pair import FeatureDifference, GroupPair
 from fairvis.analyses.groups.sentences import size_phrase, value_clause
-from fairvis.core.text import joined, listed, people, percent, quoted
+from fairvis.core.text import column_words, joined, listed, people, percent, quoted
 from fairvis.metrics.metric import Metric
 
 MEMBERSHIP = "group membership itself, or something not in the file"
@@ -24,16 +24,21 @@ ASSOCIATIONS = (
 )
 
 _WORTH_SAYING = 0.1
+_NONE_STANDS_OUT = "No one feature stands out: the data cannot tell their parts apart."
 
 
 def gap_sentence(metric: Metric, pair: GroupPair) -> str:
     own, other, unit = pair.own, pair.other, metric.unit
-    against = f"against {unit.value(other.value)} for {other.phrase}"
+    against = f"against {unit.value(metric.told_value(other.value))} for {other.phrase}"
     gap = f"a gap of {unit.gap(pair.gap)}{' percentage points' if unit.is_share else ''}"
     if metric.is_f1:
         return f"The F1 score is {percent(own.value)} for {own.phrase}, {against}: {gap}."
-    start = value_clause(metric, own.value, own.phrase, own.k, own.n)
-    return f"{start}, {against} ({size_phrase(other.k, other.n, metric.name)}): {gap}."
+    ours, theirs = (
+        side.n - side.k if metric.bad_event and side.k is not None else side.k
+        for side in (own, other)
+    )
+    start = value_clause(metric.told, metric.told_value(own.value), own.phrase, ours, own.n)
+    return f"{start}, {against} ({size_phrase(theirs, other.n, metric.name)}): {gap}."
 
 
 def summary(
@@ -48,7 +53,7 @@ def summary(
         size, note = metric.unit.gap(part), part_note(name, pair, details, protected)
         if name in protected and details.left_out:
             return f"{size} {'are' if part * pair.gap > 0 else 'the other way are'} {note}"
-        said = f"{size} {'go with' if part * pair.gap > 0 else 'are offset by'} {quoted(name)}"
+        said = f"{size} {'go with' if part * pair.gap > 0 else 'are offset by'} {_named(name)}"
         return f"{said} ({note})" if note else said
 
     largest = list(details.contributions.items())[:TOP_FEATURES]
@@ -59,7 +64,12 @@ def summary(
 def part_note(
     name: str, pair: GroupPair, details: ExplanationDetails, protected: Collection[str]
 ) -> str:
-    """What a bar stands for, where its name does not say. Only a sure part is called membership."""
+    """What a bar stands for, where its name does not say."""
+    return bar_note(name, details, protected) or _membership_note(name, pair, details, protected)
+
+
+def bar_note(name: str, details: ExplanationDetails, protected: Collection[str]) -> str:
+    """How a bar's column stands to the decision or to other columns, or nothing."""
     if name in details.decided_by:
         return "the decision is made from it"
     if name in details.unclear:
@@ -68,13 +78,20 @@ def part_note(
         return f"accounted for only by the left-out {listed(details.left_out)}"
     if copies := details.near_copies.get(name):
         repeats = "repeats" if len(copies) == 1 else "repeat"
-        return f"together with {listed(copies, most=3)}, which nearly {repeats} it"
+        return f"together with {_all_named(copies)}, which nearly {repeats} it"
+    return ""
+
+
+def _membership_note(
+    name: str, pair: GroupPair, details: ExplanationDetails, protected: Collection[str]
+) -> str:
+    """What a protected attribute's own bar stands for. Only a sure part is called membership."""
     part = details.intervals[name]
     is_sure = details.reliable and is_clear(part, pair) and is_sizeable(part, pair.gap)
     if name not in protected or not is_sure:
         return ""
     if details.lies_in:
-        where = listed(details.lies_in, "or", most=3)
+        where = _all_named(details.lies_in, "or")
         return f"a difference in {where} that no other column accounts for"
     return MEMBERSHIP
 
@@ -85,25 +102,83 @@ def top_parts(explanation: Explanation) -> list[str]:
     if not details.reliable:
         return []
     largest = list(details.intervals.items())[:TOP_FEATURES]
-    told = [
-        _part(explanation, name)
+    names = [
+        name
         for name, part in largest
         if is_clear(part, explanation.pair) or is_sizeable(part, explanation.pair.gap)
     ]
+    told = [_part(explanation, name, names[:at]) for at, name in enumerate(names)]
     if any(is_clear(part, explanation.pair) for _, part in largest):
         step = details.second_step
         return told if step is None else [*told, second_step_sentence(step)]
-    return ["No one feature stands out: the data cannot tell their parts apart.", *told]
+    return [_NONE_STANDS_OUT, *told]
+
+
+def key_points(explanation: Explanation) -> list[str]:
+    """What the waterfall cannot show of its larger parts. An unreliable explanation gets none."""
+    details, pair = explanation.finding.details, explanation.pair
+    if not details.reliable:
+        return []
+    protected = explanation.population.roles.protected
+    large = [name for name, part in details.intervals.items() if is_sizeable(part, pair.gap)]
+    sure = [name for name in large if is_clear(details.intervals[name], pair)]
+    # The protected attributes are never left out, and share a sentence: its caveat is said once.
+    own, points = [name for name in sure if name in protected], []
+    for name in sure:
+        clause = _opening(_goes_with(explanation, name, sure))
+        if name not in own and name in sure[:TOP_FEATURES]:
+            points.append(f"{clause}. {difference_sentence(explanation.difference_on(name))}")
+        elif name in own[:1] and details.left_out:
+            points.append(f"{clause}.")
+        elif name in own[:1]:
+            clauses = joined(_goes_with(explanation, each, sure) for each in own)
+            note = _membership_note(name, pair, details, protected)
+            points.append(f"{_opening(clauses)}: {note}.")
+    points = points or [_NONE_STANDS_OUT]
+    if unsure := [n for n in large if n in protected and n not in sure]:
+        points.append(f"The data cannot tell whether a part goes with {_all_named(unsure, 'or')}.")
+    if sure and details.second_step is not None:
+        points.append(second_step_sentence(details.second_step))
+    return points
+
+
+def _goes_with(explanation: Explanation, name: str, sure: Iterable[str]) -> str:
+    """A clause on one of the `sure` parts. Only the largest that widens the gap gets its size."""
+    details, gap = explanation.finding.details, explanation.pair.gap
+    what, share = _named(name), details.contributions[name] / gap
+    if name in explanation.population.roles.protected and details.left_out:
+        what = f"the left-out {listed(details.left_out)}"
+    if share < 0:
+        return f"{what} works the other way"
+    first, *others = (each for each in sure if details.contributions[each] / gap > 0)
+    if name != first:
+        return f"another part goes with {what}"
+    sizes = [(0.55, "most"), (0.45, "about half"), (0.0, "part")]
+    if not others:
+        sizes = [(0.995, "all"), (0.85, "nearly all"), *sizes]
+    return f"{next(word for least, word in sizes if share >= least)} of the gap goes with {what}"
+
+
+def _opening(clause: str) -> str:
+    return clause[:1].upper() + clause[1:]
+
+
+def _named(column: str) -> str:
+    return quoted(column_words(column))
+
+
+def _all_named(columns: Iterable[str], conjunction: str = "and") -> str:
+    return listed(map(column_words, columns), conjunction, most=3)
 
 
 def second_step_sentence(step: SecondStep) -> str:
     """What goes with the groups' difference in the column that the decision is made from."""
     lead = (
-        f"Of the groups’ difference of {step_amount(step, abs(step.gap))} in {quoted(step.column)}"
+        f"Of the groups’ difference of {step_amount(step, abs(step.gap))} in {_named(step.column)}"
     )
     named = [
         f"{step_amount(step, abs(part.value or 0))} "
-        f"{'goes with' if (part.value or 0) * step.gap > 0 else 'is offset by'} {quoted(name)}"
+        f"{'goes with' if (part.value or 0) * step.gap > 0 else 'is offset by'} {_named(name)}"
         for name, part in list(step.intervals.items())[:TOP_FEATURES]
         if is_sizeable(part, step.gap) and ((part.low or 0) > 0 or (part.high or 0) < 0)
     ]
@@ -168,7 +243,7 @@ def individual_sentence(explanation: Explanation, person: Individual) -> str:
         )
     return (
         f"Among people like this one{among}, an estimated {chance(person.prediction)} "
-        f"{explanation.metric.event}. This person is {'' if person.actual else 'not '}one of "
+        f"{explanation.metric.told.event}. This person is {'' if person.actual else 'not '}one of "
         "those."
     )
 
@@ -181,7 +256,7 @@ def chance_meaning(explanation: Explanation) -> str:
     if metric.is_f1:
         words = explanation.population.wording
         return f"chance of being among those who both {words.yes} and {words.true}"
-    return f"chance of being among those who {metric.event}"
+    return f"chance of being among those who {metric.told.event}"
 
 
 def estimate(explanation: Explanation, person: Individual) -> str:
@@ -195,7 +270,8 @@ def chance(prediction: float) -> str:
     return percent(min(max(prediction, 0), 1))
 
 
-def _part(explanation: Explanation, name: str) -> str:
+def _part(explanation: Explanation, name: str, earlier: Iterable[str]) -> str:
+    """One part, with its note unless one of the `earlier` parts had the same."""
     details = explanation.finding.details
     part, unit = details.contributions[name], explanation.metric.unit
     protected = explanation.population.roles.protected
@@ -204,12 +280,14 @@ def _part(explanation: Explanation, name: str) -> str:
         way = "" if part * explanation.pair.gap > 0 else " in the other direction"
         return f"A part of {unit.size(part)}{way} is {note}."
     if part * explanation.pair.gap > 0:
-        size = f"{quoted(name)} accounts for {unit.size(part)}"
+        size = f"{_named(name)} accounts for {unit.size(part)}"
     else:
-        size = f"{quoted(name)} works the other way, narrowing the gap by {unit.size(part)}"
+        size = f"{_named(name)} works the other way, narrowing the gap by {unit.size(part)}"
     if not is_clear(details.intervals[name], explanation.pair):
         size += " (which could be chance)"
-    if note:
+    if note and note in (part_note(n, explanation.pair, details, protected) for n in earlier):
+        size += ", and the same holds for it"
+    elif note:
         is_clause = name in details.unclear or name in details.near_copies
         size += f"{',' if is_clause else ':'} {note}"
     if name in protected and _defines_group(explanation, name):

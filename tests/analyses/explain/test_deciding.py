@@ -51,7 +51,7 @@ def test_the_second_step_shows_what_goes_with_the_difference_in_the_score():
     assert (step["value"], step["reference_value"]) == pytest.approx(tuple(means))
     assert step["intervals"]["income"]["low"] < -15 < step["intervals"]["income"]["high"]
     assert step["unexplained"] == pytest.approx(-30, abs=6)
-    assert "What goes with the difference in “credit_score”" in str(result)
+    assert "What goes with the difference in “credit score”" in str(result)
 
 
 def test_a_penalty_on_top_of_the_cut_off_still_goes_to_the_group():
@@ -115,7 +115,9 @@ def test_membership_is_not_blamed_for_what_a_left_out_column_holds(loans, name, 
     score = {"score": name} if "threshold" in choices else {}
     result = explained(loans.rename(columns={"credit_score": name}), **choices, **score)
     assert MEMBERSHIP not in str(result)
-    assert f"“{name}”" in result.findings[0].summary
+    # A column that she can put back keeps its exact name.
+    named = name if result.findings[0].details.left_out else name.replace("_", " ")
+    assert f"“{named}”" in result.findings[0].summary
 
 
 @pytest.mark.parametrize(("cause", "is_blamed"), [("shift", False), ("membership", True)])
