@@ -19,6 +19,7 @@ from fairvis.analyses.explain.pair import ComparedGroup, FeatureDifference, Grou
 from fairvis.analyses.explain.sentences import bar_note
 from fairvis.core.arrays import Floats
 from fairvis.core.findings import Estimate, Verdict
+from fairvis.core.slices import Slice
 from fairvis.core.text import AMOUNT, Unit, column_words, columns_in_words, counted, percent
 from fairvis.metrics.metric import Metric
 from fairvis.render.plotly import LINE_HEIGHT, colour, label, rows_figure
@@ -44,14 +45,15 @@ class WaterfallStep:
 def gap_waterfall(explanation: Explanation) -> Any:
     """From the comparison group's rate to the group's, with each part's interval.
 
-    Slight parts share a bar. The columns that define the group keep theirs, however slight.
+    Slight parts share a bar. A column that tells the two groups apart always keeps its own, and so
+    does a protected attribute with a sizeable part.
     """
     details, pair, metric = explanation.finding.details, explanation.pair, explanation.metric
-    words = columns_in_words(details.intervals)
+    words, protected = columns_in_words(details.intervals), explanation.population.roles.protected
 
     def step(name: str, part: Estimate) -> WaterfallStep:
         size, text = part.value or 0, label(words[name])
-        if note := bar_note(name, details, explanation.population.roles.protected):
+        if note := bar_note(name, details, protected):
             text += f'<br><span style="font-size:11px">{label(note, 70)}</span>'
         tone = "group" if size * pair.gap > 0 else "comparison"
         is_solid = details.reliable and is_clear(part, pair)
@@ -59,7 +61,13 @@ def gap_waterfall(explanation: Explanation) -> Any:
 
     steps = {name: step(name, part) for name, part in details.intervals.items()}
     sizeable = [name for name, part in details.intervals.items() if is_sizeable(part, pair.gap)]
-    kept = {*(sizeable or list(steps))[:MOST_PARTS], *explanation.finding.slice}
+    finding = explanation.finding
+    theirs = finding.reference if isinstance(finding.reference, Slice) else Slice()
+    kept = {
+        *(sizeable or list(steps))[:MOST_PARTS],
+        *(name for name in sizeable if name in protected),
+        *(name for name, value in finding.slice.items() if theirs.get(name) != value),
+    }
     return _waterfall(
         (_group_label(pair.other), metric.told_value(pair.other.value)),
         [
