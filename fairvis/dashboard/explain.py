@@ -84,7 +84,7 @@ def show(workspace: Workspace) -> None:
     analysis_page.offer_slides(ANALYSIS, explanation)
     _answer(workspace, explanation)
     waterfall = Chart(gap_waterfall(explanation), "explain-waterfall", "The gap, part by part")
-    plot(waterfall, told=_how_to_read)
+    plot(waterfall, told=partial(_parts, workspace, explanation))
     with st.container(horizontal=True, vertical_alignment="center"):
         shell.next_step(workspace, ANALYSIS.name)
         if st.button("See this group in Explore"):
@@ -106,10 +106,15 @@ def _answer(workspace: Workspace, explanation: Explanation) -> None:
             text.bullets(points)
 
 
-def _how_to_read() -> None:
+def _parts(workspace: Workspace, explanation: Explanation) -> None:
+    def table() -> None:
+        chart, frame = present.parts_chart(explanation), present.parts_frame(explanation)
+        _parts_table(workspace, chart, frame, "explanation")
+
     with st.container(gap=None):
         text.say(sentences.ASSOCIATIONS, "muted")
         text.say("Whiskers are 95% intervals, and only a filled bar is a sure part.", "muted")
+    _fold("Every feature’s part, as a table", "parts", table)
 
 
 def _evidence(
@@ -127,19 +132,14 @@ def _evidence(
         _fold("How the groups differ", "differences", lambda: _differences(explanation))
         _fold("Person by person", "people", lambda: _beeswarm(explanation, people()))
         _fold("One person from this group", "person", lambda: _one_person(explanation, people()))
-        _fold("Every part as a table, and notes", "notes", lambda: _notes(workspace, explanation))
+        notes = sentences.fidelity_sentence(explanation), *explanation.remarks
+        _fold("Method and notes", "notes", lambda: text.bullets(notes))
 
 
 def _fold(label: str, name: str, draw: Callable[[], None]) -> None:
     with (fold := st.expander(text.plain(label), key=f"explain-fold-{name}", on_change="rerun")):
         if fold.open:
             draw()
-
-
-def _notes(workspace: Workspace, explanation: Explanation) -> None:
-    chart, frame = present.parts_chart(explanation), present.parts_frame(explanation)
-    _parts_table(workspace, chart, frame, "explanation")
-    text.bullets([sentences.fidelity_sentence(explanation), *explanation.remarks])
 
 
 def _second_step(workspace: Workspace, explanation: Explanation, step: SecondStep) -> None:

@@ -44,7 +44,7 @@ def test_it_opens_on_the_worst_gap_and_explains_any_other(page, server):
         expect(waterfall).to_contain_text(words)
     expect(waterfall.locator(".bars path").first).to_have_css("fill", "rgb(179, 171, 255)")
 
-    unfold(page, "Every part as a table, and notes")
+    unfold(page, "Every feature’s part, as a table")
     table = download(page, page.locator(".st-key-download-explanation button"))
     parts = pd.read_csv(table, index_col="Feature")["Part (points)"]
     gap = 100 * (557 / 1835 - 1198 / 2691)

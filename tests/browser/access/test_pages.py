@@ -42,6 +42,9 @@ def test_a_page_has_no_fault(crowded_page, title):
     for line in crowded_page.locator('[class*="st-key-check-"] summary:has(strong)').all():
         line.press("Enter")
         wait_until_idle(crowded_page)
+    for fold in crowded_page.locator('[class*="st-key-explain-fold-"] summary').all()[::-1]:
+        fold.press("Enter")
+        wait_until_idle(crowded_page)
     assert faults.of_every_kind(crowded_page) == []
 
 
