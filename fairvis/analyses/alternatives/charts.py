@@ -20,9 +20,10 @@ _GREATEST_RATIO = 6
 def curve_chart(curve: CutOffCurve, score: str, limit: float | None) -> Any:
     """Side by side, so that no axis has two meanings: the ratio, people selected, and accuracy."""
     every, at = curve.points, [point.details.threshold for point in curve.points]
+    selected = "Good outcomes" if curve.metric.bad_event else "People selected"
     panels: dict[str, list[Any]] = {
         "Worst-off group's ratio, with its interval": [p.ratio and p.ratio.value for p in every],
-        "People selected": [point.details.selected for point in every],
+        selected: [point.details.selected for point in every],
     }
     if curve.current.details.accuracy is not None:
         panels["Accuracy"] = [point.details.accuracy for point in every]
@@ -46,8 +47,8 @@ def curve_chart(curve: CutOffCurve, score: str, limit: float | None) -> Any:
     )
     about = [
         f"Cut-off {number(p.details.threshold)}<br>{label(p.slice.label)}: "
-        f"{labels.with_range(labels.ratio(p.ratio))}<br>{p.details.selected:,} selected "
-        f"({p.details.selected_change:+,})"
+        f"{labels.with_range(labels.ratio(p.ratio))}<br>{selected}: "
+        f"{p.details.selected:,} ({p.details.selected_change:+,})"
         + ("" if p.details.accuracy is None else f"<br>Accuracy {p.details.accuracy:.1%}")
         for p in every
     ]

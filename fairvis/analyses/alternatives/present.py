@@ -156,7 +156,8 @@ def cut_off_chart(curve: CutOffCurve, population: Population) -> IntervalChart:
         return IntervalRow(name, point.ratio, cells, point.verdict)
 
     side = "under" if population.roles.adverse else "at or above"
-    note = f"Selected are those who get the favourable outcome: a score {side} the cut-off."
+    counted_as = "Good outcome" if curve.metric.bad_event else "Selected"
+    note = f"{quoted(counted_as)} counts those with a score {side} the cut-off."
     if len(shown) < len(curve.points):
         note += f" {len(shown)} of the {len(curve.points)} cut-offs are shown."
     return IntervalChart(
@@ -164,7 +165,7 @@ def cut_off_chart(curve: CutOffCurve, population: Population) -> IntervalChart:
         measure="Worst-off group's ratio",
         label_title="Cut-off",
         columns=(
-            Column("Selected", is_number=True),
+            Column(counted_as, is_number=True),
             *([Column("Accuracy", is_number=True)] if has_truth else []),
             Column("Worst-off group"),
             Column("Ratio", is_number=True),
@@ -291,11 +292,12 @@ def side_by_side(found: Retraining, candidate: Candidate, metric: str) -> Table:
         for side in ("Current", "Candidate")
         for what in ("rate", "gap", "result")
     )
-    note = f"{audits[0].metric.meaning} Gaps are in points."
+    worded = audits[0].metric.for_any_decision()
+    note = f"{worded.meaning} Gaps are in points."
     if few := len(pairs) - len(shown):
         note += f" Not shown: {counted(few, 'group')} with too few people to judge."
     return Table(
-        f"{audits[0].metric.title}, current and candidate",
+        f"{worded.title}, current and candidate",
         (Column("Group"), *columns),
         tuple((now.slice.label, *cells(now), *cells(new)) for now, new in shown),
         note,

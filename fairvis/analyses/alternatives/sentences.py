@@ -18,7 +18,17 @@ from fairvis.analyses.groups.headline import most_worrying
 from fairvis.analyses.groups.missing import BLANK_DECISIONS
 from fairvis.core.findings import Estimate, Verdict, reasons_of
 from fairvis.core.slices import REST, reference_label
-from fairvis.core.text import counted, joined, listed, number, people, percent, points, quoted
+from fairvis.core.text import (
+    column_words,
+    counted,
+    joined,
+    listed,
+    number,
+    people,
+    percent,
+    points,
+    quoted,
+)
 from fairvis.data.deciding import Bearing
 from fairvis.data.features import features_of
 from fairvis.data.population import Population
@@ -121,7 +131,7 @@ def what_changes(point: CutOff, curve: CutOffCurve) -> str:
 
 
 def cut_off_notes(curve: CutOffCurve, population: Population) -> list[str]:
-    score = quoted(population.roles.score)
+    score = quoted(column_words(str(population.roles.score)))
     tried = (
         f"Every value of {score} was tried as the cut-off."
         if curve.is_every_score

@@ -67,10 +67,9 @@ def check_outcomes(context: CheckContext) -> CheckAnswer:
         _Table(column, cells.slices, target.rates(cells.tally), target.rates(cells.rest))
         for cells in (count_cells(population, [name]) for name in roles.protected)
     ]
+    who, is_bad = f"who {target.bad_words or target.good_words}", bool(target.bad_words)
     findings = tuple(
-        _findings(
-            context, OUTCOME_BALANCE, target.metric, tables, lambda _: f"who {target.good_words}"
-        )
+        _findings(context, OUTCOME_BALANCE, target.metric, tables, lambda _: who, of_others=is_bad)
     )
     thin = sum(finding.details.is_thin for finding in findings)
     note = (
@@ -152,7 +151,10 @@ def _findings(
     metric: str,
     tables: Sequence[_Table],
     words: Callable[[str], str],
+    *,
+    of_others: bool = False,
 ) -> Iterator[Finding[Balance]]:
+    """With `of_others`, the `words` and the sentence are about those whom the rate leaves out."""
     least, is_rising = context.settings.min_cell, check == MISSING_VALUES
     enough = [table.own.is_enough(least) & table.rest.is_enough(least) for table in tables]
     comparisons = context.comparisons(sum(int(e.sum()) if len(e) > 2 else 1 for e in enough))
@@ -166,6 +168,7 @@ def _findings(
         rates, gaps, ratios = (e.estimates() for e in (own.interval(), gap, ratio))
         for at, group in enumerate(table.groups):
             rate, k, n = rates[at] or UNDEFINED, round(own.k[at]), round(own.n[at])
+            share, elsewhere = (1 - e.share[at] if of_others else e.share[at] for e in (own, rest))
             yield Finding(
                 check=check,
                 slice=group,
@@ -180,9 +183,9 @@ def _findings(
                 ratio=ratios[at] if is_enough[at] else None,
                 confirmed=bool(confirmed[at]) if is_enough[at] else None,
                 verdict=None if is_enough[at] else Verdict.INSUFFICIENT_DATA,
-                summary=f"The share {words(table.column)} is {percent(own.share[at])} for "
-                f"{quoted(group.label)} ({k:,} of {n:,}), and {percent(rest.share[at])} for "
-                "everyone else."
+                summary=f"The share {words(table.column)} is {percent(share)} for "
+                f"{quoted(group.label)} ({n - k if of_others else k:,} of {n:,}), and "
+                f"{percent(elsewhere)} for everyone else."
                 if is_enough[at]
                 else f"Too few people are in {quoted(group.label)}, or outside it, to judge.",
                 details=Balance(

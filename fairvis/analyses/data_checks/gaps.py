@@ -119,7 +119,9 @@ def gap_finding(
     caveats = "" if check == LEGITIMATE_GAP else not_allowed_for(context.population)
     if details.comparable < _MOSTLY_MATCHED:
         caveats += f" Only {percent(details.comparable)} of the group have anyone like them."
-    raw = f"{points(details.raw_gap)} points {'lower' if details.raw_gap < 0 else 'higher'}"
+    worse, better = ("higher", "lower") if target.bad_words else ("lower", "higher")
+    raw = f"{points(details.raw_gap)} points {worse if details.raw_gap < 0 else better}"
+    who, size = target.bad_words or target.good_words, gap_words(adjusted, worse, better)
     return replace(
         finding,
         value=adjusted.value,
@@ -128,8 +130,8 @@ def gap_finding(
         gap=adjusted,
         confirmed=checked.confirmed,
         verdict=Verdict.INSUFFICIENT_DATA if gap.too_few else None,
-        summary=f"{opening}, the share who {target.good_words} is {gap_words(adjusted)} for "
-        f"{group} than for {reference}. Allowing for nothing, it is {raw}.{caveats}",
+        summary=f"{opening}, the share who {who} is {size} for {group} than for {reference}. "
+        f"Allowing for nothing, it is {raw}.{caveats}",
     ).doubted((*found.doubts, *_doubts(context, check, found)))
 
 

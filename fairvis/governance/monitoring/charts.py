@@ -190,7 +190,8 @@ def _hover(trend: Trend, point: Point) -> str:
     symbol = result.verdict.symbol if result.verdict else ""
     lines = [str(point.window.span), f"{symbol} {result.text} {result.detail}".strip()]
     if finding is not None:
-        lines.append(f"{labels.rate(finding)} ({labels.counts(finding)})")
+        told, event = trend.told(finding), trend.worded.bad_event if trend.worded else ""
+        lines.append(f"{labels.rate(told)} ({labels.counts(told)}) {event}".strip())
     if point.reading is not None and finding is not None and finding.reference is not None:
         size = amount(trend, point.reading.measure.estimate, trend.limit)
         lines.append(f"{labels.with_range(size)} against {reference_label(finding.reference)}")

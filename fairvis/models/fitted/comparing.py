@@ -69,7 +69,10 @@ class GroupTests:
 
 @dataclass(frozen=True)
 class GoodOutcome:
-    """The outcomes that are `good` for a person, `among` those known. `good_words` follow "who"."""
+    """The outcomes that are `good` for a person, `among` those known. `good_words` follow "who".
+
+    So do `bad_words`, which are empty unless the bad outcome is the one that happens to people.
+    """
 
     name: str
     metric: str
@@ -77,6 +80,7 @@ class GoodOutcome:
     among: frozenset[Outcome]
     good_words: str
     population: Population = field(repr=False, compare=False)
+    bad_words: str = ""
 
     def rates(self, tally: Tally) -> Rates:
         return self._share.rates(tally)
@@ -101,9 +105,9 @@ def decisions(population: Population) -> GoodOutcome:
     if roles.decision is None:
         raise CannotRunError("It needs the decisions. Say which column holds them.")
     good = frozenset(each for each in Outcome if each % 2 != roles.adverse)
-    good_words = words.no if roles.adverse else words.yes
+    good_words, bad_words = (words.no, words.yes) if roles.adverse else (words.yes, "")
     return GoodOutcome(
-        "decision", "selection_rate", good, frozenset(Outcome), good_words, population
+        "decision", "selection_rate", good, frozenset(Outcome), good_words, population, bad_words
     )
 
 
@@ -112,8 +116,10 @@ def labels(population: Population) -> GoodOutcome:
     if roles.label is None:
         raise CannotRunError("It needs labels. Say which column holds what really happened.")
     good = frozenset(e for e in LABELLED if (e >= Outcome.FALSE_NEGATIVE) != roles.adverse)
-    good_words = words.false if roles.adverse else words.true
-    return GoodOutcome("label", "favourable_label_rate", good, LABELLED, good_words, population)
+    good_words, bad_words = (words.false, words.true) if roles.adverse else (words.true, "")
+    return GoodOutcome(
+        "label", "favourable_label_rate", good, LABELLED, good_words, population, bad_words
+    )
 
 
 def either(population: Population, *, first: str) -> GoodOutcome:

@@ -48,3 +48,12 @@ def test_in_the_picture_more_is_worse_whichever_check_found_it():
         ("Missing values", "group b, in home region", "25.0 points"),
     ]
     assert all(0 < row.estimate.low < row.estimate.value < row.estimate.high for row in chart.rows)
+
+
+def test_a_bad_outcome_is_told_as_it_happened():
+    frame = FRAME.assign(denied=1 - FRAME["outcome"])
+    roles = {"prediction": "denied", "positive": 1, "adverse": True}
+    (line,) = fairvis.check(frame, protected="group", only="outcome_balance", **roles).checks
+    assert line.summary == (
+        "The share who were denied is 50% for “group b” (100 of 200), and 20% for everyone else."
+    )
