@@ -20,7 +20,7 @@ from fairvis.analyses.data_checks.result import checks_frame
 from fairvis.analyses.data_checks.rules import rules_with
 from fairvis.analyses.lending.options import NAME as LENDING
 from fairvis.core.findings import Finding, reasons_of
-from fairvis.core.text import listed
+from fairvis.core.text import column_words, listed
 from fairvis.dashboard import analysis_page, blocks, deciding, factors, shell, text, widgets
 from fairvis.dashboard.data import forms
 from fairvis.dashboard.policy.offering import offer_adjusted_rule, offer_rules
@@ -138,10 +138,10 @@ def _ask_factors(workspace: Workspace, population: Population) -> None:
 
 
 def _ask_shares(workspace: Workspace, population: Population, options: CheckOptions) -> None:
-    with st.expander(SHARE.label, forms.has_refusal("shares")):
-        if fixed := CheckOptions().under(workspace.draft.policy).shares:
-            text.say(f"The policy in force gives the shares for {listed(fixed)}.", "muted")
-        else:
+    if fixed := CheckOptions().under(workspace.draft.policy).shares:
+        text.say(f"The policy in force gives the shares for {listed(fixed)}.", "muted")
+    else:
+        with st.container(border=True):
             _shares_form(workspace, population, options)
 
 
@@ -165,7 +165,7 @@ def _shares_form(workspace: Workspace, population: Population, options: CheckOpt
 def _boxes(attribute: Attribute, options: CheckOptions) -> dict[str, str]:
     known, keys = options.shares.get(attribute.name, {}), {}
     values = [value for value in attribute.pooled(MOST_GROUPS).values if value in attribute.values]
-    text.say(f"{attribute.name}, in percent")
+    text.say(f"{column_words(attribute.name)}, in percent")
     for at, value in enumerate(values):
         if at % _ACROSS == 0:
             columns = st.columns(_ACROSS, vertical_alignment="bottom")

@@ -32,7 +32,6 @@ def test_a_file_with_no_decision_is_checked_and_its_shares_become_a_rule(page, s
     expect(result(page, "proxy")).to_contain_text(f"strongest proxy is “{ODD}”")
     expect(result(page, "like_for_like")).to_contain_text("It needs the decisions")
 
-    unfold(page, "Population shares")
     page.get_by_label("Female", exact=True).fill("70")
     press(page, "Compare")
     expect(result(page, "representation")).to_contain_text("70% of the population", timeout=30_000)
