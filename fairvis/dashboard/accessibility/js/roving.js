@@ -5,7 +5,8 @@ const ROVING_HELP = { name: "Arrow keys", meaning: "They move through this table
 
 function addRoving(nodes) {
   for (const table of nodes.filter((node) => node.matches?.(".figures table:not(.roving)"))) {
-    const buttons = [...table.querySelectorAll("[data-action]")];
+    // The buttons on a card that a cell opens are stops of their own while it is open.
+    const buttons = [...table.querySelectorAll(".opens, [data-action]:not(.more *)")];
     if (buttons.length <= MOST_STOPS) continue;
     const reach = (chosen) => buttons.forEach((each) => (each.tabIndex = each === chosen ? 0 : -1));
     table.classList.add("roving");
@@ -25,7 +26,7 @@ function buttonAfter({ key, target }, buttons) {
   const place = [...cell.children].indexOf(target);
   const isBelowOrAbove = (each) => {
     const other = each.closest("td, th");
-    return other.cellIndex === cell.cellIndex && [...other.children].indexOf(each) === place;
+    return other.offsetLeft === cell.offsetLeft && [...other.children].indexOf(each) === place;
   };
   const among = ["ArrowUp", "ArrowDown"].includes(key) ? buttons.filter(isBelowOrAbove) : buttons;
   const at = among.indexOf(target);
