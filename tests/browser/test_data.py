@@ -271,7 +271,7 @@ def test_an_open_direction_is_asked_before_any_finding(page, opened):
     expect(findings_button(page)).to_be_disabled()
     page.get_by_text("Bad, like being flagged").click()
     wait_until_idle(page)
-    expect(summary(page)).to_contain_text("scored 50 or more on risk_score, which is bad for them")
+    expect(summary(page)).to_contain_text("had a risk score of 50 or more, which is bad for them")
     expect(findings_button(page)).to_be_enabled()
 
 

@@ -38,7 +38,8 @@ def test_a_meeting_walks_through_compas(page, server, shared_file):
     assert all(size in race for _, size in by_race.values())
     assert re.search(r"Native American\s+38%\s+3 of 8\s+\S\s*Too few to judge", race)
     assert "“priors_count” accounts for" in race
-    assert "{} of the age under 25 group ({})".format(*false_alarms(people[people.age < 25])) in age
+    young = false_alarms(people[people.age < 25])
+    assert "{} of the group aged under 25 ({})".format(*young) in age
     assert "No decision has been recorded" in decisions
 
     page.keyboard.press("Home")

@@ -41,7 +41,7 @@ def test_compas_goes_from_upload_to_an_explanation(page, server, shared_file):
     show_findings(page)
     # ProPublica's published false positive rates.
     expect(page.locator(".statement").first).to_contain_text(
-        "45% of the African-American group (805 of 1,795) scored 5 or more on decile_score, "
+        "45% of the African-American group (805 of 1,795) had a decile score of 5 or more, "
         "against 23% for the Caucasian group"
     )
 

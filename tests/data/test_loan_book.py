@@ -86,7 +86,7 @@ def test_findings_tell_a_register_as_denials_against_the_control_groups(shared_f
 def test_boston_reads_as_denials_whichever_answer_is_named(shared_file, answer):
     roles = {"use_case": "lending", "protected": "afam", "prediction": "deny", "positive": answer}
     result = fairvis.audit(shared_file("real/boston-hmda.csv"), **roles)
-    assert "28% of the afam yes group (96 of 339) were denied, against 9.3%" in str(result)
+    assert "28% of the group with afam “yes” (96 of 339) were denied, against 9.3%" in str(result)
     assert find(result, afam="yes").value == pytest.approx(243 / 339)
 
 

@@ -47,7 +47,7 @@ def test_a_notebook_shows_users_text_as_text():
         ),
         (
             {"a": (100, 300), "b": (300, 700)},
-            "1 group is surely treated worse, but it is too early",
+            "1 group is surely treated worse, and may be beyond the limits",
         ),
         ({"a": (19, 40), "b": (20, 40)}, "No group is surely outside the limits, but for 1 group"),
         (

@@ -39,7 +39,7 @@ def test_the_command_writes_a_policy_that_the_gate_follows(tmp_path, monkeypatch
     assert f"is {kept['min_cell']} people. Even a pass would leave {small:.1%}" in said["summary"]
     result = fairvis.gate(data, policy=out, model_version="screening@1", history="none")
     assert result.passed
-    assert f"hold {1 - small:.0%} of the people" in result.gate["summary"]
+    assert f"cover {1 - small:.0%} of the people" in result.gate["summary"]
 
 
 @pytest.mark.parametrize(

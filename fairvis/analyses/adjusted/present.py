@@ -122,7 +122,7 @@ def summary(found: Adjusted) -> Statement:
 
     Rates are told the way round that Findings tells them just above.
     """
-    found = replace(found, scale=replace(found.scale, bad_event=""))
+    found = replace(found, scale=replace(found.scale, bad_event=found.scale.metric.bad_event))
     lead, verdict = found.lead, found.verdict
     is_marked = lead is not None and (verdict is not None or lead.confirmed)
     return Statement(

@@ -325,7 +325,7 @@ def label_doubts(
     may_not_pass = (seen[0] == PASS) & (then[0] != PASS) & plan.is_enough
     reason = (
         f"{quoted(population.roles.label)} is known more often for one decision than for the "
-        f"other, which bends the {metric.phrase} enough to change the result. It takes known "
+        f"other, which bends the {metric.told.phrase} enough to change the result. It takes known "
         "outcomes for more of the people."
     )
     for cell in np.flatnonzero(may_not_pass | _is_unaccused(seen, then)).tolist():
@@ -358,7 +358,7 @@ def _blank_labels(population: Population, plan: Comparison) -> Iterator[Doubt]:
             code=BLANK_LABELS,
             reason=f"{quoted(population.roles.label)} is blank for {percent(share[cell])} of "
             f"{quoted(seen.slices[cell].label)}{against if fewest != cell else ''}, so its "
-            f"{metric.phrase} cannot be cleared. Fill them in.",
+            f"{metric.told.phrase} cannot be cleared. Fill them in.",
             slice=seen.slices[cell],
             metrics=(metric.name,),
         )

@@ -85,7 +85,11 @@ def drift_finding(reading: WindowReading) -> Finding[Movement]:
     """The group's finding in that window, with the movement as its details."""
     finding, moved = reading.ruling.finding, reading.movement
     assert moved is not None
-    restated = finding.restated(check=DRIFT, summary=_sentence(finding, moved), details=moved)
+    worded = reading.ruling.worded
+    title = metric_title(finding.metric) if worded is None else worded.title
+    restated = finding.restated(
+        check=DRIFT, summary=_sentence(finding, moved, title), details=moved
+    )
     return replace(restated, confirmed=moved.worsened, verdict=None)
 
 
@@ -106,11 +110,11 @@ def _measures(ruling: Ruling, metric: Metric) -> Iterator[Measure]:
         yield alone.measure
 
 
-def _sentence(finding: Finding[Any], moved: Movement) -> str:
+def _sentence(finding: Finding[Any], moved: Movement, title: str) -> str:
     assert finding.reference is not None
     who, other = quoted(finding.slice.label), reference_label(finding.reference)
     other = other if isinstance(finding.reference, str) else quoted(other)
-    before, after, title = moved.before.value, moved.after.value, metric_title(finding.metric)
+    before, after = moved.before.value, moved.after.value
     unit = unit_of(finding.metric)
     if moved.quantity == "gap" and (finding.k is None or finding.details.is_difference):
         then, now = (unit.size(x or 0, signed=(before or 0) < 0) for x in (before, after))

@@ -10,6 +10,7 @@ import numpy as np
 
 from fairvis.analyses.groups.audit import Grouping, audit_metric, families, with_table_reference
 from fairvis.analyses.groups.references import named_cells, plan_comparison
+from fairvis.analyses.groups.sentences import as_told
 from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.findings import Doubt, Estimate, Finding, Verdict
 from fairvis.core.settings import Settings
@@ -22,7 +23,7 @@ from fairvis.data.spelling import key
 from fairvis.governance.judging import LimitedQuantity
 from fairvis.governance.monitoring.drift import LIMITS, quantities_of
 from fairvis.governance.monitoring.windows import Span
-from fairvis.metrics.catalogue import find_metric, unit_of
+from fairvis.metrics.catalogue import SELECTION_RATE, find_metric, unit_of
 from fairvis.metrics.estimates import Estimates
 from fairvis.metrics.metric import Metric, Share, metric_title
 from fairvis.metrics.rules import RARE_HARM
@@ -341,7 +342,7 @@ def _harm(
             reference_value=theirs,
         ),
     )
-    return replace(harm, summary=_sentence(harm))
+    return replace(harm, summary=_sentence(as_told(harm, metric), metric))
 
 
 def _worst_for_each_group(harms: Sequence[Harm]) -> list[Harm]:
@@ -357,7 +358,8 @@ def _gap_of(harm: Harm) -> float:
     return abs((harm.value or 0) - harm.details.reference_value)
 
 
-def _sentence(harm: Harm) -> str:
+def _sentence(harm: Harm, metric: Metric) -> str:
+    """Of a harm as it is told: by the bad outcome's rate, where the metric has one."""
     assert harm.reference is not None
     details, unit = harm.details, unit_of(harm.metric)
     other = reference_label(harm.reference)
@@ -369,11 +371,13 @@ def _sentence(harm: Harm) -> str:
     elif details.quantity == "harm_ratio":
         outside = f"The bad outcome is {times} times as common, and the limit is {{}}"
     else:
-        outside = f"The ratio is {times}, and the limit is {{}}"
+        outside = f"The {metric.untold_heading('ratio').lower()} is {times}, and the limit is {{}}"
+    title = metric.told.title if metric.name == SELECTION_RATE else metric_title(harm.metric)
+    theirs = unit.value(metric.told_value(details.reference_value))
     return (
-        f"{metric_title(harm.metric)}, from {details.days}: {unit.value(harm.value or 0)} for "
-        f"{quoted(harm.slice.label)} ({size}), against {unit.value(details.reference_value)} for "
-        f"{other} in the same windows. {outside.format(number(details.limit))}."
+        f"{title}, from {details.days}: {unit.value(harm.value or 0)} for "
+        f"{quoted(harm.slice.label)} ({size}), against {theirs} for {other} in the same "
+        f"windows. {outside.format(number(details.limit))}."
     )
 
 

@@ -50,7 +50,7 @@ def test_bostons_gap_is_the_published_one_and_is_told_as_denials(shared_file):
     assert (found["check"], found["metric"]) == ("adjusted", "selection_rate")
     assert found["gap"]["value"] == pytest.approx(-0.1664, abs=1e-4)
     assert found["details"]["raw"]["value"] == pytest.approx(189 / 2041 - 96 / 339)
-    assert "28% of the afam yes group were denied, against 9.3%" in headline(result)
+    assert "28% of the group with afam “yes” were denied, against 9.3%" in headline(result)
     assert "19.1 points falls to 16.6 points. That is more than chance" in headline(result)
 
 
