@@ -68,7 +68,11 @@ class Target:
 
 @dataclass
 class Focus:
-    """What is being looked at. It points into one population, and is reset with it."""
+    """What is being looked at. It points into one population, and is reset with it.
+
+    `pinned` is the user's own choice. Without one, Explore pins the worst unless `is_unpinned`.
+    `colour_by` is the feature that colours its marks, in place of their verdicts.
+    """
 
     metric: str | None = None
     clusters: int | None = None
@@ -78,6 +82,8 @@ class Focus:
     min_size: int = 1
     shows_list: bool = False
     shows_similar: bool = False
+    is_unpinned: bool = False
+    colour_by: str | None = None
 
 
 @dataclass

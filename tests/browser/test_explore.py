@@ -21,17 +21,40 @@ def wait_for_views(page):
     expect(page.locator(".explore")).to_have_attribute("aria-busy", "false")
 
 
+def assert_names_are_clear(page):
+    """No name lies on another name or on a mark, or leaves its strip."""
+    boxes = "all => all.map(each => each.getBoundingClientRect().toJSON())"
+    names, marks, (strip,) = (
+        page.locator(each).evaluate_all(boxes) for each in (".named", ".strip .dot", ".strip")
+    )
+    assert names
+    for at, name in enumerate(names):
+        assert strip["left"] - 1 <= name["left"] < name["right"] <= strip["right"] + 1
+        assert all(name["bottom"] <= other["top"] + 1 for other in names[at + 1 :] + marks)
+
+
 @pytest.mark.slow
 def test_hover_links_the_views_and_a_pin_outlasts_a_refresh_and_is_explained(page, server):
+    page.set_viewport_size({"width": 1280, "height": 720})
     open_sample(page, server, "berkeley")
     go_to(page, "Explore")
-    expect(page.locator(".fv-lead")).to_contain_text("“Women” at 30% (557 of 1,835), against 45%")
+    expect(page.locator(".fv-lead")).to_contain_text(re.compile(r"30% of women .557 of 1,835.*45%"))
+    expect(page.locator(".named")).to_have_text(["Women: 30%"])
+    expect(side(page, "pinned")).to_contain_text("Women")
+    expect(side(page, "everyone")).to_contain_text("Compared withMen2,691 people")
+    expect(page.locator(".entries")).to_contain_text("Outside the limit")
+    expect(page.locator(".card").first).to_be_in_viewport(ratio=1)
+    expect(page.locator(".feature").first.locator(".value:visible")).to_have_text(["Men", "Women"])
 
+    page.get_by_role("button", name="Unpin").click()
+    wait_for_views(page)
+    expect(side(page, "pinned")).to_contain_text("Click a mark")
     page.locator(".strip .dot.confirmed").hover()
     expect(side(page, "hovered")).to_contain_text("Women")
     expect(page.locator(".lights .hovered")).to_have_text("30%")
-    expect(page.locator(".bars .hovered")).to_have_count(2)
+    expect(page.locator(".bars:has(.hovered)")).to_have_count(2)
     page.locator(".strip .dot.confirmed").click()
+    page.get_by_label("Colour by").select_option("sex")
     page.get_by_role("checkbox", name="department").check()
     expect(page.locator(".strip .dot")).to_have_count(12)
     # Department B had 25 women applicants.
@@ -42,6 +65,9 @@ def test_hover_links_the_views_and_a_pin_outlasts_a_refresh_and_is_explained(pag
     page.reload()
     expect(page.locator(".strip .dot")).to_have_count(12)
     expect(side(page, "pinned")).to_contain_text("1,835 people")
+    expect(page.locator(".entries")).to_contain_text("MenWomen")
+    shapes = page.locator(".entries .dot").evaluate_all("all => all.map(m => m.getAttribute('d'))")
+    assert shapes[0] != shapes[1]
     expect(page.locator(".card").first).to_contain_text("45% (1,198 of 2,691)")
 
     unfold(page, "Tables and downloads")
@@ -59,7 +85,8 @@ def test_everything_works_by_keyboard(page, server):
     go_to(page, "Explore")
     page.get_by_role("button", name="Values of department").press("Enter")
     page.get_by_role("checkbox", name="A", exact=True).press("Space")
-    expect(page.locator(".fv-lead")).to_contain_text("from 62% to 82%")
+    expect(page.locator(".fv-lead")).to_contain_text("62%")
+    expect(page.locator(".subgroups h2")).to_have_text("2 subgroups")
     wait_for_views(page)
     page.locator(".plot").press("End")
     expect(side(page, "hovered")).to_contain_text("108 people")
@@ -107,6 +134,10 @@ def test_names_stay_text_and_an_undefined_rate_is_not_drawn(page, server, tmp_pa
     upload(page, server, path)
     go_to(page, "Explore")
 
+    page.get_by_text("More metrics").click()
+    page.get_by_role("checkbox", name="Selection rate").check()
+    page.keyboard.press("Escape")
+    expect(page.locator("[data-metric=selection_rate] .named span")).to_have_text([AWKWARD])
     misses = page.locator(".strip[data-metric=false_negative_rate]")
     expect(misses.locator(".dot")).to_have_count(1)
     expect(misses).to_contain_text("1 with no value")

@@ -6,13 +6,16 @@ from playwright.sync_api import expect
 
 from tests.browser.harness import wait_until_idle
 from tests.browser.steps import go_to, upload
+from tests.browser.test_explore import assert_names_are_clear
 
 
 def pick(page, name, option):
     field = page.get_by_role("dialog").get_by_role("combobox", name=name)
     field.focus()
     page.keyboard.type(option)
-    expect(page.get_by_role("option", name=option, exact=True)).to_be_visible()
+    expect(
+        page.get_by_role("listbox").get_by_role("option", name=option, exact=True)
+    ).to_be_visible()
     page.keyboard.press("Enter")
     wait_until_idle(page)
 
@@ -24,6 +27,12 @@ def test_a_subgroup_is_built_by_keyboard_and_goes_along(page, server, shared_fil
     page.set_viewport_size({"width": 1280, "height": 720})
     upload(page, server, path)
     go_to(page, "Explore")
+    expect(page.locator(".named").nth(2)).to_be_visible()
+    expect(page.locator(".entries")).to_contain_text("Outside the limit")
+    for width in (700, 1920, 1280):
+        page.set_viewport_size({"width": width, "height": 720})
+        wait_until_idle(page)
+        assert_names_are_clear(page)
     page.get_by_role("button", name="Build a subgroup").press("Enter")
     dialog = page.get_by_role("dialog")
     pick(page, "Column 1", "age")

@@ -9,7 +9,7 @@ import streamlit as st
 
 from fairvis.core.errors import InputError
 from fairvis.core.slices import Slice
-from fairvis.core.text import number
+from fairvis.core.text import column_words, columns_in_words, number
 from fairvis.dashboard import address, text
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.attributes import UNKNOWN, Attribute
@@ -56,6 +56,7 @@ def _dialog(workspace: Workspace, rows: list[_Row]) -> None:
     population = workspace.population()
     # Only features are offered: a name or an id would single a person out.
     usable, typed = features_of(population).names, dict[str, str]()
+    titles = columns_in_words(usable)
     taken = [st.session_state.get(row.key, row.column) for row in rows]
     for place, row in enumerate(rows):
         offered = [name for name in usable if name == taken[place] or name not in taken]
@@ -64,6 +65,7 @@ def _dialog(workspace: Workspace, rows: list[_Row]) -> None:
             f"Column {place + 1}",
             offered,
             offered.index(row.column) if row.column in offered else None,
+            format_func=titles.__getitem__,
             placeholder="Choose one",
             key=row.key,
         )
@@ -111,7 +113,7 @@ def _counted(population: Population, typed: dict[str, str]) -> Slice | None:
 def _condition(attribute: Attribute, row: _Row) -> str:
     """A range for a column of plain numbers, and otherwise a list of values."""
     key, was = f"{row.key}={attribute.name}", row.condition if row.column == attribute.name else ""
-    name = text.plain(attribute.name)
+    name = text.plain(column_words(attribute.name))
     if attribute.amounts is not None and not attribute.ordered and (not was or range_in(was)):
         return _range(attribute, range_in(was) or NumberRange(), key)
     chosen = [was] if was in attribute.values else values_in(was)
@@ -127,7 +129,7 @@ def _range(attribute: Attribute, was: NumberRange, key: str) -> str:
     if not (amounts % 1).any():
         was = was.of_whole_numbers()
         was = NumberRange(high=was.high - 1) if was.under else was
-    name = text.plain(attribute.name)
+    name = text.plain(column_words(attribute.name))
     fields = (
         (f"{name} {'over' if was.over else 'at least'}", was.low, amounts.min()),
         (f"{name} {'under' if was.under else 'at most'}", was.high, amounts.max()),

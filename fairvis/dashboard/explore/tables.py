@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
+from fairvis.analyses.groups import labels
 from fairvis.analyses.groups.details import GroupDetails, RankingDetails
 from fairvis.analyses.hidden_groups.suggestions.overview import Overview, Pin, SubgroupSummary
-from fairvis.analyses.hidden_groups.suggestions.ranking import against_label, kind_of
+from fairvis.analyses.hidden_groups.suggestions.ranking import kind_of
 from fairvis.core.findings import CONFIRMED_SYMBOL, UNDEFINED, Estimate, Finding
+from fairvis.core.slices import Reference, Slice, reference_label
 from fairvis.core.text import Unit
 from fairvis.dashboard import text, widgets
 from fairvis.metrics.catalogue import unit_in
@@ -40,27 +42,43 @@ def show(overview: Overview, pin: Pin | None, min_size: int) -> None:
 def _subgroups(summaries: Sequence[SubgroupSummary], metrics: Sequence[Metric]) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "Subgroup": summary.name,
+            "Subgroup": summary.findings[m.name].slice.exact_label,
             "People": summary.people,
             **_numbers(summary.findings[m.name]),
+            **_in_findings(summary, m),
         }
         for m in metrics
         for summary in summaries
     )
 
 
+def _in_findings(summary: SubgroupSummary, metric: Metric) -> Record:
+    """The mark and the reference on the chart, where they are not those against everyone else."""
+    judged = summary.judged[metric.name]
+    if judged is summary.findings[metric.name]:
+        return {}
+    reference = "" if judged.details.is_reference else _exactly(judged.reference)
+    return {"In Findings": labels.result(judged), "Reference": reference}
+
+
+def _exactly(reference: Reference | None) -> str:
+    if isinstance(reference, Slice):
+        return reference.exact_label
+    return "" if reference is None else reference_label(reference)
+
+
 def _suggested(overview: Overview) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Rank": rank,
-            "Subgroup": finding.details.name,
+            "Subgroup": finding.slice.exact_label,
             "Kind": kind_of(finding),
             "People": finding.details.people,
             **_gap("Score", finding.details.score, unit_in(finding)),
-            "Against": against_label(finding),
+            "Against": _exactly(finding.reference),
             "Weight": finding.details.weight,
             **_numbers(finding, "Against"),
-            "Echoes": "; ".join(echo.label for echo in finding.details.echoes),
+            "Echoes": "; ".join(echo.exact_label for echo in finding.details.echoes),
         }
         for rank, finding in enumerate(overview.ranking, 1)
     )
@@ -73,7 +91,7 @@ def _similar(pin: Pin | None, metrics: Sequence[Metric]) -> pd.DataFrame:
     rows += [(summary, each.differs_in, each.divergence) for each, summary in pin.similar]
     return pd.DataFrame(
         {
-            "Subgroup": summary.name,
+            "Subgroup": summary.findings[metric.name].slice.exact_label,
             "People": summary.people,
             "Differs most in": differs_in,
             "Distance": distance,

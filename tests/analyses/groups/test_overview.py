@@ -1,11 +1,13 @@
 import pandas as pd
 import pytest
 
+from fairvis.analyses.groups.audit import audit_metric
 from fairvis.analyses.groups.clusters import members_of
 from fairvis.analyses.hidden_groups.suggestions import overview as module
 from fairvis.analyses.hidden_groups.suggestions.overview import (
     Selection,
     Tick,
+    first_selection,
     headline,
     overview_of,
     pin_of,
@@ -82,16 +84,59 @@ def test_a_suggestions_gap_to_everyone_else_is_its_portraits(compas):
     assert {f.check for f in overview.ranking if f.reference == "rest"} >= {"search", "cluster"}
 
 
-def test_the_headline_spans_only_the_subgroups_that_can_be_judged(compas):
+def test_the_headline_names_the_worst_subgroup_shown_against_its_reference(compas):
     overview = look(compas, Tick("race"))
-    # Everyone else: 1,282 - 805 of 3,963 - 1,795.
+    # ProPublica's published false positive rates.
     assert headline(overview) == (
-        "Among people who did not reoffend, the share who were rated risky runs from 15% to 45% "
-        "across the 4 subgroups large enough to judge. Worst with a confirmed gap: "
-        "“African-American” at 45% (805 of 1,795), against 22% for everyone else."
+        "Worst, and outside the limit: among people who did not reoffend, 45% of the "
+        "African-American group (805 of 1,795) were rated risky, against 23% for the Caucasian "
+        "group."
     )
-    assert "from 23% to 45% across the 2 subgroups shown" in headline(overview, 1000)
+    assert overview.worst().name == "African-American"
+    assert overview.worst(4000) is None
     assert "is 32% overall. No subgroups are shown." in headline(look(compas))
+
+
+def test_where_no_gap_is_confirmed_the_headline_says_so_first():
+    hired = ["yes"] * 48 + ["no"] * 52 + ["yes"] * 55 + ["no"] * 55
+    frame = pd.DataFrame({"sex": ["Female"] * 100 + ["Male"] * 110, "hired": hired})
+    roles = Roles(protected=("sex",), prediction="hired", positive=("yes",))
+    said = headline(look(prepare(DataTable(frame), roles), Tick("sex"), metric="selection_rate"))
+    assert said.startswith("No gap is confirmed, but 1 subgroup cannot be cleared yet. ")
+    assert "Furthest behind: 48% of the Female group (48 of 100)" in said
+
+
+@pytest.mark.parametrize("name", [FPR, "selection_rate"])
+def test_only_what_the_audit_judges_has_a_verdict_and_it_is_the_audits(compas, name):
+    cells = audit_metric(compas, find_metric(compas, name), Settings()).groupings["race", "sex"]
+    judged = {s.subgroup: s.judged[name] for s in look(compas, Tick("race"), Tick("sex")).subgroups}
+    for cell in cells:
+        own = judged[cell.slice]
+        assert (own.verdict, own.confirmed) == (cell.verdict, cell.confirmed)
+        assert own.reference == cell.reference or cell.details.is_reference
+    for summary in look(compas, Tick("race"), Tick("age_cat")).subgroups:
+        assert summary.judged[name].verdict in (None, "insufficient_data")
+        assert summary.judged[name].reference in (None, "rest")
+
+
+def test_it_opens_on_a_crossing_that_the_audit_judges_and_that_holds_the_worst():
+    rows = [
+        (
+            sex,
+            shift,
+            site,
+            "yes" if at < (20 if (shift, site) == ("Night", "East") else 60) else "no",
+        )
+        for sex in ("Female", "Male")
+        for shift in ("Day", "Night")
+        for site in ("East", "West")
+        for at in range(100)
+    ]
+    frame = pd.DataFrame(rows, columns=["sex", "shift", "site", "hired"])
+    roles = Roles(protected=("sex", "shift", "site"), prediction="hired", positive=("yes",))
+    people = prepare(DataTable(frame), roles)
+    audit = audit_metric(people, find_metric(people, "selection_rate"), Settings(depth=2))
+    assert first_selection(people, audit).ticks == (Tick("shift"), Tick("site"))
 
 
 def test_beyond_the_cap_the_smallest_are_left_out_and_counted(compas, monkeypatch):

@@ -40,10 +40,6 @@ class Contrast:
     rest_share: float
     p: float
 
-    @property
-    def overall_share(self) -> float:
-        return self.rest_share
-
 
 @dataclass(frozen=True, eq=False)
 class _Shares:

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from fairvis.analyses.groups.audit import Grouping
+from fairvis.analyses.groups.audit import Grouping, MetricAudit, audit_metric
 from fairvis.analyses.groups.clusters import (
     Profiles,
     cluster_people,
@@ -18,16 +18,17 @@ from fairvis.analyses.groups.clusters import (
 )
 from fairvis.analyses.groups.compare import measure
 from fairvis.analyses.groups.details import GroupFinding, RankedFinding
+from fairvis.analyses.groups.headline import most_worrying
 from fairvis.analyses.groups.search.gaps import gaps_to_rest, in_column_order, is_small_crossing
-from fairvis.analyses.groups.sentences import as_told, size_phrase
+from fairvis.analyses.groups.sentences import as_told, rate_sentence
 from fairvis.analyses.hidden_groups.suggestions.contrasts import Contrast, contrasts
 from fairvis.analyses.hidden_groups.suggestions.ranking import subgroup_of, suggest_subgroups
 from fairvis.analyses.hidden_groups.suggestions.similar import Neighbour, similar_groups
 from fairvis.core.errors import InputError
-from fairvis.core.findings import Finding, reasons_of
+from fairvis.core.findings import Finding, Verdict, reasons_of
 from fairvis.core.settings import Settings
-from fairvis.core.slices import Cluster, Slice, Subgroup
-from fairvis.core.text import counted, people, quoted
+from fairvis.core.slices import REST, Cluster, Slice, Subgroup
+from fairvis.core.text import counted, people
 from fairvis.data.counts.cells import count_cells
 from fairvis.data.population import Population
 from fairvis.metrics.catalogue import metrics_of
@@ -40,16 +41,19 @@ LABEL_BALANCE = "base_rate"
 
 @dataclass(frozen=True, eq=False)
 class SubgroupSummary:
-    """A subgroup's metrics against everyone else, and what its people are like.
+    """A subgroup's metrics, and what its people are like.
 
-    `findings` is by metric. `counts` and `entropies` have an entry for each feature. `traits` are
-    what sets the group apart from everyone else, beyond the values that define it.
+    `findings` are against everyone else, by metric. `judged` are the same, except that a group
+    which the audit judges has the audit's finding, with its reference and its verdict. `counts`
+    and `entropies` have an entry for each feature. `traits` are what sets the group apart from
+    everyone else, beyond the values that define it.
     """
 
     subgroup: Subgroup
     name: str
     people: int
     findings: Mapping[str, Finding[Any]]
+    judged: Mapping[str, Finding[Any]]
     counts: Sequence[Sequence[int]]
     entropies: Sequence[float]
     traits: tuple[Contrast, ...]
@@ -75,6 +79,11 @@ def summarise(
         else:
             others.append(subgroup)
 
+    audited = {
+        metric.name: {cell.slice: cell for cell in audit_metric(population, metric, settings).cells}
+        for metric in metrics
+    }
+
     def summaries(chosen: Sequence[Subgroup], profiles: Profiles) -> Iterator[SubgroupSummary]:
         rules = [rule_of(population, subgroup) for subgroup in chosen]
         by_metric = {
@@ -92,6 +101,7 @@ def summarise(
                 name=rule.label,
                 people=findings[metrics[0].name].details.people,
                 findings=findings,
+                judged={m: _judged(audited[m].get(rule), own) for m, own in findings.items()},
                 counts=counts,
                 entropies=entropies,
                 traits=traits,
@@ -107,6 +117,16 @@ def summarise(
         rows = (population.inside(rule_of(population, each)) for each in others)
         found += summaries(others, profile_each(population, rows))
     return {summary.subgroup: summary for summary in found if summary.people}
+
+
+def _judged(cell: GroupFinding | None, to_rest: Finding[Any]) -> Finding[Any]:
+    """The audit's finding, if there is one. Its reference is shown beside everyone else."""
+    if cell is None:
+        return to_rest
+    if cell.reference is None and cell.details.is_reference:
+        details = replace(cell.details, reference_value=to_rest.details.reference_value)
+        return replace(cell, reference=REST, gap=to_rest.gap, details=details)
+    return cell
 
 
 def _by_group(profiles: Profiles) -> tuple[list[Sequence[list[int]]], list[list[float]]]:
@@ -162,17 +182,37 @@ class Overview:
     def at_least(self, min_size: int) -> list[SubgroupSummary]:
         return [summary for summary in self.subgroups if summary.people >= min_size]
 
+    def worst(self, min_size: int = 1) -> SubgroupSummary | None:
+        """The subgroup that the page opens with. None if none of those shown has a value."""
+        shown = (
+            s for s in self.at_least(min_size) if s.judged[self.metrics[0].name].value is not None
+        )
+        return next(shown, None)
+
 
 @dataclass(frozen=True, eq=False)
 class Pin:
-    """The pinned subgroup, and the groups that are like it."""
+    """The pinned subgroup, and the groups that are like it. A judged one has a `reference`."""
 
     summary: SubgroupSummary
     similar: tuple[tuple[Neighbour, SubgroupSummary], ...]
+    reference: SubgroupSummary | None = None
 
 
-def first_selection(population: Population) -> Selection:
-    return Selection(tuple(Tick(name) for name in population.roles.protected), ())
+def first_selection(population: Population, audit: MetricAudit | None = None) -> Selection:
+    """The protected attributes, or as many as the `audit` crosses, so that marks have verdicts.
+
+    Of its widest crossings, it is the worst of those that take in its leading finding.
+    """
+    columns = population.roles.protected
+    if audit is not None and audit.groupings:
+        depth = max(map(len, audit.groupings))
+        widest = [grouping for grouping in audit.groupings if len(grouping) == depth]
+        leading = {name for finding in most_worrying(audit.cells)[:1] for name in finding.slice}
+        widest = [grouping for grouping in widest if leading <= set(grouping)] or widest
+        worst = most_worrying(cell for grouping in widest for cell in audit.groupings[grouping])
+        columns = tuple(worst[0].slice) if worst else widest[0]
+    return Selection(tuple(Tick(name) for name in columns), ())
 
 
 def overview_of(
@@ -197,7 +237,7 @@ def overview_of(
         metrics=metrics,
         overall={m.name: measure(everyone, m, settings.min_cell)[0] for m in measured},
         distributions=_distributions(population),
-        subgroups=_worst_first([summaries[each] for each in slices], metric),
+        subgroups=worst_first([summaries[each] for each in slices], metric),
         left_out=left_out,
         clusters=cluster_people(population, clusters).k,
         ranking=tuple(ranking),
@@ -212,52 +252,63 @@ def pin_of(
     if isinstance(pinned, Cluster):
         pinned = Cluster(pinned.number, cluster_people(population, pinned.of).k)
     neighbours = similar_groups(population, pinned, clusters=overview.clusters)
-    summaries = summarise(
-        population,
-        [pinned, *(neighbour.subgroup for neighbour in neighbours)],
-        _with_label_balance(population, overview.metrics),
-        settings,
-        overview.clusters,
-    )
+    measured = _with_label_balance(population, overview.metrics)
+    wanted = [pinned, *(neighbour.subgroup for neighbour in neighbours)]
+    summaries = summarise(population, wanted, measured, settings, overview.clusters)
     if pinned not in summaries:
         return None
-    return Pin(summaries[pinned], tuple((each, summaries[each.subgroup]) for each in neighbours))
+    similar = tuple((each, summaries[each.subgroup]) for each in neighbours)
+    reference = summaries[pinned].judged[measured[0].name].reference
+    if not isinstance(reference, Slice):
+        return Pin(summaries[pinned], similar)
+    if reference not in summaries:
+        summaries |= summarise(population, [reference], measured, settings, overview.clusters)
+    return Pin(summaries[pinned], similar, summaries.get(reference))
 
 
 def headline(overview: Overview, min_size: int = 1) -> str:
-    """The spread of the metric in focus over the subgroups shown, and the worst confirmed gap."""
+    """The worst of the subgroups shown, and how sure its gap is."""
     metric, shown = overview.metrics[0], overview.at_least(min_size)
+    findings = [summary.judged[metric.name] for summary in shown]
     what = "The F1 score" if metric.is_f1 else metric.told.meaning.removesuffix(".")
     what = f"The {metric.noun}" if metric.definition else what
-    findings = [as_told(summary.findings[metric.name], metric) for summary in shown]
     values = [f.value for f in findings if f.value is not None and not f.too_few]
-    worst = next((finding for finding in findings if finding.confirmed), None)
-    if values:
-        least, most = metric.unit.value(min(values)), metric.unit.value(max(values))
-        spread = f"is {least} in" if least == most else f"runs from {least} to {most} across"
-        which = "shown" if len(values) == len(shown) else "large enough to judge"
-        start = f"{what} {spread} the {counted(len(values), 'subgroup')} {which}. "
-    else:
+    if not values and not any(finding.confirmed for finding in findings):
         overall = as_told(overview.overall[metric.name], metric).value
         start = "" if overall is None else f"{what} is {metric.unit.value(overall)} overall. "
-    if worst is None or worst.value is None:
         if not shown:
             return f"{start}No subgroups are shown."
-        if not values:
-            return f"{start}No subgroup shown can be judged: too few people are in it, or outside."
-        doubts = [d for f in findings for d in f.doubts if d.bars_pass or d.bars_accusation]
-        if doubts:
-            return " ".join(
-                (f"{start}Can't tell whether any is treated worse.", *reasons_of(doubts))
-            )
-        return f"{start}None has a confirmed gap to everyone else."
-    rest = metric.unit.value(metric.told_value(worst.details.reference_value or 0))
-    which = "Furthest apart" if metric.is_neutral else "Worst"
-    counts = "" if metric.is_f1 else f" ({size_phrase(worst.k, worst.n or 0)})"
-    return (
-        f"{start}{which} with a confirmed gap: {quoted(worst.slice.label)} at "
-        f"{metric.unit.value(worst.value)}{counts}, against {rest} for everyone else."
-    )
+        return f"{start}No subgroup shown can be judged: too few people are in it, or outside."
+    worst = findings[0]
+    rates = rate_sentence(worst, metric, worst.details.reference_value)
+    rates = rates[0].lower() + rates[1:]
+    doubted = [worst] if worst.confirmed else findings
+    reasons = reasons_of(d for f in doubted for d in f.doubts if d.bars_pass or d.bars_accusation)
+    if worst.confirmed or worst.flagged:
+        return " ".join((f"{_standing(worst, metric)}: {rates}", *reasons))
+    if reasons:
+        answer = "Can't tell whether any subgroup is treated worse."
+    elif unsure := sum(finding.verdict is Verdict.INCONCLUSIVE for finding in findings):
+        answer = f"No gap is confirmed, but {counted(unsure, 'subgroup')} cannot be cleared yet."
+    else:
+        answer = f"No {'difference' if metric.is_neutral else 'gap'} is confirmed."
+    if min(values) == max(values):
+        which = "shown" if len(values) == len(shown) else "large enough to judge"
+        value = metric.unit.value(metric.told_value(values[0]))
+        rates = f"{what} is {value} in the {counted(len(values), 'subgroup')} {which}."
+    else:
+        rates = f"Furthest {'apart' if metric.two_sided else 'behind'}: {rates}"
+    return " ".join((answer, rates, *reasons))
+
+
+def _standing(worst: Finding[Any], metric: Metric) -> str:
+    if metric.is_no_harm(worst.value, worst.details.reference_value):
+        return "Largest confirmed difference"
+    if worst.verdict is Verdict.FAIL:
+        return "Worst, and outside the limit"
+    if worst.verdict is Verdict.PASS:
+        return "Worst confirmed gap, though within the limit"
+    return "Worst confirmed gap, among few people" if worst.too_few else "Worst confirmed gap"
 
 
 def _with_label_balance(population: Population, metrics: Sequence[Metric]) -> list[Metric]:
@@ -292,14 +343,17 @@ def _intersections(
     return [cells.slices[cell] for cell in wanted[:MOST_SHOWN]], tuple(left_out)
 
 
-def _worst_first(
-    summaries: Sequence[SubgroupSummary], metric: Metric
+def worst_first(
+    summaries: Iterable[SubgroupSummary], metric: Metric
 ) -> tuple[SubgroupSummary, ...]:
-    def place(summary: SubgroupSummary) -> tuple[bool, bool, float]:
-        finding: Finding[Any] = summary.findings[metric.name]
+    """Flagged groups, other confirmed gaps, then the rest. Each part goes by value, few last."""
+
+    def place(summary: SubgroupSummary) -> tuple[bool, bool, bool, bool, float]:
+        finding = summary.judged[metric.name]
         value = (finding.gap.value if finding.gap and metric.is_neutral else finding.value) or 0.0
         badness = abs(value) if metric.two_sided else value if metric.higher_is_worse else -value
-        return finding.value is None, finding.too_few, -badness
+        is_sure = finding.flagged or finding.confirmed
+        return finding.value is None, not finding.flagged, not is_sure, finding.too_few, -badness
 
     return tuple(sorted(summaries, key=place))
 

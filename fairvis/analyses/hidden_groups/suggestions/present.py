@@ -6,11 +6,16 @@ from dataclasses import replace
 from fairvis.analyses.groups import labels
 from fairvis.analyses.groups.details import RankedFinding
 from fairvis.analyses.groups.present import rate_cell, result_cell
-from fairvis.analyses.groups.sentences import rate_sentence, sureness_sentence
+from fairvis.analyses.groups.sentences import as_told, rate_sentence, sureness_sentence
 from fairvis.analyses.groups.slides import gaps_chart
 from fairvis.analyses.groups.views import view_of
 from fairvis.analyses.hidden_groups.present import gap_cell
-from fairvis.analyses.hidden_groups.suggestions.overview import Overview, Pin, headline
+from fairvis.analyses.hidden_groups.suggestions.overview import (
+    Overview,
+    Pin,
+    SubgroupSummary,
+    headline,
+)
 from fairvis.analyses.hidden_groups.suggestions.ranking import (
     Suggestions,
     against_label,
@@ -31,7 +36,8 @@ from fairvis.core.blocks import (
     Slide,
 )
 from fairvis.core.findings import Estimate
-from fairvis.core.text import listed, people, quoted
+from fairvis.core.slices import reference_label
+from fairvis.core.text import column_words, listed, people, quoted
 from fairvis.metrics.metric import Metric
 from fairvis.render.slides import shortened
 from fairvis.study.study import Study
@@ -41,11 +47,11 @@ MOST_ROWS, MOST_CONFIRMED = 25, 5
 
 def present(found: Suggestions) -> Presentation:
     metric, shown = found.metric, found.findings[:MOST_ROWS]
-    title = f"Subgroups by entropy-weighted gap in {metric.phrase}"
+    title = f"Subgroups by entropy-weighted gap in {metric.told.phrase}"
     if len(shown) < len(found.findings):
         title += f" (the first {len(shown)} of {len(found.findings):,})"
     chart = ranking_chart(metric, shown)
-    note = "\n".join(filter(None, (f"{metric.meaning} {found.method}", chart.note)))
+    note = "\n".join(filter(None, (f"{metric.told.meaning} {found.method}", chart.note)))
     blocks = (replace(chart, title=title, note=note),)
     return Presentation(answer=(found.headline,), blocks=blocks, notes=found.notes)
 
@@ -70,14 +76,17 @@ def ranking_chart(
         measure=unit.heading("Gap") if as_gaps else "Larger gap →",
         label_title="Subgroup",
         columns=(
-            Column(unit.noun, is_number=True),
+            Column(metric.value_heading, is_number=True),
             Column("Compared with", is_number=True),
             figure,
             Column("Result"),
         ),
-        rows=tuple(_row(metric, f, f.gap if as_gaps else f.details.score) for f in findings),
+        rows=tuple(
+            _row(metric, f, as_told(f, metric).gap if as_gaps else f.details.score)
+            for f in findings
+        ),
         equal=0,
-        higher_is_worse=metric.higher_is_worse or not as_gaps,
+        higher_is_worse=metric.told.higher_is_worse or not as_gaps,
         unit=unit.scale,
         columns_before=2,
         note="\n".join(folded),
@@ -90,14 +99,14 @@ def section(study: Study, results: Sequence[Suggestions]) -> Iterator[Block]:
         yield Paragraph(found.headline)
         if chart := _confirmed_chart(found):
             yield chart
-        others = listed(other_features(study.population), most=8)
+        others = listed(map(column_words, other_features(study.population)), most=8)
         yield Paragraph(f"Subgroups were also made from {others}. {found.method}", "muted")
 
 
 def slides(found: Suggestions) -> Iterator[Slide]:
     chart = _confirmed_chart(found)
     yield Slide(
-        topic=f"Where to look first: {found.metric.phrase}",
+        topic=f"Where to look first: {found.metric.told.phrase}",
         sentence=found.headline,
         view=view_of("explore", found.metric.name),
         chart=chart and replace(shortened(chart, columns=(0, 1, 3)), columns_before=2),
@@ -109,27 +118,43 @@ def explore_slides(overview: Overview, pin: Pin | None, min_size: int) -> Iterat
     metric = overview.metrics[0]
     if pin is not None:
         own = pin.summary
-        finding, alike = own.findings[metric.name], [each for _, each in pin.similar]
+        finding, alike = own.judged[metric.name], [each for _, each in pin.similar]
         rest = finding.details.reference_value
         yield Slide(
-            topic=f"{own.name}: {metric.phrase}, beside similar groups",
+            topic=f"{own.name}: {metric.told.phrase}, beside similar groups",
             sentence=rate_sentence(finding, metric, rest, f"the {own.name} group"),
             view=view_of("explore", metric.name, own.subgroup),
             sure=sureness_sentence(finding),
             verdict=finding.verdict,
             confirmed=bool(finding.confirmed),
-            chart=gaps_chart(
-                metric, [(each.name, each.findings[metric.name]) for each in (own, *alike)]
-            ),
+            chart=_judged_chart(metric, [own, *alike]),
         )
-    shown = [(each.name, each.findings[metric.name]) for each in overview.at_least(min_size)]
-    shown.sort(key=lambda each: not each[1].flagged)
+    shown = overview.at_least(min_size)
     yield Slide(
-        topic=f"Every subgroup: {metric.phrase}",
+        topic=f"Every subgroup: {metric.told.phrase}",
         sentence=headline(overview, min_size),
         view=view_of("explore", metric.name),
-        chart=gaps_chart(metric, shown) if shown else None,
+        chart=_judged_chart(metric, shown) if shown else None,
     )
+
+
+def _judged_chart(metric: Metric, summaries: Sequence[SubgroupSummary]) -> IntervalChart:
+    """Each subgroup's gap as Explore shows it. Rows name their references if those differ."""
+    findings = [each.judged[metric.name] for each in summaries]
+    chart = gaps_chart(metric, [(each.name, each.judged[metric.name]) for each in summaries])
+    references = {f.reference for f in findings if f.reference and not labels.is_reference(f)}
+    rows = []
+    for row, finding in zip(chart.rows, findings, strict=False):
+        if labels.is_reference(finding) and finding.verdict is None:
+            rows.append(replace(row, estimate=None))
+        elif finding.reference and references != {finding.reference}:
+            rows.append(replace(row, detail=f"against {reference_label(finding.reference)}"))
+        else:
+            rows.append(row)
+    title = metric.told.title
+    if len(references) == 1:
+        title += f", against {reference_label(references.pop())}"
+    return replace(chart, title=title, measure=metric.unit.heading("Gap"), rows=tuple(rows))
 
 
 def _confirmed_chart(found: Suggestions) -> IntervalChart | None:
@@ -137,7 +162,7 @@ def _confirmed_chart(found: Suggestions) -> IntervalChart | None:
     if not (confirmed := [finding for finding in found.findings if finding.confirmed]):
         return None
     chart = ranking_chart(found.metric, confirmed[:MOST_CONFIRMED], as_gaps=True)
-    return replace(chart, title=f"Suggested subgroups: {found.metric.phrase}")
+    return replace(chart, title=f"Suggested subgroups: {found.metric.told.phrase}")
 
 
 def _row(metric: Metric, finding: RankedFinding, drawn: Estimate | None) -> IntervalRow:
@@ -151,8 +176,11 @@ def _row(metric: Metric, finding: RankedFinding, drawn: Estimate | None) -> Inte
     if drawn is not None:
         links.append(view_of("explain", metric.name, subgroup, finding.reference))
     cells = (
-        rate_cell(finding),
-        Cell(labels.MISSING if other is None else unit.value(other), against_label(finding)),
+        rate_cell(as_told(finding, metric)),
+        Cell(
+            labels.MISSING if other is None else unit.value(metric.told_value(other)),
+            against_label(finding),
+        ),
         gap_cell(drawn, unit),
         result_cell(finding),
     )

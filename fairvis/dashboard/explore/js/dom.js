@@ -1,6 +1,6 @@
 // Making elements. Strings only ever become text nodes, so users' text stays text.
 
-const SVG_TAGS = new Set(["svg", "g", "path", "line", "text", "pattern"]);
+const SVG_TAGS = new Set(["svg", "g", "path", "line", "text"]);
 
 /** An element from "tag.class.class", its attributes and "on…" handlers, and its children. */
 function el(selector, attributes = {}, ...children) {
@@ -99,26 +99,28 @@ function placeAfter(event, place, count) {
   return Math.min(Math.max(place + step, 0), count - 1);
 }
 
-function explainButton(app, group, isSuggestion = false) {
+function explainButton(app, group) {
   const metric = app.scene.metrics[0];
-  const { value, rest } = group.readings[metric.name];
+  const { value, other } = group.readings[metric.name];
   const explain = (event) => {
     event.stopPropagation();
-    app.explain({ key: group.key, isSuggestion });
+    app.explain(group.key);
   };
   const label = `Explain the ${metric.title.toLowerCase()} of ${group.name}`;
   const attributes = { onclick: explain, "aria-label": label, title: label };
-  return value !== null && rest !== null && el("button.explain", attributes, "Explain");
+  return value !== null && other !== null && el("button.explain", attributes, "Explain");
 }
 
-/** A value and its interval on a track. `place` turns a number into a share of the width. */
-function intervalTrack({ value, low, high }, tick, mark, place = (share) => share) {
-  const at = (number) => Math.min(Math.max(place(number), 0), 1) * 100;
+/** A value and its interval on a track, with a tick at the value that it is set against. */
+function intervalTrack({ value, low, high, other, isFew }, metric) {
+  const [start, end] = metric.track;
+  const at = (number) => Math.min(Math.max((number - start) / (end - start), 0), 1) * 100;
+  const [from, to] = [at(low ?? start), at(high ?? end)];
   return el(
-    `div.track.${mark}`,
+    isFew ? "div.track.few" : "div.track",
     { "aria-hidden": true },
-    tick !== null && el("i.tick", { style: `left:${at(tick)}%` }),
-    el("i.span", { style: `left:${at(low)}%;width:${at(high) - at(low)}%` }),
+    other != null && el("i.tick", { style: `left:${at(other)}%` }),
+    low !== undefined && el("i.span", { style: `left:${from}%;width:${to - from}%` }),
     el("i.point", { style: `left:${at(value)}%` }),
   );
 }

@@ -1,12 +1,12 @@
 // View A: each feature's distribution, with the pinned and hovered groups laid over it.
 
+// A feature with more values, or twice as many if it is ticked, shows the largest until opened.
+const [MOST_BARS, LARGEST_BARS] = [6, 4];
+// Where a value has more letters, names stand above their bars and not beside them.
+const LONGEST_BESIDE = 20;
+
 function featuresView(app) {
   const rows = app.scene.features.map((feature, place) => featureRow(app, feature, place));
-  const stripes = el(
-    "pattern",
-    { id: "stripes", width: 3, height: 3, patternUnits: "userSpaceOnUse" },
-    el("path", { d: "M0 0h3v2h-3z" }),
-  );
   const key = (role) => el(`span.${role}`, {}, el("i.swatch"), role);
   const node = el(
     "section.panel.features",
@@ -14,7 +14,6 @@ function featuresView(app) {
     el("header", {}, el("h2", {}, "Features"), el("span.hint", {}, "tick to cross")),
     el("div.scroll", {}, rows.map((row) => row.node)),
     el("footer.legend", {}, ["everyone", "pinned", "hovered"].map(key)),
-    el("svg.unseen", { "aria-hidden": true }, stripes),
   );
   return {
     node,
@@ -23,7 +22,7 @@ function featuresView(app) {
   };
 }
 
-function featureRow(app, { feature, values, forms_subgroup, counts, entropy }, place) {
+function featureRow(app, { feature, title, values, forms_subgroup, counts, entropy }, place) {
   const choosable = values.filter((_, code) => forms_subgroup[code]);
   const ticked = () => app.choices.ticks.find(([name]) => name === feature)?.[1];
 
@@ -40,29 +39,37 @@ function featureRow(app, { feature, values, forms_subgroup, counts, entropy }, p
 
   const box = el("input", { type: "checkbox", onchange: () => tick(box.checked ? [] : null) });
   const boxes = values.map((_, code) =>
-    el("input", { type: "checkbox", disabled: !forms_subgroup[code], onchange: tickValues }),
+    el("input", { type: "checkbox", hidden: true, disabled: !forms_subgroup[code], onchange: tickValues }),
   );
   const shares = values.map(() => el("div.shares"));
-  const entropies = el("p.entropy");
-  const detail = el(
-    "div.values",
-    { hidden: true },
-    entropies,
-    values.map((value, code) =>
-      el("div.value", {}, el("label", {}, boxes[code], el("span", {}, value)), shares[code]),
-    ),
+  const entropies = el("p.entropy", { hidden: true });
+  // While the feature is shut, a click on a value opens it and ticks nothing.
+  const opens = (event) => isOpen || (event.preventDefault(), open());
+  const bars = values.map((value, code) =>
+    el("div.value", { onclick: opens }, el("label", {}, boxes[code], el("span", {}, tidy(value))), shares[code]),
   );
-  const bars = el("svg.bars", { "aria-hidden": true, onclick: () => open() });
+  const others = el("p.hint.others", { onclick: open });
   const opener = el(
     "button.opener",
-    { "aria-expanded": "false", "aria-label": `Values of ${feature}`, onclick: open },
-    counted(values.length, "value"),
+    { "aria-expanded": "false", "aria-label": `Values of ${title}`, onclick: open },
+    "values",
   );
+  const bySize = values.map((_, code) => code).sort((a, b) => counts[b] - counts[a]);
+  let isOpen = false;
 
   function open() {
-    detail.hidden = !detail.hidden;
-    opener.setAttribute("aria-expanded", !detail.hidden);
+    isOpen = !isOpen;
+    opener.setAttribute("aria-expanded", isOpen);
+    node.classList.toggle("open", isOpen);
+    [entropies, ...boxes].forEach((each) => (each.hidden = !isOpen));
     light();
+  }
+
+  /** The values that have a bar. The pinned group's commonest is always among them. */
+  function codesShown() {
+    if (isOpen || values.length <= (ticked() ? 2 * MOST_BARS : MOST_BARS)) return new Set(bySize);
+    const own = app.groups.get(app.choices.pinned)?.counts[place];
+    return new Set([...bySize.slice(0, LARGEST_BARS), own ? own.indexOf(Math.max(...own)) : bySize[0]]);
   }
 
   function update() {
@@ -81,40 +88,31 @@ function featureRow(app, { feature, values, forms_subgroup, counts, entropy }, p
       const own = { counts: group.counts[place], entropy: group.entropies[place] };
       series.push({ role, total: group.people, ...own });
     }
-    fill(bars, histogram(series));
-    if (detail.hidden) return;
-    const mixed = (each) => `${ROLE_SYMBOLS[each.role] ?? ""} ${fixed(each.entropy, 2)}`;
-    fill(entropies, "Entropy", series.map((each) => el(`span.${each.role}`, {}, mixed(each))));
-    shares.forEach((node, code) => fill(node, series.map((each) => shareBar(each, code))));
+    const shown = codesShown();
+    bars.forEach((bar, code) => {
+      bar.hidden = !shown.has(code);
+      if (!bar.hidden) fill(shares[code], series.map((each) => shareBar(each, code, isOpen)));
+    });
+    others.hidden = shown.size === values.length;
+    fill(others, `and ${values.length - shown.size} more`);
+    const mixed = (each) => el(`span.${each.role}`, {}, `${each.role} ${fixed(each.entropy, 2)}`);
+    if (isOpen) fill(entropies, "Entropy:", series.map(mixed));
   }
 
-  const label = el("label", {}, box, el("span", {}, feature));
-  const node = el("div.feature", {}, el("div.head", {}, label, opener), bars, detail);
+  const label = el("label", {}, box, el("span", {}, title));
+  const isLong = values.some((value) => tidy(value).length > LONGEST_BESIDE);
+  const chart = el(isLong ? "div.bars.long" : "div.bars", {}, bars);
+  const node = el("div.feature", {}, el("div.head", {}, label, opener), chart, others, entropies);
   return { node, update, light };
 }
 
-/** Shares of each series' own people. Everyone's bars are wide, and the others stand in front. */
-function histogram(series) {
-  const [width, height] = [168, 26];
-  const tallest = Math.max(...series.map(({ counts, total }) => Math.max(...counts) / total));
-  const slot = Math.min(width / series[0].counts.length, 42);
-  const spans = { everyone: [0, 0.9], pinned: [0.1, 0.33], hovered: [0.47, 0.33] };
-  return series.map(({ role, counts, total }) => {
-    const [start, breadth] = spans[role].map((part) => part * slot);
-    const bar = (count, code) => {
-      const tall = count && Math.max((count / total / tallest) * height, 1);
-      return `M${code * slot + start} ${height}v${-tall}h${breadth}v${tall}z`;
-    };
-    return el(`path.${role}`, { d: counts.map(bar).join("") });
-  });
-}
-
-function shareBar({ role, counts, total }, code) {
+/** A share of the series' own people. Everyone's bar is broad, and the others lie over it. */
+function shareBar({ role, counts, total }, code, withFigure) {
   const share = counts[code] / total;
   return el(
     `div.share.${role}`,
     { title: `${role}: ${WHOLE.format(counts[code])} of ${people(total)}` },
-    el("span", {}, el("i.swatch", { style: `width:${share * 100}%` })),
-    percent(share),
+    el("span", {}, share > 0 && el("i.swatch", { style: `width:${share * 100}%` })),
+    withFigure && percent(share),
   );
 }

@@ -1,10 +1,5 @@
 // Numbers for reading, rounded exactly as fairvis.core.text rounds them.
 
-const MARKS = {
-  confirmed: { symbol: "▲", words: "confirmed gap" },
-  few: { symbol: "░", words: "too few to judge" },
-};
-const ROLE_SYMBOLS = { pinned: "◆", hovered: "■" };
 const WHOLE = new Intl.NumberFormat("en-US");
 
 /** Python rounds an exact half to the even digit, and toFixed rounds it up. */
@@ -19,11 +14,6 @@ function percent(share) {
   if (share > 0.999 && share < 1) return ">99.9%";
   const isExtreme = (share > 0 && share < 0.0995) || (share > 0.99 && share < 1);
   return `${fixed(share * 100, isExtreme ? 1 : 0)}%`;
-}
-
-function points(gap) {
-  const size = fixed(Math.abs(gap) * 100, 1);
-  return gap < 0 && size !== "0.0" ? `−${size}` : size;
 }
 
 function amount(value) {
@@ -41,8 +31,9 @@ function figure(value, metric) {
   return metric.isPercent ? percent(value) : amount(value);
 }
 
-function gapFigure(gap, metric) {
-  return metric.isPercent ? points(gap) : amount(gap);
+/** A value's name, without the stray digits that a file's floating-point numbers give a range. */
+function tidy(name) {
+  return name.replace(/\d+\.\d{7,}/g, (number) => Number(number < 1 ? Number(number).toPrecision(4) : Number(number).toFixed(3)));
 }
 
 function counted(count, singular, plural = `${singular}s`) {
@@ -57,15 +48,22 @@ function countsOf({ k, n }, metric) {
   return metric.isShare ? `${WHOLE.format(k)} of ${WHOLE.format(n)}` : `from ${people(n)}`;
 }
 
-function badge({ mark }) {
-  const known = MARKS[mark];
-  return known && el(`span.badge.${mark}`, {}, `${known.symbol} ${known.words}`);
+/** A reading's verdict, with the mark that it has on the chart. */
+function badge(reading) {
+  const style = `color:var(--fv-${reading.tone})`;
+  return reading.words && el("span.badge", { style }, keyMark(verdictLook(reading)), reading.words);
+}
+
+/** What a reading is set against: "23% for Caucasian". */
+function versus({ other, against }, metric) {
+  return other != null && `${figure(other, metric)} for ${against ?? "everyone else"}`;
 }
 
 /** A group and one of its readings in a line, for screen readers. */
 function spoken(group, metric) {
   const reading = group.readings[metric.name];
   const value = reading.value === null ? "no value" : figure(reading.value, metric);
-  const parts = [group.name, people(group.people), `${metric.title} ${value}`];
-  return [...parts, MARKS[reading.mark]?.words].filter(Boolean).join(", ");
+  const against = versus(reading, metric) && `against ${versus(reading, metric)}`;
+  const parts = [group.name, people(group.people), `${metric.title} ${value}`, against, reading.words];
+  return parts.filter(Boolean).join(", ");
 }

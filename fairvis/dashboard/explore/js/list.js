@@ -6,12 +6,12 @@ function listView(app) {
 
   function cell(reading, metric) {
     if (reading.value === null) return el("span.hint", { title: reading.why }, "no value");
-    const mark = MARKS[reading.mark];
     return el(
-      `span.${reading.mark}`,
-      { title: mark?.words },
-      el("b", {}, `${mark?.symbol ?? ""} ${figure(reading.value, metric)}`),
+      "span",
+      {},
+      el("b", {}, figure(reading.value, metric)),
       el("small", {}, countsOf(reading, metric)),
+      badge(reading),
     );
   }
 
@@ -25,9 +25,8 @@ function listView(app) {
         el("span", {}, WHOLE.format(group.people)),
         metrics.map((metric) => cell(group.readings[metric.name], metric)),
       );
-    const marks = Object.values(MARKS).map(({ symbol, words }) => el("small", {}, symbol, " ", words));
     const titles = ["People", ...metrics.map((metric) => metric.title)];
-    const first = el("span", {}, "Worst first", marks);
+    const first = el("span", {}, "Worst first");
     node.style.setProperty("--metrics", metrics.length);
     refill(node, el("div.row.titles", {}, first, titles.map((t) => el("span", {}, t))), groups.map(row));
     startRoving();

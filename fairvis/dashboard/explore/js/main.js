@@ -8,7 +8,7 @@ function createApp(root) {
     choices: { stamp: 0 },
     groups: new Map(),
 
-    /** The pinned and the hovered group. The last one hovered stays, so that it can be read. */
+    /** The pinned and the hovered group. The last one hovered stays until the pointer leaves. */
     roles() {
       const { pinned } = app.choices;
       return [
@@ -24,7 +24,9 @@ function createApp(root) {
     },
 
     pin(key) {
-      app.choose({ pinned: key === app.choices.pinned ? null : key });
+      // A click on the group that was pinned for her makes it her own choice.
+      const { pinned, followsWorst } = app.choices;
+      app.choose({ pinned: key === pinned && !followsWorst ? null : key, followsWorst: false });
     },
 
     /** Show a change at once, before Python has heard of it. */
@@ -53,6 +55,7 @@ function createApp(root) {
       const isCurrent = choices.stamp >= app.choices.stamp;
       if (isCurrent) app.choices = choices;
       root.setAttribute("aria-busy", !isCurrent);
+      root.style.setProperty("--strips", app.scene.metrics.length);
       if (!views.length) {
         views = [featuresView, subgroupsView, compareView, cardsView].map((view) => view(app));
         fill(root, views.map((view) => view.node), announcer);
@@ -70,6 +73,8 @@ function createApp(root) {
     const menu = root.querySelector(".menu");
     if (!menu.contains(target)) menu.open = false;
   });
+  root.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && app.hover(null));
+  root.addEventListener("keydown", ({ key }) => key === "Escape" && app.hover(null));
   return app;
 }
 

@@ -1,10 +1,10 @@
 // View B: every subgroup as a dot, on a strip for each metric.
 
 const MARGIN = 16;
-// Room above and below the dots, for the pinned and the hovered group's values.
-const LANE = 15;
-// A share's axis starts at zero. It stops short of 100% where that would leave the dots in a heap.
-const AXIS_ENDS = [0.1, 0.25, 0.5, 1];
+// Room above the dots for the names' lines to bend, and below for the pinned and hovered intervals.
+const [BEND, LANE] = [10, 27];
+// The most of a strip's height that names may take.
+const NAMES_SHARE = 0.36;
 
 function subgroupsView(app) {
   const title = el("h2");
@@ -12,42 +12,32 @@ function subgroupsView(app) {
   const [size, menu, list] = [sizeSlider(app), metricMenu(app), listView(app)];
   const body = el("div.scroll.strips");
   const notes = el("p.left-out");
-  const key = (mark, words) => {
-    const shape = el(`path.dot.${mark}`, { d: dotShape({ x: 7, y: 7.5, size: 4.5 }, mark) });
-    return el("span", {}, el("svg", { width: 14, height: 14, "aria-hidden": true }, shape), words);
-  };
-  const legend = el(
-    "footer.legend",
-    {},
-    key("confirmed", "confirmed gap to the rest"),
-    key("plain", "not confirmed"),
-    key("few", MARKS.few.words),
-    el("span", {}, "size = people"),
-  );
+  const legend = keyView(app);
   let [strips, drawn] = [[], null];
 
   function update() {
     [views, size, menu].forEach((control) => control.update());
-    const { minSize, showsList } = app.choices;
+    const { minSize, showsList, colourBy } = app.choices;
     const all = app.scene.subgroups.map((key) => app.groups.get(key));
     const shown = all.filter((group) => group.people >= minSize);
     const part = shown.length < all.length ? `${WHOLE.format(shown.length)} of ` : "";
     fill(title, part + counted(all.length, "subgroup"));
     fill(notes, app.scene.leftOut.join(" "));
-    [body.hidden, legend.hidden, list.node.hidden] = [showsList, showsList, !showsList];
+    [body.hidden, legend.node.hidden, list.node.hidden] = [showsList, showsList, !showsList];
 
-    const box = showsList ? [] : [body.offsetWidth, body.offsetHeight];
-    const wanted = [app.version, shown.length, ...box].join();
-    if (wanted === drawn) return;
-    drawn = wanted;
-    strips = showsList ? [] : app.scene.metrics.map((metric) => strip(app, metric, shown));
+    const wanted = () => [app.version, shown.length, colourBy, body.offsetWidth, body.offsetHeight].join();
+    if (wanted() === drawn) return;
+    const lookOf = lookChosen(app);
+    strips = showsList ? [] : app.scene.metrics.map((metric) => strip(app, metric, shown, lookOf));
+    legend.draw(strips.flatMap((each) => each.looks), strips[0]?.keyNote);
     const advice = all.length
       ? "Lower the minimum size to see subgroups."
       : "Tick features on the left, or untick some, to make subgroups.";
     refill(body, !shown.length && el("p.empty", {}, advice), strips.map((each) => each.node));
-    // All are measured before any is drawn, so that the page is laid out only once.
-    const sizes = strips.map((each) => each.measure());
-    strips.forEach((each, place) => each.draw(sizes[place]));
+    // Names take their room first, since that changes the height of every strip.
+    strips.forEach((each) => each.name());
+    strips.forEach((each) => each.draw());
+    drawn = wanted();
     list.draw(showsList ? shown : []);
     light();
   }
@@ -60,7 +50,7 @@ function subgroupsView(app) {
   const resizes = new ResizeObserver(() => body.isConnected && requestAnimationFrame(update));
   resizes.observe(body);
   const header = el("header", {}, title, size.node, menu.node, views.node);
-  const parts = [header, body, list.node, notes, legend];
+  const parts = [header, body, list.node, notes, legend.node];
   return { node: el("section.panel.subgroups", { "aria-label": "Subgroups" }, parts), update, light };
 }
 
@@ -70,25 +60,22 @@ function tickLabel(value) {
   return rounded.toLocaleString("en-US", { notation, maximumSignificantDigits: 6 }).replace("-", "−");
 }
 
-function strip(app, metric, groups) {
+function strip(app, metric, groups, lookOf) {
   const readingOf = (group) => group.readings[metric.name];
   const valued = groups.filter((group) => readingOf(group).value !== null);
   const inOrder = valued.sort((a, b) => readingOf(a).value - readingOf(b).value);
   // Lighting up a group repaints only the upper layer, however many dots lie beneath.
   const [lower, upper] = [el("svg"), el("svg.lights")];
-  let [dots, width, height, current] = [[], 0, 0, -1];
+  const names = namesView(app, metric, worstOf(app, metric, groups), lookOf);
+  let [dots, lines, width, height, middle, current] = [[], [], 0, 0, 0, -1];
   const overall = app.scene.overall[metric.name].value;
-  const suggested = app.scene.suggested.map(({ key }) => readingOf(app.groups.get(key)));
-  const onScale = [...valued.map(readingOf), ...suggested.filter(({ mark }) => mark !== "few")];
-  const highest = Math.max(overall, ...onScale.map(({ value }) => value));
-  const top = metric.isPercent && AXIS_ENDS.find((each) => each >= highest);
-  const [start, end, steps] = top ? [0, top, 5] : metric.axis;
+  const [start, end, steps] = metric.axis;
   const along = (value) => Math.min(Math.max((value - start) / (end - start), -0.02), 1.02);
   const xOf = (value) => MARGIN + along(value) * (width - 2 * MARGIN);
 
   function pointed(event) {
     const box = plot.getBoundingClientRect();
-    return dotAt(dots, event.clientX - box.left, event.clientY - box.top - height / 2)?.group.key;
+    return dotAt(dots, event.clientX - box.left, event.clientY - box.top - middle)?.group.key;
   }
 
   function press(event) {
@@ -120,63 +107,93 @@ function strip(app, metric, groups) {
     upper,
   );
 
-  function draw(size) {
-    [width, height] = size;
+  function name() {
+    width = plot.clientWidth;
+    lines = names.place(xOf, width, node.clientHeight * NAMES_SHARE);
+  }
+
+  function draw() {
+    height = plot.clientHeight;
+    middle = (BEND + height - LANE) / 2;
     const radius = radiusScale(groups, height);
-    const toDot = (group) => {
-      const [{ value, mark }, size] = [readingOf(group), radius(group.people)];
-      // A triangle needs more room than the circle of its area.
-      return { group, x: xOf(value), size, r: mark === "confirmed" ? size * 1.25 : size };
+    const toDot = (scale) => (group) => {
+      const look = lookOf(group, readingOf(group));
+      const size = Math.max(radius(group.people) * scale, SMALLEST_RADIUS);
+      const isNamed = lines.some(({ key }) => key === group.key);
+      // Corners need more room than the circle of the same area, and a named mark may get a ring.
+      const r = (look.shape === "circle" ? size : size * 1.25) + (isNamed ? 2 : 0);
+      return { group, look, x: xOf(readingOf(group).value), size, r, isNamed };
     };
-    dots = spread(valued.map(toDot), height / 2 - LANE);
+    dots = spreadApart((scale) => valued.map(toDot(scale)), middle - BEND);
     const rule = (kind, value) =>
-      el(`line.${kind}`, { x1: xOf(value), x2: xOf(value), y1: 2, y2: height - 2 });
+      el(`line.${kind}`, { x1: xOf(value), x2: xOf(value), y1: BEND, y2: height - 2 });
+    const leader = ({ key, x, y }) => {
+      const dot = dots.find(({ group }) => group.key === key);
+      const from = metric.isWorseOnRight ? -3 : 3;
+      return el("path.leader", { d: `M${x + from} ${y}H${x}V0L${dot.x} ${BEND}V${middle + dot.y - dot.size}` });
+    };
     const shapes = dots.map((dot) => {
-      const { mark } = readingOf(dot.group);
-      return el(`path.dot.${mark}`, { d: dotShape(dot, mark), "data-key": dot.group.key });
+      const mark = markOf(dot.look, dot, { "data-key": dot.group.key });
+      mark.classList.toggle("confirmed", readingOf(dot.group).isConfirmed);
+      return mark;
     });
     const ticks = Array.from({ length: steps + 1 }, (_, at) => start + (at * (end - start)) / steps);
     const tick = (value) => (metric.isPercent ? `${Math.round(value * 100)}%` : tickLabel(value));
+    const every = Math.ceil((ticks.length * 38) / Math.max(width, 1));
+    const labelled = ticks.filter((_, at) => at % every === 0);
     fill(
       lower,
       ticks.map((value) => rule("grid", value)),
-      ticks.map((value) =>
-        el("text.axis", { x: xOf(value), y: height + 10 }, tick(value)),
-      ),
-      overall !== null && rule("overall", overall),
-      el("g", { transform: `translate(0 ${height / 2})` }, shapes),
+      labelled.map((value) => el("text.axis", { x: xOf(value), y: height + 11 }, tick(value))),
+      base.value !== null && rule("overall", base.value),
+      lines.map(leader),
+      el("g", { transform: `translate(0 ${middle})` }, shapes),
     );
   }
 
   function light() {
-    fill(upper, app.roles().map(([role, group]) => group && lit(role, group)));
+    names.light();
+    const shown = app.roles().filter(([, group]) => group).map(([role, group]) => lit(role, group));
+    const [left, right] = shown.sort((a, b) => a.x - b.x);
+    if (right) {
+      // The two values move apart, and stay inside the strip.
+      const apart = left.half + right.half;
+      const centre = Math.min(Math.max((left.x + right.x) / 2, 2 * left.half), width - 2 * right.half);
+      if (right.x - left.x < apart) [left.x, right.x] = [centre - left.half, centre + right.half];
+    }
+    const group = ({ role, marks, words, x }) =>
+      el(`g.${role}`, {}, marks, el("text", { x, y: height - 3 }, words));
+    fill(upper, shown.map(group));
   }
 
-  /** A group's marker, its interval and its value. A group with no dot is lit all the same. */
+  /** A ring round a group's dot, if it has one here, and below the dots its interval and value. */
   function lit(role, group) {
-    const { value, low, high, mark } = readingOf(group);
-    const lane = role === "pinned" ? 11 : height - 3;
-    const symbol = ROLE_SYMBOLS[role];
-    if (value === null) {
-      return el(`g.${role}`, {}, el("text", { x: width / 2, y: lane }, `${symbol} no value`));
-    }
-    const x = xOf(value);
-    const y = height / 2 + (dots.find((dot) => dot.group.key === group.key)?.y ?? 0);
+    const reading = readingOf(group);
+    const { value, low, high, isFew } = reading;
+    const own = dots.find((dot) => dot.group.key === group.key);
+    const placed = (words, x, marks) => {
+      const told = role === "hovered" ? words : own?.isNamed ? "pinned" : `pinned: ${words}`;
+      const half = told.length * 3.4 + 4;
+      return { role, marks, words: told, half, x: Math.min(Math.max(x, half), width - half) };
+    };
+    if (value === null) return placed("no value", width / 2);
+    const [x, lane] = [xOf(value), height - LANE + (role === "pinned" ? 5 : 10)];
+    const ring = own && { x, y: middle + own.y, size: own.size * 1.3 + 2.5 };
+    // An interval that runs on past the scale is left open at that end.
+    const cap = (at) => (at !== null && at >= start && at <= end ? "m0 -3v6m0 -3" : "");
     const beyond = value > end ? " (off the scale →)" : value < start ? " (← off the scale)" : "";
-    const words = `${figure(value, metric)}${mark === "few" ? " too few" : ""}${beyond}`;
-    const inset = words.length * 3.6;
-    const shape = role === "pinned" ? "m0 -8l8 8l-8 8l-8 -8z" : "m-6 -6h12v12h-12z";
-    return el(
-      `g.${role}.${mark}`,
-      {},
-      el("path.stem", { d: `M${x} ${y}V${role === "pinned" ? lane + 3 : lane - 11}` }),
-      el("path.whisker", { d: `M${xOf(low ?? start)} ${y - 4}v8m0 -4H${xOf(high ?? end)}m0 -4v8` }),
-      el("path.marker", { d: `M${x} ${y}${shape}` }),
-      el("text", { x: Math.min(Math.max(x, inset), width - inset), y: lane }, words),
-    );
+    return placed(`${figure(value, metric)}${isFew ? ", too few" : ""}${beyond}`, x, [
+      ring && el("path.stem", { d: `M${x} ${ring.y + ring.size}V${lane}` }),
+      ring && el("path.marker", { d: outline("circle", ring) }),
+      el("path.whisker", { d: `M${xOf(low ?? start)} ${lane}${cap(low)}H${xOf(high ?? end)}${cap(high)}` }),
+      el("path.point", { d: outline("circle", { x, y: lane, size: 3 }) }),
+    ]);
   }
 
   const missing = groups.length - valued.length;
+  const undrawn = missing > 0 && `${WHOLE.format(missing)} with no value, not drawn`;
+  const isAlone = app.scene.metrics.length === 1;
+  const base = baseline(valued.map(readingOf), overall, metric);
   const node = el(
     "div.strip",
     { "data-metric": metric.name },
@@ -184,14 +201,23 @@ function strip(app, metric, groups) {
       "div.head",
       {},
       el("h3", {}, metric.title),
-      overall !== null && el("span.overall-key", {}, `${figure(overall, metric)} overall`),
-      missing > 0 && el("span.hint", {}, `${WHOLE.format(missing)} with no value, not drawn`),
-      el("span.hint.worse", {}, metric.hint),
+      base.value !== null && el("span.overall-key", {}, base.words),
+      !isAlone && undrawn && el("span.hint", {}, undrawn),
     ),
-    el("p.hint.meaning", {}, metric.meaning),
+    el("div.meaning", {}, el("p.hint", {}, metric.meaning), el("span.hint.worse", {}, metric.hint)),
+    names.node,
     plot,
   );
-  return { node, measure: () => [plot.clientWidth, plot.clientHeight], draw, light };
+  const looks = valued.map((group) => lookOf(group, readingOf(group)));
+  return { node, looks, keyNote: isAlone && undrawn, name, draw, light };
+}
+
+/** The dashed line: the reference that the verdicts rest on, if there is one, or else everyone. */
+function baseline(readings, overall, metric) {
+  const judged = readings.find(({ against, other }) => against !== null && other !== null);
+  if (!judged) return { value: overall, words: overall !== null && `${figure(overall, metric)} overall` };
+  const words = `${figure(judged.other, metric)} for ${judged.against}, the reference`;
+  return { value: judged.other, words: `${words} · ${figure(overall, metric)} overall` };
 }
 
 /** The steps grow, because subgroups differ in size by orders of magnitude. */
@@ -228,7 +254,7 @@ function metricMenu(app) {
   const node = el(
     "details.menu",
     { hidden: boxes.length < 2, onkeydown: close },
-    el("summary", {}, "Metrics"),
+    el("summary", {}, "More metrics"),
     el("div", {}, labels),
   );
   function update() {
