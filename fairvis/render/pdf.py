@@ -58,7 +58,7 @@ TEXT_WIDTH = 476
 GAP = 9
 _SIZES = (9.5, 9, 8.5, 8, 7.5, 7)
 _LONGEST_WORD = 9
-_SHORT_LINE = 9
+_SHORT_LINE, _LONGEST_LABEL = 9, 15
 _SYMBOL = 1.2
 _SMALL = 0.86
 _BOLD = 1.07
@@ -149,7 +149,7 @@ def _laid_out(
     picture: int | None,
 ) -> dict[str, Any]:
     needs = [
-        _PICTURE if at == picture else _need(column, [row[at] for row in rows])
+        _PICTURE if at == picture else _need(column, [row[at] for row in rows], picture is None)
         for at, column in enumerate(columns)
     ]
     # Words that start where numbers end need more than the usual gap.
@@ -192,7 +192,8 @@ def _laid_out(
     }
 
 
-def _need(column: Column, cells: list[Cell]) -> Need:
+def _need(column: Column, cells: list[Cell], keeps_labels: bool) -> Need:
+    """A table that `keeps_labels` has room for each short verdict or bold label on one line."""
     texts = [(cell.detail, _SMALL, 0.0) for cell in cells]
     texts += [(cell.text, _weight(cell), _SYMBOL if cell.verdict else 0) for cell in cells]
     word = max(
@@ -206,6 +207,10 @@ def _need(column: Column, cells: list[Cell]) -> Need:
     line = max((ems(text) * scale + extra for text, scale, extra in texts), default=1)
     least = min(word, _LONGEST_WORD)
     enough = max(min(word, 2 * _LONGEST_WORD), min(line, _SHORT_LINE), ems(column.title) / 3)
+    if keeps_labels:
+        labels = (x for x in cells if x.verdict or x.is_strong)
+        widths = (ems(x.text) * _weight(x) + (_SYMBOL if x.verdict else 0) for x in labels)
+        enough = max([enough, *(width for width in widths if width <= _LONGEST_LABEL)])
     return Need(least, enough, max(enough, min(line, 40), min(ems(column.title), _SHORT_LINE)))
 
 

@@ -84,6 +84,16 @@ def test_five_systems_have_a_page_for_the_committee_one_each_and_one_signature(w
     assert not any("Signature" in page for page in (first, *own))
 
 
+def test_a_result_stays_on_one_line_beside_long_names(where, tmp_path):
+    owner = "Head of Talent Acquisition and Workforce Planning"
+    system = System("Warehouse applicant screening tool", owner, ("screener",))
+    save_system(open_history(where).audit_store(), system)
+    out = fairvis.pack(out=tmp_path / "pack.pdf", history=where)
+    first = PdfReader(out).pages[0].extract_text()
+    assert "Gate shut: outside the limit" in first
+    assert "Open only by justification" in first
+
+
 @pytest.mark.parametrize(
     "words", ["Wholesale MORTGAGE underwriting ", pytest.param("W", marks=pytest.mark.slow)]
 )
