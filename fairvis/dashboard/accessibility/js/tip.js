@@ -32,7 +32,7 @@ function explainTerms(terms) {
 
   function showFor(node) {
     const entries = node.isConnected ? terms.entriesOf(node) : [];
-    if (node.matches(".roving [data-action]")) entries.push(ROVING_HELP);
+    if (node.matches(".roving :is(.opens, [data-action]:not(.more *))")) entries.push(ROVING_HELP);
     if (!entries.length) return hide();
     const labelled = node.matches("input, textarea") && around(node, "label, .stElementContainer");
     show({ entries, box: (labelled || node).getBoundingClientRect() });
