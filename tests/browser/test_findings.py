@@ -51,14 +51,14 @@ def test_the_limit_and_the_reference_change_the_verdict_and_outlast_a_refresh(pa
     expect(row(page, "Women")).to_contain_text("Outside the limit")
     press(page, "Reference and limits")
     enter(page, "setting-min_ratio", "0.5")
-    expect(row(page, "Women")).to_contain_text("Within the limit")
+    expect(row(page, "Women")).to_contain_text("Behind, but within the limit")
     page.reload()
     unfold(page, "All the figures")
-    expect(row(page, "Women")).to_contain_text("Within the limit")
+    expect(row(page, "Women")).to_contain_text("Behind, but within the limit")
 
     press(page, "Reference and limits")
     choose(page, "setting-reference", "sex: Women")
-    page.keyboard.press("Escape")
+    page.locator(".fv-lead").click()
     expect(row(page, "Men")).to_contain_text("1.47")
     saved = pd.read_csv(download(page, page.locator(".st-key-download-groups button")))
     assert {557, 1835, 1198, 2691} <= set(saved.select_dtypes("number").to_numpy().ravel())
@@ -99,9 +99,9 @@ def test_a_slide_has_room_for_all_that_a_row_says(page, server, tmp_path):
     page.set_viewport_size(SHARED_SCREEN)
     upload(page, server, tmp_path / "rare.csv")
     unfold(page, "All the figures")
-    remarks = re.search("Needs about .*? more here", row(page, "Hispanic").text_content()).group()
+    more = re.search(r"([\d,]+) (people )?more", row(page, "Hispanic").text_content()).group(1)
     go_to(page, "Meeting")
-    assert remarks in " ".join(read_every_slide(page, smallest_type=14))
+    assert f"the data: {more} more here" in " ".join(read_every_slide(page, smallest_type=14))
 
 
 @pytest.mark.slow
