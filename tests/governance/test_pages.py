@@ -81,6 +81,7 @@ def press(app, label, place=0):
 @pytest.fixture(autouse=True)
 def _no_other_pages(monkeypatch):
     monkeypatch.setattr("fairvis.dashboard.shell.link", lambda *_, **__: None)
+    monkeypatch.setattr("fairvis.dashboard.shell.next_step", lambda *_, **__: None)
     monkeypatch.setattr("fairvis.dashboard.pinning.offer", lambda *_, **__: None)
 
 
