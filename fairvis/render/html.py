@@ -43,7 +43,7 @@ Button = Callable[[View, str, bool], Markup | None]
 _LONG_WORD = 24
 _SHORT_CELL = 18
 _FEW_TICKS = 4
-_OPENS = "Click a row or a cell for details."
+_OPENS = "Click a result or a cell for details."
 
 
 def svg_axis(drawing: Drawing) -> Markup:

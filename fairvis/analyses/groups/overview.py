@@ -266,15 +266,19 @@ class _Telling:
         if elsewhere := sorted(set(filter(None, map(self._elsewhere, starred)))):
             whence = elsewhere[0] if len(elsewhere) == 1 else "on another measure"
             yield f"{_ELSEWHERE} Marked by its result {whence}, which is worse."
+        compared = [x.own for x in crossings if x.own is not None and labels.is_compared(x.own)]
+        if self.scale.limit is not None and any(each.verdict is None for each in compared):
+            yield "No limit is set for the crossings."
         withheld = (each.worst for each in crossings if each.state is State.WITHHELD)
         for reason, count in Counter(map(labels.withheld_reason, withheld)).items():
             who = counted(count, "crossing marked “?” has", "crossings marked “?” have")
             yield f"{who} no verdict{f': {reason}' if reason else ''}."
 
     def _rate(self, group: _Group) -> Cell:
-        if group.own is None or not is_weighed(group.own):
+        finding = group.own or group.worst
+        if finding.metric != self.scale.metric.name or not is_weighed(finding):
             return Cell("")
-        told = as_told(group.own, self.scale.metric)
+        told = as_told(finding, self.scale.metric)
         return Cell(labels.rate(told), value=told.value, form=labels.form_of(told.metric))
 
     def _elsewhere(self, group: _Group) -> str:
