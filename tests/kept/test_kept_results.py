@@ -92,7 +92,7 @@ def test_a_failed_test_reaches_the_report_and_the_meeting_after_a_restart(worksp
     # A signature covers the repr, and must still hold.
     assert repr(section(later)) == repr(section(workspace))
     blocks = build_report(AUDIT, study, Particulars())[0].blocks
-    page_one = blocks[: blocks.index(Heading("Findings", on_new_page=True))]
+    page_one = blocks[: next(at for at, x in enumerate(blocks) if isinstance(x, Heading))]
     assert any("120 of 400" in b.text for b in page_one if isinstance(b, Statement))
     assert Heading("Tests of the model") in blocks
     assert "Testing the model itself found a problem" in deck_of(study).slides[0].sure
