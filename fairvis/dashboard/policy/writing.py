@@ -220,7 +220,7 @@ def _method(workspace: Workspace) -> None:
                 lambda looks: editing.edit(workspace, monitor=replace(monitor, looks=looks)),
             ),
         )
-        _setting(workspace, "correction")
+    _setting(workspace, "correction")
 
 
 def _setting(workspace: Workspace, name: str) -> None:
