@@ -56,7 +56,7 @@ def test_a_subgroup_is_built_by_keyboard_and_goes_along(page, server, shared_fil
     expect(page.locator(".compare .who .pinned")).to_contain_text(name)
     page.locator(".compare .pinned .explain").click()
     page.wait_for_url("**/explain*")
-    expect(page.locator(".fv-lead")).to_contain_text(name)
+    expect(page.locator(".fv-lead")).to_contain_text("the Hispanic or Other group aged 30 to 44")
     wait_until_idle(page)
     go_to(page, "Alternatives")
     expect(page.get_by_role("combobox", name="For whom")).to_have_value(name)
