@@ -47,7 +47,7 @@ def test_the_cut_off_judges_again_as_it_moves(page, server, shared_file, tmp_pat
     expect(page.get_by_role("button", name="Cut-off")).to_have_count(0)
     choose(page, "findings-metric", "AUC")
     go_to(page, "Explore")
-    expect(page.locator(".fv-lead")).to_contain_text("The AUC runs from 0.64 to 0.70")
+    expect(page.locator(".fv-lead")).to_contain_text("the AUC is 0.64 for the Hispanic group")
 
 
 def test_the_data_page_asks_for_a_transcripts_roles(page, server, tmp_path):

@@ -128,6 +128,9 @@ def _axis(
     if metric.unit.is_share and least >= 0 and most <= 1:
         return next((0.0, end, steps) for end, steps in _SHARE_STEPS.items() if end >= most)
     low, high = span_of((), least, most)
+    # The margin must not carry a scale such as the AUC's past 0 or 1.
+    if 0 <= least < most:
+        low, high = max(low, 0.0), min(high, 1.0) if most <= 1 else high
     first, second, *_ = Axis(low, high).ticks()
     step = second - first
     start, end = math.floor(low / step), math.ceil(high / step)
@@ -186,7 +189,7 @@ def _reading(finding: Finding[Any], metric: Metric | None) -> Json:
     if finding.value is None:
         return {"value": None, "why": finding.details.undefined}
     told = finding if metric is None else as_told(finding, metric)
-    brief = labels.short_mark(finding)
+    brief, words = labels.short_mark(finding), _words(*labels.mark(finding))
     return {
         "value": told.value,
         "low": told.low,
@@ -196,8 +199,9 @@ def _reading(finding: Finding[Any], metric: Metric | None) -> Json:
         "other": _told(finding.details.reference_value, metric),
         "against": finding.reference.label if isinstance(finding.reference, Slice) else None,
         "tone": brief.tone,
-        "words": _words(*labels.mark(finding)),
-        "keyWords": _words(brief.symbol, brief.words),
+        "words": words,
+        # A hollow mark has its own entry in the key.
+        "keyWords": words if finding.too_few else _words(brief.symbol, brief.words),
         "isConfirmed": bool(finding.confirmed or finding.flagged),
         "isFew": finding.too_few,
     }

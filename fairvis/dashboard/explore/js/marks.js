@@ -92,7 +92,7 @@ function keyView(app) {
       listed = app.version;
     }
     choice.value = features.find(({ feature }) => feature === app.choices.colourBy)?.feature ?? "";
-    const filled = (look) => ({ ...look, isHollow: look.tone === "insufficient_data" });
+    const filled = (look) => (choice.value ? { ...look, isHollow: false } : look);
     const distinct = [...new Map(looks.map((look) => [look.words, filled(look)])).values()];
     distinct.sort((a, b) => a.order - b.order);
     if (looks.some((look) => look.isHollow && !filled(look).isHollow)) {
