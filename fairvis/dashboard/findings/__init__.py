@@ -49,10 +49,13 @@ def show(workspace: Workspace) -> None:
     with (first_screen := st.container(gap="xsmall", key="first-screen")):
         st.title("Findings", anchor=False)
     population = shell.need_population(workspace, "says which groups are treated worse")
-    with first_screen:
+    # However many lines the answer takes, the controls and the picture keep their places in the
+    # page's tree. Otherwise the popover would shut, and the picture would briefly show twice.
+    with first_screen.container(gap="xsmall"):
         controls.drop_stale_reference(workspace, population)
         found, judgement = _audited(workspace, population)
         by_the_headline, told = _answer(workspace, found, judgement)
+    with first_screen:
         metric, by_the_controls = controls.show(workspace, population)
     audit = audit_metric(population, metric, workspace.settings)
     # Slides and kept results are of the audit as it is without the policy's searches.
@@ -63,7 +66,8 @@ def show(workspace: Workspace) -> None:
     with st.container(gap="xsmall"):
         adjusted.show(workspace, population, by_the_headline, told)
     with first_screen:
-        text.warnings(list(audit.notes))
+        with st.container():
+            text.warnings(list(audit.notes))
         picture = _picture(workspace, found, audit)
     with under_the_picture:
         text.say(_small_print(found, audit), "muted")
