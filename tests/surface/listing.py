@@ -15,7 +15,7 @@ import typer
 
 import fairvis
 from fairvis.cli.main import app
-from fairvis.dashboard.shell import PAGES
+from fairvis.dashboard.navigation import PAGES
 from fairvis.models.language.access import Access
 from tests.making import RANDOM, random_people
 

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from fairvis.analyses.groups.compare import measure
 from fairvis.core.arrays import Floats
 from fairvis.core.roles import Outcome, Roles
-from fairvis.core.text import counted, joined, listed, people, percent, quoted
+from fairvis.core.text import column_words, counted, joined, listed, people, percent, quoted
 from fairvis.data import kinds
 from fairvis.data.admission import remaining
 from fairvis.data.aggregates import read_counts, split_selected
@@ -145,7 +145,7 @@ def _sentence(population: Population) -> str:
 def _source(population: Population) -> str:
     """Where the yes is read from, unless the wording says so already."""
     roles = population.roles
-    if str(roles.decision) in population.wording.yes or roles.count is not None:
+    if column_words(str(roles.decision)) in population.wording.yes or roles.count is not None:
         return ""
     values = listed((value or "(blank)" for value in roles.positive), "or", most=4)
     return f" ({quoted(roles.decision)} is {values})" if roles.positive else ""

@@ -52,7 +52,7 @@ def test_a_gate_and_the_first_slide_both_say_that_the_policy_is_not_met(tmp_path
     (slide,) = gate_slides(run_gate(study, "credit@1"))
     row = slide.chart.rows[0]
     assert (row.label, row.cells[1].text, row.verdict) == ("Birch", "ratio 0.40", Verdict.FAIL)
-    assert deck_of(study).slides[0].sure == f"{slide.sentence} {slide.sure}"
+    assert deck_of(study).slides[0].sure == f"{slide.sentence} {slide.sure}".strip()
 
 
 @pytest.mark.slow
