@@ -68,7 +68,8 @@ def test_a_gap_is_found_and_explained_with_the_keyboard_alone(page, server):
     for key in ("Enter", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("heading", name="Explain", exact=True)).to_be_focused(timeout=90_000)
-    expect(page.get_by_role("img", name="The gap, feature by feature")).to_be_visible()
+    expect(page.get_by_role("img", name="The gap, part by part")).to_be_visible()
+    steps.unfold(page, "Person by person")
     hover(page, "SHAP value")
     expect(page.locator(".fv-tip")).to_contain_text("raises or lowers a model's estimate")
 
