@@ -6,6 +6,7 @@ from dataclasses import replace
 from fairvis.analyses.groups import labels, method_notes
 from fairvis.analyses.groups.audit import grouping_label
 from fairvis.analyses.groups.details import GroupFinding
+from fairvis.analyses.groups.report import MOST_ROWS
 from fairvis.core.blocks import (
     Block,
     Bullets,
@@ -206,9 +207,23 @@ def not_judged(subject: Subject) -> Iterator[Block]:
     if not open_ and not absent and not any(finding.too_few for finding in subject.judged):
         yield Paragraph("Every group had enough people for a clear verdict.")
     yield from too_few(subject)
-    if open_:
-        yield _unsettled(sorted(open_, key=lambda finding: not finding.confirmed))
+    untold = [finding for finding in open_ if not _is_told_in_chart(subject, finding)]
+    if told := len(open_) - len(untold):
+        yield Paragraph(
+            f"The charts under “Findings” say what data would settle {counted(told, 'open result')}"
+            ", if the rates held and all groups grew alike."
+        )
+    if untold:
+        yield _unsettled(sorted(untold, key=lambda finding: not finding.confirmed))
     yield Bullets(tuple(blind_spots(subject)))
+
+
+def _is_told_in_chart(subject: Subject, finding: GroupFinding) -> bool:
+    """Whether it lacks only people, and stands in a chart that is short enough to be whole."""
+    if finding.is_withheld or finding.details.undefined or finding.details.settle is None:
+        return False
+    own = (audit for audit in subject.ruled if audit.metric.name == finding.metric)
+    return any(0 < len(each.groupings.get(tuple(finding.slice), ())) <= MOST_ROWS for each in own)
 
 
 def too_few(subject: Subject) -> Iterator[Block]:
@@ -293,7 +308,9 @@ def limits_phrase(subject: Subject) -> str:
     limits = [f"{metric.title}: {rule.words(metric.name)}." for metric, rule in rules]
     if rare := {rule.max_harm_ratio for _, rule in rules if rule.max_harm_ratio}:
         times = joined(map(number, sorted(rare)), "or")
-        limits.append(f"A bad outcome under {percent(RARE_HARM)}: at most {times} times as often.")
+        limits.append(
+            f"A rare bad outcome (under {percent(RARE_HARM)}): at most {times} times as often."
+        )
     return " ".join(limits) or "None is set, so gaps are confirmed or not, and get no verdict."
 
 
