@@ -1,5 +1,6 @@
 """Blocks as HTML, and a document as one web page, with no scripts and nothing to fetch."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -40,7 +41,9 @@ _HEAD = Markup(
 )
 # Draws the button to a view, given what it is about and whether it matters most.
 Button = Callable[[View, str, bool], Markup | None]
-_LONG_WORD = 24
+_LONG_WORD, _LONG_NAME = 24, 14
+# In ems: a letter of a wide typeface, and the plot and the result with the gaps between columns.
+_LETTER, _BESIDE = 0.6, 21
 _SHORT_CELL = 18
 _FEW_TICKS = 4
 _OPENS = "Click a result or a cell for details."
@@ -319,6 +322,8 @@ def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -
         drawing = replace(drawing, ticks=drawing.ticks[before % 2 :: 2])
     # Words get the width of one line if there is room, and the picture gets all that is left.
     name_width = _one_line((row.label for row in chart.rows), 26, 3)
+    is_long = _longest_word(row.label for row in chart.rows) > _LONG_NAME
+    name_styles = "name long" if is_long else "name"
     result_width = _one_line((as_cell(row.cells[1]).text for row in chart.rows), 40, 7)
 
     def shown(cell: Cell) -> Markup:
@@ -340,7 +345,7 @@ def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -
         return tag(
             "tr",
             section,
-            tag("th", row.label, scope="row", class_="name", style=name_width),
+            tag("th", row.label, scope="row", class_=name_styles, style=name_width),
             tag("td", rate.text, class_="rate"),
             tag("td", svg_plot(drawing, plot), class_=f"drawn {plot.tone}"),
             tag("td", shown(verdict), class_=f"result {verdict.mark and verdict.mark.tone}"),
@@ -374,6 +379,8 @@ def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -
     )
     values = [tag("th", tag("span", each.title), scope="col", class_="value") for each in across]
     head = tag("thead", tag("tr", *titles, *over), tag("tr", *values) if across else None)
+    least = f"--least:{_least_width(chart):.0f}"
+    table = tag("table", head, *bodies, aria_label=chart.title, style=least)
     sample = tag("svg", _line(0, 100), _dot(50), class_="plot muted", aria_hidden="true")
     key = [
         *(
@@ -387,13 +394,32 @@ def _overview(chart: blocks.IntervalChart, button: Button | None, opens: bool) -
         tag(
             "p", tag("b", chart.title), " ", tag("small", _OPENS) if opens else None, class_="title"
         ),
-        tag(
-            "div", tag("table", head, *bodies, aria_label=chart.title), class_="scroll", tabindex=0
-        ),
+        tag("div", table, class_="scroll", tabindex=0),
         tag("p", *key, class_="key"),
         _if_any("p", chart.note, "note"),
         class_="overview",
     )
+
+
+def _longest_word(texts: Iterable[str]) -> int:
+    return max((len(word) for text in texts for word in re.split(r"[\s-]", text)), default=0)
+
+
+def _least_width(chart: blocks.IntervalChart) -> float:
+    """In ems, with every name wrapped: a generous guess, which follows `overview.css`."""
+    rows = [filled(row.cells, len(chart.columns)) for row in chart.rows]
+
+    def wrapped(texts: Iterable[str], most: float) -> float:
+        return min(_longest_word(texts) * _LETTER, most)
+
+    def crossing(at: int) -> float:
+        figure = max(len(cells[at].text) for cells in rows) * _LETTER + 1.3
+        return max(wrapped([chart.columns[at].title], 6), figure, 3.7) + 0.3
+
+    section = min(max((len(row.section) for row in chart.rows), default=0) * _LETTER, 6.5)
+    name = max(wrapped((row.label for row in chart.rows), 9), 6)
+    rate = max(wrapped([chart.columns[0].title, *(cells[0].text for cells in rows)], 9), 3)
+    return section + name + rate + _BESIDE + sum(map(crossing, range(2, len(chart.columns))))
 
 
 def _one_line(texts: Iterable[str], most: int, margin: int) -> str:
