@@ -53,7 +53,8 @@ def group_phrase(group: Reference) -> str:
     names = columns_in_words(group)
     if len(group) == 1 and UNKNOWN_NAME in group.values():
         return f"the people of unknown {next(iter(names.values()))}"
-    plain, aged, having = [], [], []
+    plain, having = [], []
+    aged: list[str] = []
     for column, value in group.items():
         label = value_label(column, value)
         if label == value or not label.startswith(column_words(column)):

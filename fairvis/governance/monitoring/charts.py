@@ -81,11 +81,11 @@ def trend_chart(trend: Trend, baseline_end: date | None) -> Any:
 def shifts_chart(shifts: Sequence[Shift]) -> Any:
     """Each value's share of people, in the baseline and now."""
 
-    def name(shift: Shift) -> str:
+    def named(shift: Shift) -> str:
         words = f"{column_words(shift.column)}: {shift.value}"
         return label(f"{CONFIRMED_SYMBOL} {words}" if shift.confirmed else words)
 
-    names = list(map(name, shifts))
+    names = list(map(named, shifts))
     figure = rows_figure(names, row_height=28, x_title="Share of people", legend=True)
     figure.add_scatter(
         x=[x for each in shifts for x in (each.before, each.after, None)],

@@ -79,7 +79,8 @@ def contrasts(
         for group in np.flatnonzero(is_open.any(axis=1)).tolist():
             if any(_restates(population, feature, column) for column in rules[group]):
                 continue
-            for at in sorted(np.flatnonzero(is_open[group]), key=(-gap[group]).__getitem__):
+            candidates = np.flatnonzero(is_open[group]).tolist()
+            for at in sorted(candidates, key=(-gap[group]).__getitem__):
                 p = exact_p(own.at(group, at), rest.at(group, at)).fisher * int(tests[group])
                 if p <= RISK:
                     shares = float(own.share[group, at]), float(rest.share[group, at])
