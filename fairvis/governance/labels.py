@@ -1,9 +1,11 @@
 """One ruling in words: its figures, its limit and its effect."""
 
+from dataclasses import replace
 from typing import Any
 
 from fairvis.analyses.groups import labels
 from fairvis.analyses.groups.sentences import as_told
+from fairvis.core.blocks import Cell
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.slices import reference_label
 from fairvis.core.text import number, people
@@ -11,7 +13,6 @@ from fairvis.governance.judging import Measure, Ruling
 from fairvis.governance.kinds import kind_of
 from fairvis.metrics.catalogue import unit_in
 from fairvis.metrics.metric import metric_title
-from fairvis.study.policy import ADJUSTED
 
 
 def metric_heading(finding: Finding[Any]) -> str:
@@ -38,10 +39,9 @@ def is_exact(measure: Measure | None) -> bool:
     return measure.estimate.low is not None and measure.estimate.low == measure.estimate.high
 
 
-def is_only_size_open(ruling: Ruling) -> bool:
-    """Whether a like-for-like gap is confirmed, and "can't tell yet" is only about the limit."""
-    is_open = ruling.verdict is Verdict.INCONCLUSIVE
-    return is_open and ruling.rule.check == ADJUSTED and bool(ruling.finding.confirmed)
+def result_cell(ruling: Ruling) -> Cell:
+    """The one phrase for its verdict, above what that does to the gate."""
+    return labels.verdict_cell(replace(ruling.finding, verdict=ruling.verdict), effect_of(ruling))
 
 
 def ruling_sentence(ruling: Ruling) -> str:
@@ -52,17 +52,14 @@ def ruling_sentence(ruling: Ruling) -> str:
         counts += f" {ruling.worded.bad_event}"
     who = f"{rule_title(ruling)}, {ruling.group.label} ({counts})"
     why = "".join(f" {each.reason}" for each in ruling.finding.doubts if ruling.is_withheld)
+    result = result_cell(ruling).text
     if measure is None:
-        return f"{who}: {ruling.verdict.words.lower()}.{why}"
-    if ruling.is_small_but_beyond:
-        why = " But the gap is confirmed, and seems to be beyond the limit."
-    if is_only_size_open(ruling):
-        why = f" A gap is confirmed, but not whether it is within the limit.{why}"
+        return f"{who}: {result.lower()}.{why}"
     if other := against(ruling):
         who += f" against {other}"
     return (
         f"{who}: {labels.with_range(measured(measure))}, where the limit is {limit_of(measure)}. "
-        f"{ruling.verdict.words}.{why}"
+        f"{result}.{why}"
     )
 
 
@@ -120,7 +117,7 @@ def effect_of(ruling: Ruling) -> str:
     if ruling.waiver is not None:
         return f"Released until {ruling.waiver.expires}"
     if ruling.blocks:
-        return "Blocks: the gap is confirmed" if ruling.is_small_but_beyond else "Blocks"
+        return "Blocks"
     return "Warns" if ruling.verdict is Verdict.INCONCLUSIVE else ""
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from fairvis.analyses.groups.details import is_no_cell
 from fairvis.analyses.groups.headline import has_failure, qualifiers
-from fairvis.analyses.groups.labels import form_of, value_heading, verdict_cell
+from fairvis.analyses.groups.labels import form_of, value_heading
 from fairvis.analyses.groups.views import view_of
 from fairvis.core.blocks import (
     Block,
@@ -33,11 +33,11 @@ from fairvis.governance.judging import LEVELS, Judgement, Measure, Ruling
 from fairvis.governance.kinds import kind_of, needs_data
 from fairvis.governance.labels import (
     against,
-    effect_of,
     is_exact,
     limit_of,
     measured,
     rate_of,
+    result_cell,
     rule_title,
     told_finding,
 )
@@ -402,7 +402,7 @@ def _chart(heading: str, rulings: Sequence[Ruling]) -> IntervalChart:
 
 
 def _row(ruling: Ruling, has_reference: bool) -> IntervalRow:
-    finding, measure, result = ruling.finding, _measure(ruling), _result_cell(ruling)
+    finding, measure, result = ruling.finding, _measure(ruling), result_cell(ruling)
     cells: tuple[Cell | str, ...] = (
         _rate_cell(ruling),
         Cell(*measured(measure), measure.estimate.value),
@@ -428,7 +428,7 @@ def _too_few_table(judgement: Judgement, most: int) -> Iterator[Table]:
             r.group.label,
             f"{r.number}. {rule_title(r)}",
             _rate_cell(r, names_outcome=True),
-            _result_cell(r),
+            result_cell(r),
         )
         for r in rulings[:most]
     )
@@ -461,10 +461,6 @@ def _rate_cell(ruling: Ruling, *, names_outcome: bool = False) -> Cell:
     if names_outcome and ruling.worded is not None and ruling.worded.bad_event:
         counts += f" {ruling.worded.bad_event}"
     return Cell(rate, counts, told_finding(ruling).value, form_of(ruling.finding.metric))
-
-
-def _result_cell(ruling: Ruling) -> Cell:
-    return verdict_cell(replace(ruling.finding, verdict=ruling.verdict), effect_of(ruling))
 
 
 def _measure(ruling: Ruling) -> Measure:

@@ -56,7 +56,7 @@ def gate(tmp_path):
 def test_a_confirmed_gap_near_the_limit_is_called_confirmed(gate):
     rulings = gate(staff(penalty=0.2), limit=0.09).gate["rulings"]
     said = " ".join(each["summary"] for each in rulings)
-    assert "A gap is confirmed, but not whether it is within the limit." in said
+    assert "Surely behind; may be beyond the limit." in said
 
 
 def test_the_gate_has_the_interval_of_findings(gate):

@@ -71,7 +71,10 @@ def test_a_small_group_with_a_confirmed_loss_blocks_the_gate(tmp_path):
     pd.read_csv(path).head(52).to_csv(path, index=False)
     (worst,) = fairvis.media(path, model=weak_eyes, change="brightness", out=out, **ROLES).flagged
     assert worst.verdict == "insufficient_data"
-    assert "Blocks: the gap is confirmed" in repr(gate(tmp_path))
+    result = gate(tmp_path)
+    assert not result.passed
+    assert "Few people, but surely behind" in repr(result)
+    assert "Blocks" in repr(result)
 
 
 @pytest.mark.slow
