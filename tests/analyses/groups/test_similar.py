@@ -36,7 +36,7 @@ def test_groups_that_differ_in_one_attribute_come_first(population):
         ("Female", "Asian", "race"),
         ("Female", "White", "race"),
     }
-    assert not any(each.differs_in_one_attribute for each in similar[3:])
+    assert not any(each.change for each in similar[3:])
 
 
 def test_clusters_are_ordered_by_divergence_and_name_the_feature_that_differs_most(population):

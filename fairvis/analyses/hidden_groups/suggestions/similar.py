@@ -36,10 +36,6 @@ class Neighbour:
     differs_in: str
     change: str = ""
 
-    @property
-    def differs_in_one_attribute(self) -> bool:
-        return bool(self.change)
-
 
 def similar_groups(
     population: Population, chosen: Subgroup, *, clusters: int | None = None, most: int = 12
