@@ -20,7 +20,6 @@ from fairvis.core.slices import Slice
 from fairvis.core.text import column_words, counted, joined, listed, people, quoted
 from fairvis.documents.first_page import statement_groups
 from fairvis.documents.subject import Subject
-from fairvis.stats.intervals import ALPHA
 from fairvis.study.policy import ADJUSTED
 
 MANY_STEPS = 5
@@ -139,13 +138,9 @@ def _job(subject: Subject) -> Iterator[str]:
         with suppress(InputError, CannotRunError):
             by = suggest_strata(population) if by is None else by
             for pair, found in within_strata(population, subject.settings, by) if by else ():
-                level = ALPHA / (found.comparisons * len(found.strata))
-                places += (
-                    (x.fisher_p, pair.group, pair.reference, found.by, x)
-                    for x in found.strata
-                    if pair.group in harmed and x.fisher_p is not None and x.fisher_p < level
-                    if x.k * x.reference_n < x.reference_k * x.n
-                )
+                if pair.group in harmed:
+                    sure = found.surely_behind.items()
+                    places += ((p, pair.group, pair.reference, found.by, x) for x, p in sure)
     if places:
         _, group, reference, column, place = min(places, key=lambda each: each[0])
         yield (

@@ -12,7 +12,7 @@ from fairvis.analyses.hiring.adverse_impact import within_strata
 from fairvis.api.studies import open_study
 from fairvis.core.blocks import Mark
 from fairvis.core.slices import Slice
-from fairvis.dashboard.findings import leads
+from fairvis.dashboard.findings import elsewhere, leads
 from fairvis.dashboard.findings.leads import Kind, Lead
 from fairvis.dashboard.findings.lines import Line
 from fairvis.dashboard.workspace import Workspace
@@ -45,7 +45,7 @@ def test_a_range_that_overlaps_a_failing_band_is_not_listed_again():
     cells = {(age,): 200 if age < 30 else 500 for age in range(20, 60)}
     found = audited(["age"], cells, ["age"])
     metric = find_metric(found.population, "selection_rate")
-    hidden, _ = leads.hidden_leads(Workspace(), found, metric)
+    hidden, _ = elsewhere.hidden_leads(Workspace(), found, metric)
     assert [each.group.label for each in hidden] == ["age under 30"]
     assert leads.distinct(hidden, found.population, {Slice({"age": "under 25"})}) == []
 

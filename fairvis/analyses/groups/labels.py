@@ -136,7 +136,7 @@ def short_mark(finding: Finding[Any]) -> Mark:
     """The mark that all findings in its state share, for a key or a count."""
     verdict = finding.verdict
     if verdict is None:
-        return Mark(*mark(finding), tone(finding))
+        return full_mark(finding)
     if state(finding) is State.BEHIND and finding.reference is not None:
         return Mark(CONFIRMED_SYMBOL, _BEHIND, "group")
     if state(finding) is State.WITHHELD:
@@ -188,10 +188,15 @@ def mark(finding: Finding[Any]) -> tuple[str, str]:
     return "", f"No confirmed {'difference' if is_difference else 'harm'}"
 
 
+def full_mark(finding: Finding[Any]) -> Mark:
+    """Its symbol and its own phrase, in its colour."""
+    return Mark(*mark(finding), tone(finding))
+
+
 def verdict_cell(finding: Finding[Any], detail: str = "") -> Cell:
     """The mark of a finding that has a verdict, for its row."""
-    symbol, words = mark(finding)
-    return Cell(words, detail, verdict=finding.verdict, mark=Mark(symbol, words, tone(finding)))
+    own = full_mark(finding)
+    return Cell(own.words, detail, verdict=finding.verdict, mark=own)
 
 
 def result(finding: Finding[Any]) -> str:

@@ -26,7 +26,6 @@ from fairvis.core.blocks import (
     Heading,
     IntervalChart,
     IntervalRow,
-    Mark,
     Paragraph,
     Presentation,
     Statement,
@@ -190,7 +189,7 @@ def statements(found: GroupAudit, most: int = MOST_STATEMENTS) -> Iterator[State
             rate_sentence(finding, metric, finding.details.reference_value),
             f"{metric.told.title}. {verdict_sentence(finding)}",
             finding.verdict,
-            mark=Mark(*labels.mark(finding), labels.tone(finding)),
+            mark=labels.full_mark(finding),
             links=links_of(finding),
         )
 

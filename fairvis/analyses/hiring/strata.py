@@ -67,6 +67,17 @@ class Stratified:
     varies: bool
     comparisons: int
 
+    @property
+    def surely_behind(self) -> dict[Stratum, float]:
+        """The p-value of each in which the group is behind, corrected for all strata and pairs."""
+        return {
+            each: each.fisher_p
+            for each in self.strata
+            if each.fisher_p is not None
+            and each.fisher_p < ALPHA / (self.comparisons * len(self.strata))
+            and each.k * each.reference_n < each.reference_k * each.n
+        }
+
 
 def suggest_strata(population: Population) -> str | None:
     """A column of jobs or sites that has few enough values to list."""

@@ -21,7 +21,7 @@ from fairvis.analyses.media.columns import MISTAKES
 from fairvis.core.blocks import IntervalChart, Statement
 from fairvis.core.findings import Finding
 from fairvis.dashboard import blocks, kept_findings, pinning, shell, text, widgets
-from fairvis.dashboard.findings import adjusted, controls, groups, hiring, leads, lines, scores
+from fairvis.dashboard.findings import adjusted, controls, elsewhere, groups, hiring, lines, scores
 from fairvis.dashboard.findings.lines import Fold, Line, folded
 from fairvis.dashboard.sheet import show_sheet
 from fairvis.dashboard.systems import since
@@ -61,7 +61,7 @@ def show(workspace: Workspace) -> None:
     # Slides and kept results are of the audit as it is without the policy's searches.
     plain = GroupAudit(population, found.settings)
     pinning.offer(partial(metric_slides, plain, audit))
-    under_the_picture, elsewhere = st.container(), st.container(gap="xsmall", key="elsewhere")
+    under_the_picture, list_place = st.container(), st.container(gap="xsmall", key="elsewhere")
     # Before the picture is drawn, because this may add a sentence above it.
     with st.container(gap="xsmall"):
         adjusted.show(workspace, population, by_the_headline, told)
@@ -76,8 +76,8 @@ def show(workspace: Workspace) -> None:
     with st.container(gap="xsmall"):
         _folds(workspace, found, audit)
     # This comes last: clustering holds up the server.
-    with elsewhere:
-        leads.show(workspace, found, audit, picture, by_the_controls)
+    with list_place:
+        elsewhere.show(workspace, found, audit, picture, by_the_controls)
     kept_findings.catch_up(workspace)
 
 

@@ -1,4 +1,4 @@
-"""Where else to look: one short list of the gaps that the picture does not show."""
+"""The gaps that the picture does not show, each in one line, and which of them to list."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,21 +6,15 @@ from enum import IntEnum
 from functools import partial
 from typing import Any
 
-import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
-
 from fairvis.analyses.groups import headline, labels
 from fairvis.analyses.groups.audit import MetricAudit
 from fairvis.analyses.groups.pooling import MADE_BY_POOLING
 from fairvis.analyses.groups.result import GroupAudit
-from fairvis.analyses.groups.search.hidden import beyond_the_audit
 from fairvis.analyses.groups.sentences import as_told
 from fairvis.analyses.groups.views import view_of
-from fairvis.analyses.hidden_groups.suggestions.analysis import ANALYSIS as SUGGESTIONS
 from fairvis.analyses.hidden_groups.suggestions.ranking import (
     Suggestions,
     subgroup_of,
-    suggest_subgroups,
 )
 from fairvis.analyses.hiring.adverse_impact import StratifiedPairs
 from fairvis.analyses.hiring.cells import ratio_text
@@ -28,14 +22,11 @@ from fairvis.analyses.hiring.funnel import Funnel
 from fairvis.analyses.hiring.pairs import FOUR_FIFTHS
 from fairvis.analyses.hiring.strata import Pooling, Stratified, Stratum
 from fairvis.core.blocks import IntervalChart, Mark, View
-from fairvis.core.errors import InputError
 from fairvis.core.findings import CONFIRMED_SYMBOL, Finding, Verdict
 from fairvis.core.slices import Slice, reference_label, value_label
 from fairvis.core.text import column_words, counted, joined, percent, quoted
-from fairvis.dashboard import analysis_page, hidden_groups, shell, text, widgets
-from fairvis.dashboard.findings import hiring, lines, scores
+from fairvis.dashboard.findings import hiring, scores
 from fairvis.dashboard.findings.lines import Line
-from fairvis.dashboard.workspace import Workspace
 from fairvis.data.counts.cells import count_each
 from fairvis.data.population import Population
 from fairvis.metrics.metric import OF_CLASS, Metric
@@ -43,8 +34,6 @@ from fairvis.metrics.tasks.multiclass import CLASS_RATE, TIER_OR_BETTER
 from fairvis.metrics.tasks.regression import MEAN_OUTCOME, MEDIAN_OUTCOME
 from fairvis.metrics.tasks.score import MEAN_SCORE
 from fairvis.metrics.tasks.yes_no import SELECTION_RATE
-from fairvis.stats.intervals import ALPHA
-from fairvis.study.result import findings_frame
 
 _MOST_ROWS, _MOST_SUGGESTED = 5, 3
 # A subgroup is crowded with a group that has twice the share of it, and this much more.
@@ -71,78 +60,6 @@ class Lead:
     kind: Kind
     line: Line
     group: Slice | None = None
-
-
-def show(
-    workspace: Workspace,
-    found: GroupAudit,
-    audit: MetricAudit,
-    picture: IntervalChart,
-    above_the_picture: DeltaGenerator,
-) -> None:
-    """Draw the list. If the headline could be read as a pass, say so `above_the_picture` too."""
-    population = found.population
-    text.heading("Where else to look")
-    with st.spinner("Trying every combination…"):
-        hidden, remarks = hidden_leads(workspace, found, audit.metric)
-    pictured = _pictured(found, picture)
-    every = [
-        *_stages(hiring.chosen_funnel(workspace, population)),
-        *job_leads(hiring.chosen_strata(workspace, population), _failing(found.judged)),
-        *hidden,
-        *_uneven_scores(found),
-    ]
-    # Clustering can take seconds, and the first screen does not wait for it.
-    _point_out(above_the_picture, found, distinct(every, population, pictured))
-    ranking = _ranking(workspace, found, audit.metric)
-    if ranking is not None:
-        every += suggested(ranking, found, audit)
-    leads = distinct(every, population, pictured)
-    _point_out(above_the_picture, found, leads)
-
-    if shown := first_few(leads):
-        lines.show(workspace, (each.line for each in shown), "leads", "lead")
-    if more := sum(each.kind <= Kind.SCORE for each in leads if each not in shown):
-        remarks.append(f"Not listed: {counted(more, 'more gap')} of the same kinds.")
-    if any(each.kind in (Kind.HIDDEN, Kind.SUGGESTED) for each in shown):
-        remarks.append("A gap found by searching gets no verdict, since it can have good reasons.")
-    text.say(" ".join(remarks), "muted")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        shell.link("hidden_groups", "See the search, or widen it")
-        if ranking is not None:
-            shell.link("explore", f"Explore all {len(ranking.findings):,} subgroups")
-            ranked = partial(findings_frame, ranking.findings)
-            widgets.download(ranked, "ranking", label="Download them")
-
-
-def hidden_leads(
-    workspace: Workspace, found: GroupAudit, shown: Metric
-) -> tuple[list[Lead], list[str]]:
-    """The hidden groups, or else sentences on how the search ended.
-
-    An answer that sounds like a pass speaks for every ruled metric, so then each is searched.
-    """
-    population, leads, remarks = found.population, [], []
-    others = [] if _is_plain_failure(found) else [audit.metric for audit in found.ruled]
-    for metric in {each.name: each for each in (shown, *others)}.values():
-        try:
-            search = hidden_groups.search_for(workspace, population, metric)
-        except InputError as refusal:
-            remarks.append(f"The search for hidden groups did not run. {refusal}")
-            continue
-        for each in beyond_the_audit(search, population, found.settings.depth):
-            target = view_of("explain", search.metric.name, each.slice)
-            leads.append(_lead(Kind.HIDDEN, each, search.metric, target))
-        if metric.name != shown.name:
-            continue
-        if not search.scope.tried or (search.doubts and not search.confirmed):
-            remarks.append(search.answer)
-        elif not leads:
-            tried = counted(search.scope.tried, "slice")
-            remarks.append(
-                f"A search of {tried} of the protected attributes confirmed no further group."
-            )
-    return leads, list(dict.fromkeys(remarks))
 
 
 def job_leads(pairs: StratifiedPairs, failing: set[Slice]) -> Iterator[Lead]:
@@ -211,36 +128,30 @@ def pointer(found: GroupAudit, leads: Sequence[Lead]) -> str:
         Kind.SCORE: "an uneven score",
     }
     said = [words[kind] for kind in words if kind in kinds]
-    if not said or _is_plain_failure(found):
+    if not said or is_plain_failure(found):
         return ""
     return f"Also found: {joined(said)}. See the list below."
 
 
-def _point_out(place: DeltaGenerator, found: GroupAudit, leads: Sequence[Lead]) -> None:
-    if said := pointer(found, leads):
-        with place:
-            text.say(said, "info")
-
-
-def _is_plain_failure(found: GroupAudit) -> bool:
+def is_plain_failure(found: GroupAudit) -> bool:
     return any(
         each.verdict is Verdict.FAIL and all(d.code != MADE_BY_POOLING for d in each.doubts)
         for each in found.answered
     )
 
 
-def _failing(findings: Iterable[Finding[Any]]) -> set[Slice]:
+def failing_groups(findings: Iterable[Finding[Any]]) -> set[Slice]:
     return {each.slice for each in findings if each.verdict is Verdict.FAIL}
 
 
-def _pictured(found: GroupAudit, picture: IntervalChart) -> set[Slice]:
+def pictured_groups(found: GroupAudit, picture: IntervalChart) -> set[Slice]:
     """The groups that fail, and those to which a policy's search gives a row in the picture."""
     rows = {row.label for row in picture.rows}
     searched = (each.slice for each in found.answered if each.check == "search")
-    return _failing(found.judged) | {each for each in searched if each.label in rows}
+    return failing_groups(found.judged) | {each for each in searched if each.label in rows}
 
 
-def _stages(funnel: Funnel | None) -> Iterator[Lead]:
+def stage_leads(funnel: Funnel | None) -> Iterator[Lead]:
     for stage in funnel.stages if funnel else ():
         for each in headline.most_worrying(stage.findings)[:1]:
             said = (
@@ -248,25 +159,22 @@ def _stages(funnel: Funnel | None) -> Iterator[Lead]:
                 f"{percent(each.details.reference_value or 0)} for {_whom(each)}."
             )
             subject = f"{each.slice.label}, at the stage {quoted(column_words(stage.name))}"
-            yield Lead(Kind.STAGE, Line(said, _mark(each), hiring.STAGES_FOLD, subject))
+            yield Lead(Kind.STAGE, Line(said, labels.full_mark(each), hiring.STAGES_FOLD, subject))
 
 
 def _furthest_behind(within: Stratified) -> Stratum | None:
     """Under four fifths, and beyond chance once every job and every pair is allowed for."""
-    alpha = ALPHA / (within.comparisons * len(within.strata))
     ratios = {
         each: ratio
-        for each in within.strata
-        if each.fisher_p is not None
-        and each.fisher_p < alpha
-        and each.ratio is not None
+        for each in within.surely_behind
+        if each.ratio is not None
         and (ratio := each.ratio.value) is not None
         and ratio < FOUR_FIFTHS
     }
     return min(ratios, key=ratios.__getitem__, default=None)
 
 
-def _uneven_scores(found: GroupAudit) -> Iterator[Lead]:
+def score_leads(found: GroupAudit) -> Iterator[Lead]:
     for each in found.miscalibrated:
         if (finding := each.confirmed) is None:
             continue
@@ -278,17 +186,6 @@ def _uneven_scores(found: GroupAudit) -> Iterator[Lead]:
             said += f" At {band}, {labels.rate(finding)} {each.event}, against {other}."
         subject = value_label(each.attribute, finding.slice[each.attribute])
         yield Lead(Kind.SCORE, Line(said, _SURE, scores.FOLD, subject))
-
-
-def _ranking(workspace: Workspace, found: GroupAudit, metric: Metric) -> Suggestions | None:
-    if found.population.apart:
-        return None
-    with st.spinner("Searching and clustering…"):
-        ranking = suggest_subgroups(
-            found.population, metric, found.settings, clusters=workspace.focus.clusters
-        )
-    analysis_page.offer_slides(SUGGESTIONS, ranking)
-    return ranking
 
 
 def suggested(ranking: Suggestions, found: GroupAudit, audit: MetricAudit) -> Iterator[Lead]:
@@ -304,7 +201,7 @@ def suggested(ranking: Suggestions, found: GroupAudit, audit: MetricAudit) -> It
         if not each.confirmed or each.slice in cells:
             continue
         target = view_of("explain", metric.name, subgroup_of(each), each.reference)
-        lead = partial(_lead, finding=each, metric=metric, target=target, name=each.details.name)
+        lead = partial(lead_of, finding=each, metric=metric, target=target, name=each.details.name)
         names_protected = not protected.isdisjoint(each.slice)
         if names_protected and each.check == "search":
             if is_of_errors or _is_behind_its_like(population, metric, each.slice, len(cells)):
@@ -346,7 +243,7 @@ def _crowded_with(population: Population, group: Slice) -> str:
     return said
 
 
-def _lead(
+def lead_of(
     kind: Kind, finding: Finding[Any], metric: Metric, target: View, name: str = "", more: str = ""
 ) -> Lead:
     """A group's figure beside its reference's, in as few words as will do."""
@@ -356,16 +253,12 @@ def _lead(
     said = f"{figure} {told.event}" if is_plain_share else f"{told.phrase} {figure}"
     if (other := finding.details.reference_value) is not None:
         said += f", against {metric.unit.value(metric.told_value(other))} for {_whom(finding)}"
-    line = Line(f"{said}.{more}", _mark(finding), target, name or finding.slice.label)
+    line = Line(f"{said}.{more}", labels.full_mark(finding), target, name or finding.slice.label)
     return Lead(kind, line, finding.slice)
 
 
 def _whom(finding: Finding[Any]) -> str:
     return "others" if finding.reference is None else reference_label(finding.reference)
-
-
-def _mark(finding: Finding[Any]) -> Mark:
-    return Mark(*labels.mark(finding), labels.tone(finding))
 
 
 def _overlaps(population: Population, one: Slice, other: Slice) -> bool:

@@ -19,7 +19,7 @@ from fairvis.api.studies import open_study
 from fairvis.core.blocks import Heading, Statement
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.slices import EVERYONE
-from fairvis.dashboard.findings import leads
+from fairvis.dashboard.findings import elsewhere, leads
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.reading.source import Upload
 from fairvis.documents.kinds import AUDIT, MODEL_CARD, build_report
@@ -81,7 +81,7 @@ def test_a_deck_of_passes_opens_with_its_hidden_groups_and_leaves_none_out():
 def test_findings_names_a_hidden_group_whichever_metric_is_shown():
     found = GroupAudit.of(three_hidden_groups())
     shown = find_metric(found.population, "false_negative_rate")
-    hidden, _ = leads.hidden_leads(Workspace(), found, shown)
+    hidden, _ = elsewhere.hidden_leads(Workspace(), found, shown)
     assert {tuple(each.group.values()) for each in hidden} == set(HARMED)
     assert all("45% (4,500 of 10,000)" in each.line.text for each in hidden)
     assert "3 hidden groups" in leads.pointer(found, hidden)
