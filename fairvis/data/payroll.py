@@ -95,11 +95,6 @@ def sexes_of(population: Population) -> Sexes | None:
     return population.derive("sexes", lambda: next(filter(None, found), None))
 
 
-def currency_in(population: Population) -> str:
-    """The sign that stands before the audited amounts, or "" if they have none."""
-    return "" if population.pay is None else population.pay.currency
-
-
 def with_men_as_reference(population: Population, settings: Settings) -> Settings:
     """For pay, the settings with men as the reference, unless she has chosen another."""
     if population.pay is None or settings.reference != Settings.reference:

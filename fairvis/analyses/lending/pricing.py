@@ -124,11 +124,6 @@ def method(part: Gaps) -> tuple[str, ...]:
     )
 
 
-def summary_rows(part: Gaps) -> tuple[IntervalRow, ...]:
-    """The chart's rows, worst first."""
-    return _chart(part).rows
-
-
 def full_table(part: Gaps) -> Table:
     """Every price for every group in every product, which is too long for a page."""
     rows: tuple[tuple[Cell | str, ...], ...] = tuple(

@@ -112,11 +112,6 @@ def method(part: Gaps) -> tuple[str, ...]:
     )
 
 
-def summary_rows(part: Gaps) -> tuple[IntervalRow, ...]:
-    """The chart's rows, worst first, with their gaps in points."""
-    return _chart(part).rows
-
-
 def full_table(part: Gaps) -> Table:
     """Every group in every product, which is too long for a page."""
     rows: list[tuple[Cell | str, ...]] = [
