@@ -134,11 +134,12 @@ def _job(subject: Subject) -> Iterator[str]:
     harmed = {*behind, *(each.slice for each in subject.judged if each.flagged)}
     population, by = subject.population, subject.particulars.by
     places: list[tuple[float, Slice, Slice, str, Stratum]] = []
-    if harmed and population.roles.task is None:
+    if population.roles.task is None:
         with suppress(InputError, CannotRunError):
             by = suggest_strata(population) if by is None else by
             for pair, found in within_strata(population, subject.settings, by) if by else ():
-                if pair.group in harmed:
+                # As on the Findings page, one job counts even where the group passes overall.
+                if pair.group in harmed or found.furthest_behind:
                     sure = found.surely_behind.items()
                     places += ((p, pair.group, pair.reference, found.by, x) for x, p in sure)
     if places:

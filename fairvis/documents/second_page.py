@@ -76,11 +76,9 @@ def _what_else(subject: Subject) -> Iterator[Block]:
 def _data_checks(subject: Subject) -> Iterator[Block]:
     for checklist in subject.study.results.get("data_checks", ()):
         # As in the appendix, like for like is the adjusted gap's to answer, if there is one.
-        own = (
-            checklist.without_like_for_like()
-            if subject.study.results.get("adjusted")
-            else checklist
-        )
+        own = checklist.beside_findings()
+        if subject.study.results.get("adjusted"):
+            own = own.without_like_for_like()
         if found := [check for check in own.lines if check.status is CheckStatus.FOUND]:
             titles = joined(check.title.lower() for check in found)
             said = f"{counted(len(found), 'check')} of the data found something: {titles}."

@@ -162,3 +162,17 @@ def test_the_steps_name_the_column_that_goes_with_the_gap_and_no_other():
     document = built(AUDIT, frame, **HIRES | {"count": None})
     assert "relies on “will travel”" in steps_of(document)
     assert "shoe" not in text_of(document).split("## Appendix")[0]
+
+
+@pytest.mark.slow
+def test_one_job_with_a_gap_is_on_the_signed_pages_beside_a_pass():
+    hired = {(sex, f"Team {n}"): 500 for sex in ("Women", "Men") for n in "ABCDEFGHIJ"}
+    hired["Women", "Team C"] = 250
+    rows = [(*at, yes, k if yes else 1000 - k) for at, k in hired.items() for yes in (0, 1)]
+    frame = pd.DataFrame(rows, columns=["sex", "job", "hired", "people"])
+    assert "250 of 1,000 in “Women”, against 500 of 1,000" in steps_of(built(AUDIT, frame, **HIRES))
+
+
+def test_page_two_counts_no_check_that_the_appendix_leaves_out():
+    document = built(AUDIT, counts(Women=(200, 1000), Men=(500, 1000)), **COUNTED)
+    assert "base rates" not in text_of(document).lower()

@@ -239,9 +239,11 @@ def _checklist_table(checklist: Checklist) -> Table:
 def _gaps_chart(title: str, findings: Sequence[Finding[Any]]) -> IntervalChart:
     titles, note = _COLUMNS.get(findings[0].check, (("Gap",), ""))
     is_rising = findings[0].check == MISSING_VALUES
+    # The sentences may tell the bad outcome, whose gap has the other sign.
+    what = "gap" if findings[0].check == AMPLIFICATION else "good-outcome gap"
     return IntervalChart(
         title=title + _first_of(findings),
-        measure="gap in points · worse →" if is_rising else "← worse · gap in points",
+        measure="gap in points · worse →" if is_rising else f"← worse · {what} in points",
         label_title="Group",
         columns=(*_numbers(*titles), Column("Result")),
         rows=tuple(map(_gap_row, findings[:MOST_ROWS])),

@@ -324,7 +324,7 @@ def _gaps_sentence(findings: Sequence[Finding[Any]], named: bool) -> str:
     if not (flagged := most_worrying(findings)):
         return ""
     harmed = [finding for finding in flagged if not finding.details.is_difference]
-    names = list(dict.fromkeys(finding.slice.label for finding in harmed or flagged))
+    names = [group.label for group in dict.fromkeys(f.slice for f in harmed or flagged)]
     titles = list(dict.fromkeys(_phrase(finding) for finding in harmed or flagged))
     what = joined(titles if len(titles) <= 3 else [*titles[:2], f"{len(titles) - 2} more metrics"])
     how = (

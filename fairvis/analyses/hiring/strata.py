@@ -8,7 +8,7 @@ from enum import StrEnum
 import numpy as np
 
 from fairvis.analyses.groups.pooling import MOST_STRATA, named_strata, strata_columns
-from fairvis.analyses.hiring.pairs import SelectionPair
+from fairvis.analyses.hiring.pairs import FOUR_FIFTHS, SelectionPair
 from fairvis.core.errors import InputError
 from fairvis.core.findings import Estimate
 from fairvis.core.slices import Slice
@@ -66,6 +66,13 @@ class Stratified:
     is_clear: bool
     varies: bool
     comparisons: int
+
+    @property
+    def furthest_behind(self) -> Stratum | None:
+        """The job where the group is surely behind by most, if that is under four fifths."""
+        ratios = {x: x.k * x.reference_n / (x.reference_k * x.n) for x in self.surely_behind}
+        under = (each for each in ratios if ratios[each] < FOUR_FIFTHS)
+        return min(under, key=ratios.__getitem__, default=None)
 
     @property
     def surely_behind(self) -> dict[Stratum, float]:

@@ -16,7 +16,6 @@ from fairvis.analyses.groups.result import GroupAudit
 from fairvis.analyses.groups.sentences import verdict_sentence
 from fairvis.analyses.groups.slides import metric_slides
 from fairvis.analyses.groups.top_places import least_represented
-from fairvis.analyses.hiring.reading import is_favourable
 from fairvis.analyses.media.columns import MISTAKES
 from fairvis.core.blocks import IntervalChart, Statement
 from fairvis.core.findings import Finding
@@ -29,6 +28,7 @@ from fairvis.dashboard.workspace import Workspace, released
 from fairvis.data.population import Population
 from fairvis.data.role_hints.people import people_offers, with_offers
 from fairvis.data.table import is_checkable
+from fairvis.data.tone import Tone, tone_of_answers
 from fairvis.governance.gate import judge_study
 from fairvis.governance.judging import Judgement
 from fairvis.governance.present import as_ruled, outcome_sentence
@@ -144,8 +144,8 @@ def _is_direction_evident(population: Population) -> bool:
         return not roles.adverse
     if roles.task is not None or roles.prediction is None or not roles.positive:
         return False
-    said = {is_favourable(roles.prediction, value) for value in roles.positive}
-    return said == {not roles.adverse}
+    tone = tone_of_answers(roles.prediction, roles.positive)
+    return tone is (Tone.BAD if roles.adverse else Tone.GOOD)
 
 
 def _folds(workspace: Workspace, found: GroupAudit, audit: MetricAudit) -> None:

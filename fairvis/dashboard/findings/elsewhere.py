@@ -24,7 +24,6 @@ from fairvis.dashboard.findings.leads import (
     Kind,
     Lead,
     distinct,
-    failing_groups,
     first_few,
     is_plain_failure,
     job_leads,
@@ -55,7 +54,7 @@ def show(
     pictured = pictured_groups(found, picture)
     every = [
         *stage_leads(hiring.chosen_funnel(workspace, population)),
-        *job_leads(hiring.chosen_strata(workspace, population), failing_groups(found.judged)),
+        *job_leads(hiring.chosen_strata(workspace, population), found),
         *hidden,
         *score_leads(found),
     ]

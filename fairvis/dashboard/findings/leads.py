@@ -19,16 +19,16 @@ from fairvis.analyses.hidden_groups.suggestions.ranking import (
 from fairvis.analyses.hiring.adverse_impact import StratifiedPairs
 from fairvis.analyses.hiring.cells import ratio_text
 from fairvis.analyses.hiring.funnel import Funnel
-from fairvis.analyses.hiring.pairs import FOUR_FIFTHS
-from fairvis.analyses.hiring.strata import Pooling, Stratified, Stratum
+from fairvis.analyses.hiring.strata import Pooling
 from fairvis.core.blocks import IntervalChart, Mark, View
 from fairvis.core.findings import CONFIRMED_SYMBOL, Finding, Verdict
 from fairvis.core.slices import Slice, reference_label, value_label
-from fairvis.core.text import column_words, counted, joined, percent, quoted
+from fairvis.core.text import column_words, counted, joined, listed, percent, quoted
 from fairvis.dashboard.findings import hiring, scores
 from fairvis.dashboard.findings.lines import Line
 from fairvis.data.counts.cells import count_each
 from fairvis.data.population import Population
+from fairvis.metrics.catalogue import find_metric
 from fairvis.metrics.metric import OF_CLASS, Metric
 from fairvis.metrics.tasks.multiclass import CLASS_RATE, TIER_OR_BETTER
 from fairvis.metrics.tasks.regression import MEAN_OUTCOME, MEDIAN_OUTCOME
@@ -62,27 +62,34 @@ class Lead:
     group: Slice | None = None
 
 
-def job_leads(pairs: StratifiedPairs, failing: set[Slice]) -> Iterator[Lead]:
+def job_leads(pairs: StratifiedPairs, found: GroupAudit) -> Iterator[Lead]:
     """Where adding up the jobs misleads, and single jobs in which a group is surely far behind.
 
-    A group that is `failing` overall is in the picture, so its worst job is left to the fold.
+    A group that fails overall is in the picture, so its worst job is left to the fold, unless the
+    list would otherwise seem to excuse it.
     """
+    if not pairs:
+        return
+    metric, failing = find_metric(found.population, SELECTION_RATE), failing_groups(found.judged)
     for pair, within in pairs:
         who, other, ratio = pair.group.label, pair.reference.label, within.combined.ratio.value
-        fold = hiring.strata_at(pair)
+        fold, is_told = hiring.strata_at(pair), pair.group in failing
         if within.pooling.misleads and ratio is not None:
             said = (
-                f"{ratio_text(pair.ratio, 2)} times the selection rate of {other} overall, but "
+                f"{ratio_text(pair.ratio, 2)} times the {metric.phrase} of {other} overall, but "
                 f"{ratio_text(ratio, 2)} within the same {column_words(within.by)}."
             )
-            if within.is_clear and ratio < 1 and within.pooling is not Pooling.INFLATES:
+            is_told = within.is_clear and ratio < 1 and within.pooling is not Pooling.INFLATES
+            if is_told:
                 yield Lead(Kind.JOB, Line(said, _SURE, fold, who), pair.group)
             elif len(pair.group) == 1:
                 yield Lead(Kind.POOLING, Line(said, _NOTE, fold, who))
-        elif pair.group not in failing and (job := _furthest_behind(within)):
+        if not is_told and (job := within.furthest_behind):
+            k = job.n - job.k if metric.bad_event else job.k
+            theirs = metric.told_value(job.reference_k / job.reference_n)
             said = (
-                f"selection rate {percent(job.k / job.n)} ({job.k:,} of {job.n:,}), against "
-                f"{percent(job.reference_k / job.reference_n)} for {other}."
+                f"{metric.told.phrase} {percent(k / job.n)} ({k:,} of {job.n:,}), against "
+                f"{percent(theirs)} for {other}."
             )
             line = Line(said, _SURE, fold, f"{who}, in {value_label(within.by, job.name)}")
             yield Lead(Kind.JOB, line, Slice({**pair.group, within.by: job.name}))
@@ -93,12 +100,14 @@ def distinct(leads: Iterable[Lead], population: Population, pictured: set[Slice]
     kept: list[Lead] = []
 
     def is_repeat(group: Slice, kind: Kind) -> bool:
+        alike = [each.group for each in kept if each.kind is kind and each.group]
         earlier = [each.group for each in kept if each.group]
-        if any(other.items() <= group.items() for other in earlier):
+        # A slight gap within jobs says nothing of a hidden group among the same people.
+        wider = alike if kind is Kind.HIDDEN else earlier
+        if group in earlier or any(other.items() <= group.items() for other in wider):
             return True
         if kind is Kind.JOB:
             return False
-        alike = [each.group for each in kept if each.kind is kind and each.group]
         if kind is Kind.SUGGESTED and any(other.keys() & group.keys() for other in alike):
             return True
         return any(_overlaps(population, group, other) for other in (*pictured, *alike))
@@ -153,25 +162,17 @@ def pictured_groups(found: GroupAudit, picture: IntervalChart) -> set[Slice]:
 
 def stage_leads(funnel: Funnel | None) -> Iterator[Lead]:
     for stage in funnel.stages if funnel else ():
-        for each in headline.most_worrying(stage.findings)[:1]:
+        flagged = headline.most_worrying(stage.findings)
+        for each in flagged[:1]:
             said = (
                 f"{labels.rate(each)} ({labels.counts(each)}) got through, against "
                 f"{percent(each.details.reference_value or 0)} for {_whom(each)}."
             )
+            apart = (x.slice for x in flagged if not each.slice.items() <= x.slice.items())
+            if others := listed((x.label for x in sorted(apart, key=len)), most=2):
+                said += f" Also behind there: {others}."
             subject = f"{each.slice.label}, at the stage {quoted(column_words(stage.name))}"
             yield Lead(Kind.STAGE, Line(said, labels.full_mark(each), hiring.STAGES_FOLD, subject))
-
-
-def _furthest_behind(within: Stratified) -> Stratum | None:
-    """Under four fifths, and beyond chance once every job and every pair is allowed for."""
-    ratios = {
-        each: ratio
-        for each in within.surely_behind
-        if each.ratio is not None
-        and (ratio := each.ratio.value) is not None
-        and ratio < FOUR_FIFTHS
-    }
-    return min(ratios, key=ratios.__getitem__, default=None)
 
 
 def score_leads(found: GroupAudit) -> Iterator[Lead]:
