@@ -20,9 +20,11 @@ from fairvis.render.plots import Plot, drawing_of
 from fairvis.render.svg import svg_axis, svg_interval, svg_plot
 
 _LONG_NAME = 14
-_FEW_TICKS = 4
+_FEW_TICKS, _FEW_WIDE_TICKS, _SHORT_TICK = 4, 3, 5
 # In ems: a letter of a wide typeface, and the plot and the result with the gaps between columns.
 _LETTER, _BESIDE = 0.6, 21
+# What an axis of amounts needs more.
+_WIDER = 5
 _OPENS = "Click a result or a cell for details."
 
 
@@ -30,7 +32,8 @@ def overview_html(chart: blocks.IntervalChart, button: Button | None, opens: boo
     """The groups in sections, each with its picture and result, and then the map of crossings."""
     drawing = drawing_of(chart)
     figure, result, *across = chart.columns
-    if across and len(drawing.ticks) > _FEW_TICKS:
+    is_wide = any(len(text) > _SHORT_TICK for _, text in drawing.ticks)
+    if across and len(drawing.ticks) > (_FEW_WIDE_TICKS if is_wide else _FEW_TICKS):
         before = sum(place < drawing.equal for place, _ in drawing.ticks)
         drawing = replace(drawing, ticks=drawing.ticks[before % 2 :: 2])
     # Words get the width of one line if there is room, and the picture gets all that is left.
@@ -87,12 +90,18 @@ def overview_html(chart: blocks.IntervalChart, button: Button | None, opens: boo
     titles = (
         tag("th", chart.label_title, colspan=2, **tall),
         tag("th", figure.title, class_="rate", **tall),
-        tag("th", chart.measure, svg_axis(drawing), class_="drawn", **tall),
+        tag(
+            "th",
+            chart.measure,
+            svg_axis(drawing),
+            class_="drawn wide" if is_wide else "drawn",
+            **tall,
+        ),
         tag("th", result.title, class_="result", style=result_width, **tall),
     )
     values = [tag("th", tag("span", each.title), scope="col", class_="value") for each in across]
     head = tag("thead", tag("tr", *titles, *over), tag("tr", *values) if across else None)
-    least = f"--least:{_least_width(chart):.0f}"
+    least = f"--least:{_least_width(chart) + (_WIDER if is_wide else 0):.0f}"
     table = tag("table", head, *bodies, aria_label=chart.title, style=least)
     key = [
         *(
