@@ -6,7 +6,7 @@ from enum import IntEnum, auto
 from typing import Any, Literal
 
 from fairvis.analyses.groups.details import GroupDetails, GroupFinding, Settling, repeats_of
-from fairvis.analyses.groups.sentences import is_weighed, size_phrase
+from fairvis.analyses.groups.sentences import BEHIND_WORDS, is_weighed, size_phrase
 from fairvis.core.blocks import Cell, Mark
 from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Finding, Verdict
 from fairvis.core.text import SHARE, Unit, number, people
@@ -160,12 +160,7 @@ def _verdict_words(finding: Finding[Any], verdict: Verdict) -> str:
         return f"{_NO_VERDICT}: {reason}" if reason else f"{_NO_VERDICT} can be given"
     if not is_behind:
         return verdict.words
-    return {
-        Verdict.FAIL: verdict.words,
-        Verdict.INCONCLUSIVE: f"{_BEHIND}; may be beyond the limit",
-        Verdict.PASS: "Behind, but within the limit",
-        Verdict.INSUFFICIENT_DATA: "Few people, but surely behind",
-    }[verdict]
+    return BEHIND_WORDS.get(verdict, verdict.words)
 
 
 def mark(finding: Finding[Any]) -> tuple[str, str]:

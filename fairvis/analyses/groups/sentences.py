@@ -31,8 +31,8 @@ from fairvis.metrics.rules import RARE_HARM
 from fairvis.metrics.tasks.transcription import WORD_ERROR_RATE
 
 NOBODY_HARMED = "nobody in either group had the bad outcome, so it cannot be compared"
-# A confirmed gap that does not fail, in step with the marks of a group's row.
-_BEHIND = {
+# The one phrase for a confirmed gap that does not fail, in a row or a sentence.
+BEHIND_WORDS = {
     Verdict.INCONCLUSIVE: "Surely behind; may be beyond the limit",
     Verdict.PASS: "Behind, but within the limit",
     Verdict.INSUFFICIENT_DATA: "Few people, but surely behind",
@@ -99,7 +99,7 @@ def summary(
             f"no verdict can be given{', though a gap is confirmed' if finding.confirmed else ''}"
         )
     elif finding.confirmed and finding.verdict is not Verdict.FAIL:
-        judgement = _BEHIND[finding.verdict].lower()
+        judgement = BEHIND_WORDS[finding.verdict].lower()
     else:
         judgement = finding.verdict.words.lower()
     return f"{rates[:-1]}: {judgement}." if judgement and finding.value is not None else rates
@@ -233,19 +233,19 @@ def verdict_sentence(finding: GroupFinding) -> str:
     if details.is_reference and finding.reference is None:
         return "The other groups are compared with this one."
     if finding.verdict is Verdict.PASS:
-        return f"{_BEHIND[Verdict.PASS]}." if finding.confirmed else "Within the limit."
+        return f"{BEHIND_WORDS[Verdict.PASS]}." if finding.confirmed else "Within the limit."
     if finding.verdict is Verdict.FAIL:
         parts = ["Outside the limit.", sureness_sentence(finding), _harm_sentence(details)]
     elif finding.verdict is Verdict.INCONCLUSIVE:
         lead = "Can't tell yet whether that is within the limit"
         parts = [
-            f"{_BEHIND[Verdict.INCONCLUSIVE] if finding.confirmed else lead}.",
+            f"{BEHIND_WORDS[Verdict.INCONCLUSIVE] if finding.confirmed else lead}.",
             _harm_sentence(details),
             f"{details.undefined.capitalize()}." if details.undefined else "",
             settling_sentence(details.settle) if details.settle and not details.undefined else "",
         ]
     elif finding.too_few and finding.confirmed:
-        parts = [f"{_BEHIND[Verdict.INSUFFICIENT_DATA]}.", sureness_sentence(finding)]
+        parts = [f"{BEHIND_WORDS[Verdict.INSUFFICIENT_DATA]}.", sureness_sentence(finding)]
     else:
         parts = [sureness_sentence(finding)]
     return " ".join(part for part in parts if part)
