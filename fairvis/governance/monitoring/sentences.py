@@ -45,7 +45,10 @@ def headline(watch: Watch) -> str:
 def reasons(watch: Watch) -> list[str]:
     """A sentence for each thing that raises the alert."""
     window = watch.latest
-    failed = (f"{r.rule.title}: {r.finding.summary}" for r in window.failures)
+    failed = (
+        f"{r.worded.told.title if r.worded else r.rule.title}: {r.finding.summary}"
+        for r in window.failures
+    )
     accumulated = (harm.summary for harm in _outermost(window))
     vanished = (
         f"{quoted(each.slice.label)} had {people(each.people) if each.people else 'nobody'} with a "
