@@ -12,6 +12,7 @@ from fairvis.core.text import column_words, columns_in_words
 _BARE_WORDS = frozenset({"yes", "no", "true", "false", "none", "low", "medium", "high", "joint"})
 # Columns about someone else, where "White" alone would be taken for the person's own race.
 _SOMEONE_ELSE = re.compile(r"\b(victim|officer|interviewer|spouse|co.?applicant)\b", re.IGNORECASE)
+_LONG_DECIMAL = re.compile(r"-?\d{1,4}\.\d{10,}")
 # Under the heading "M/F", the column's name would explain nothing.
 _SEXES = {"m": "Male", "f": "Female"}
 # What stands for the column in a slice that was given as a mask. Its value is the mask's name.
@@ -75,11 +76,16 @@ def value_label(column: str, value: str) -> str:
 
     >>> value_label("job_grade", "F"), value_label("M/F", "F"), value_label("Victim", "White")
     ('job grade F', 'Female', 'Victim: White')
+    >>> value_label("unemp", "3.20000004768372")
+    'unemp 3.2'
     """
     return _read(column_words(column), value)
 
 
 def _read(name: str, value: str) -> str:
+    if _LONG_DECIMAL.fullmatch(value):
+        # A 32-bit 3.2 is written out as 3.20000004768372, and has only seven digits of its own.
+        value = f"{float(value):.7g}"
     label = exact_value_label(name, value)
     is_answer = value.casefold() in _BARE_WORDS and label != value
     if is_answer or (label == value and _SOMEONE_ELSE.search(name)):

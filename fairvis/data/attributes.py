@@ -18,6 +18,7 @@ from fairvis.data.bands import (
     Bands,
     Ranges,
     bands_at,
+    long_name,
     parse_span,
     quantile_bands,
     read_ranges,
@@ -104,12 +105,24 @@ class Attribute:
         """The code of a value that a user typed."""
         if (code := position_of(value, [key(known) for known in self.values])) is not None:
             return code
+        if (code := self.band_named_in_full(value)) is not None:
+            return code
         raise InputError(
             f"{quoted(self.name)} has no group {quoted(value)}.{did_you_mean(value, self.values)} "
             f"Choose one of {listed(self.values, 'or', most=20)}.",
             option=option,
             choices=self.values,
         )
+
+    def band_named_in_full(self, text: str) -> int | None:
+        """The code of the band whose unrounded ends the text gives, as stored conditions may."""
+        if self.amounts is None or not self.edges or "." not in text:
+            return None
+        for code in range(len(self.values)):
+            own = self.amounts[(self.recode == code) & ~np.isnan(self.amounts)]
+            if len(own) and long_name(own) == key(text).removeprefix("age "):
+                return code
+        return None
 
     def only(self, kept: Ints, others: int = UNKNOWN) -> "Attribute":
         """Some of the groups, in this order. The people of the rest get the code `others`."""

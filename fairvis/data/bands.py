@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +20,8 @@ from fairvis.data.spelling import key, means_missing
 # 40 is where US age-discrimination law begins to protect, so no default band straddles it.
 AGE_EDGES = (25.0, 40.0, 60.0)
 QUANTILE_BANDS = 5
+# An end with more decimals than this is shortened, to no fewer digits than that.
+_PLAIN_DECIMALS, _LEAST_DIGITS = 6, 4
 _MOST_WORDS = 200
 # Of the people with a value, those whose value is a number or a range. "Exempt" is neither.
 _LEAST_SHARE = 0.5
@@ -104,8 +107,35 @@ def quantile_bands(numbers: Floats, count: Floats | None) -> Bands:
     # A value that fills a band by itself, such as zero capital gains, is kept apart.
     crowded = np.flatnonzero(sizes * QUANTILE_BANDS > sizes.sum())
     starts = np.unique(np.concatenate([[0], ends + 1, crowded, [len(values)]]))
-    names = tuple(_span(values[start], values[stop - 1]) for start, stop in pairwise(starts))
+    around = np.concatenate([[-math.inf], values, [math.inf]])
+    names = tuple(
+        _span(short_end(around[start + 1], around[start]), short_end(*around[stop : stop + 2]))
+        for start, stop in pairwise(starts.tolist())
+    )
     return Bands(tuple(values[starts[1:-1]].tolist()), names)
+
+
+def short_end(end: float, outside: float) -> float:
+    """A range's end without a long tail of decimals. It moves towards `outside`, the nearest
+    number beyond the range, and never reaches it, so the range holds the same people.
+
+    >>> short_end(0.2704000091552734, 0.27), short_end(0.2704000091552734, 0.28)
+    (0.2704, 0.2705)
+    >>> short_end(0.2704000091552734, 0.27041), short_end(0.921875, 1)
+    (0.270401, 0.921875)
+    """
+    end = float(end)
+    if not math.isfinite(end) or round(end, _PLAIN_DECIMALS) == end:
+        return end
+    exact, way = Decimal(repr(end)), ROUND_CEILING if outside > end else ROUND_FLOOR
+    fewest = max(_LEAST_DIGITS, exact.adjusted() + 1)
+    rounded = (float(Context(digits, way).plus(exact)) for digits in range(fewest, 16))
+    return next((each for each in rounded if abs(each - end) < abs(outside - end)), end)
+
+
+def long_name(amounts: Floats) -> str:
+    """A band of these amounts with its ends unrounded, as a stored condition may name it."""
+    return _span(amounts.min(), amounts.max())
 
 
 def _span(low: float, high: float) -> str:

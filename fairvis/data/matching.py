@@ -60,7 +60,7 @@ def _code(attribute: Attribute, text: str) -> int | None:
     keys = [key(value) for value in attribute.values]
     if (code := position_of(text, keys)) is None and {*keys} <= _TWINS.keys():
         return position_of(_TWINS.get(key(text), ""), keys)
-    return code
+    return attribute.band_named_in_full(text) if code is None else code
 
 
 def _single(attribute: Attribute, text: str, cut: Cut, option: str) -> tuple[str, Condition] | None:

@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 
 import fairvis
 from fairvis.core.roles import Roles
+from fairvis.data.matching import match
 from fairvis.data.prepare import prepare
 from fairvis.data.reading import read_table
 
@@ -71,3 +72,15 @@ def test_a_search_finds_a_run_of_ranges():
     roles = {"protected": "sex", "prediction": "y", "positive": True}
     first = fairvis.search(frame, with_features=True, **roles).findings[0]
     assert first.n == np.isin(debt, ["50%-60%", ">60%"]).sum()
+
+
+def test_bands_have_short_names_and_their_long_ones_select_the_same_rows():
+    amounts = np.float32(np.arange(101, 201) / 1000).astype(float)
+    found, rows = attribute(amounts), np.repeat(amounts, 40)
+    for code, name in enumerate(found.values):
+        own = amounts[20 * code : 20 * code + 20]
+        low, high = map(float, name.split(" to "))
+        assert len(name) <= len("0.1234 to 0.1234")
+        assert np.array_equal((rows >= low) & (rows <= high), np.isin(rows, own))
+        _, stored = match(found, f"{own[0]:.15g} to {own[-1]:.15g}", lambda _: found, "slice")
+        assert np.array_equal(stored.holds(stored.attribute.codes), np.isin(rows, own))

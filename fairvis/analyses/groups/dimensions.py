@@ -12,6 +12,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.settings import MOST_DEPTH
 from fairvis.core.text import joined, listed, number, quoted
 from fairvis.data.attributes import OTHERS_NAME, Attribute
+from fairvis.data.bands import short_end
 from fairvis.data.conditions import Condition, ordered_ranges
 from fairvis.data.counts.cells import count_cells
 from fairvis.data.features import features_of
@@ -35,7 +36,7 @@ def round_edges(amounts: Floats, people: Floats) -> tuple[float, ...]:
     (20.0, 25.0, 30.0, 35.0, 40.0, 45.0, 50.0, 55.0)
     """
     if len(amounts) <= MOST_STEPS:
-        return tuple(amounts[1:].tolist())
+        return tuple(short_end(amount, below) for below, amount in pairwise(amounts.tolist()))
     shares = people / people.sum()
     lowest, low, high, highest = amounts[
         np.searchsorted(shares.cumsum(), [0.001, 0.01, 0.99, 0.999])
@@ -223,7 +224,7 @@ def condition_name(population: Population, condition: Condition) -> str:
     assert attribute.amounts is not None
     amounts = attribute.amounts[~np.isnan(attribute.amounts)]
     inside = np.unique(attribute.amounts[condition.holds(attribute.recode)])
-    if len(inside) == 1:
+    if len(inside) == 1 and short_end(inside[0], -math.inf) == inside[0]:
         name = number(inside[0])
     elif len(attribute.values) > len(attribute.edges) + 1:
         # Beside words such as "70+", an open end would seem to take in their people.
