@@ -11,6 +11,7 @@ from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.roles import Outcome
 from fairvis.core.text import quoted
 from fairvis.data.attributes import Attribute
+from fairvis.data.hmda import follows_the_action, is_hmda_action
 from fairvis.data.phrases import BAD_THINGS_DONE, GOOD_THINGS_DONE
 from fairvis.data.population import Population
 from fairvis.data.spelling import word_set, words_in
@@ -186,6 +187,9 @@ _AFTER = Giveaway(
     "it is filled in for only one decision, so it came afterwards",
     is_by_values=False,
 )
+_WITH_THE_ACTION = Giveaway(
+    Bearing.RESULT, "a register fills it in after the decision", is_by_values=False
+)
 
 
 def giveaways(population: Population, names: Sequence[str]) -> dict[str, Giveaway]:
@@ -193,6 +197,8 @@ def giveaways(population: Population, names: Sequence[str]) -> dict[str, Giveawa
     roles = population.roles
     columns = [population.attribute(name) for name in names]
     found = _of_yes_no(population, columns) if roles.task is None else _of_task(population, columns)
+    if roles.task is None and is_hmda_action(roles.decision or ""):
+        found |= dict.fromkeys(filter(follows_the_action, names), _WITH_THE_ACTION)
     if causes := [name for name, each in found.items() if each.bearing is Bearing.CAUSE]:
         follower = Giveaway(Bearing.RESULT, f"{_DECIDES}, which follows {quoted(causes[0])}")
         found = {name: follower if each == _UNCLEAR else each for name, each in found.items()}

@@ -197,6 +197,16 @@ def is_hmda_action(column: str) -> bool:
     return words_in(column) in (["action", "taken"], ["action", "type"])
 
 
+def follows_the_action(column: str) -> bool:
+    """Whether a register's field has a code for "not applicable" that the action taken decides.
+
+    >>> follows_the_action("hoepa_status"), follows_the_action("lien_status")
+    (True, False)
+    """
+    later = r"hoepa status|purchaser type|denial reason|initially payable"
+    return re.match(later, " ".join(words_in(column))) is not None
+
+
 def hmda_actions(column: str, values: Sequence[str]) -> dict[str, str]:
     """Labels for the decision of a US mortgage disclosure file, which has loans and denials."""
     codes = {value for value in values if not means_missing(value)}

@@ -93,3 +93,10 @@ def test_a_reason_for_denial_is_left_out_and_a_branchs_id_is_not():
     people = random_people(0).assign(branch_id=np.resize(range(25), 3000))
     people["reason"] = np.where((people.decision == 0) & (people.index % 5 > 0), "Debt", None)
     assert set(features(people, **RANDOM).left_out) == {"reason"}
+
+
+def test_what_a_register_fills_in_after_the_decision_explains_nothing(shared_file):
+    roles = {"protected": "derived_sex", "prediction": "action_taken", "positive": [1, 2, 8]}
+    names = set(features(shared_file("real/hmda-register-2024.csv"), **roles).explaining_names)
+    assert not {"hoepa_status", "purchaser_type", "initially_payable_to_institution"} & names
+    assert "debt_to_income_ratio" in names
