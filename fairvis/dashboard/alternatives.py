@@ -141,7 +141,7 @@ def _ask(workspace: Workspace, population: Population, *, can_train: bool) -> Qu
     metric.selectbox(
         QUESTION["metric"].label,
         [name for name in CHANGEABLE if name in shares],
-        format_func=lambda name: shares[name].for_any_decision().title,
+        format_func=lambda name: shares[name].as_lenders_say.title,
         **widgets.bound("alternatives-metric", question.metric, lambda x: store(metric=x)),
     )
     groups.selectbox(
@@ -287,7 +287,7 @@ def _candidate(workspace: Workspace, found: Retraining, opened: Candidate) -> No
         st.selectbox(
             "Metric",
             list(shares),
-            format_func=lambda name: shares[name].for_any_decision().title,
+            format_func=lambda name: shares[name].as_lenders_say.title,
             width=360,
             **widgets.bound("audited", metric, partial(setattr, state, "metric")),
         )

@@ -13,7 +13,14 @@ from fairvis.core.text import SHARE, Unit, quoted
 from fairvis.data.counts.cells import Cells, count_cells
 from fairvis.data.counts.tally import Tally
 from fairvis.data.persons import RATIO_TERMS, Persons
-from fairvis.data.phrases import APPROVED, BAD_OUTCOME, GOOD_OUTCOME, event_heading, share_title
+from fairvis.data.phrases import (
+    APPROVED,
+    BAD_OUTCOME,
+    DENIED,
+    GOOD_OUTCOME,
+    event_heading,
+    share_title,
+)
 from fairvis.data.population import Population
 from fairvis.metrics.estimates import Estimates, Rates, rates_from
 from fairvis.stats.intervals import Interval
@@ -155,6 +162,11 @@ class Metric(ABC):
             return self
         heading = share_title(GOOD_OUTCOME)
         return replace(self, event=GOOD_OUTCOME, bad_event=BAD_OUTCOME, heading=heading)
+
+    @property
+    def as_lenders_say(self) -> Self:
+        """`told` if the bad outcome is a denial, and otherwise `for_any_decision`."""
+        return self.told if self.bad_event == DENIED else self.for_any_decision()
 
     def told_value(self, value: float) -> float:
         """A value as readers get it: the share who were denied, from the share approved."""

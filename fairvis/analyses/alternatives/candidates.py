@@ -274,7 +274,8 @@ def _warnings(context: TrainingContext, before: Fold, after: Fold, trade: Trade)
             ]
             if len(worst) > 2:
                 named.append(f"{len(worst) - 2} more")
-            yield f"It opens or widens a gap in the {metric.phrase} for {joined(named)}."
+            rate = metric.as_lenders_say.phrase
+            yield f"It opens or widens a gap in the {rate} for {joined(named)}."
 
 
 class Conclusion(StrEnum):

@@ -11,6 +11,7 @@ from fairvis.analyses.alternatives.cut_offs import CutOffCurve
 from fairvis.analyses.alternatives.retraining import Retraining
 from fairvis.analyses.groups import labels
 from fairvis.core.text import number
+from fairvis.data.phrases import DENIED
 from fairvis.render.plotly import colour, label
 
 _BAND, _WORSE = "rgba(110, 100, 210, 0.2)", "rgba(128, 128, 128, 0.1)"
@@ -21,6 +22,8 @@ def curve_chart(curve: CutOffCurve, score: str, limit: float | None) -> Any:
     """Side by side, so that no axis has two meanings: the ratio, people selected, and accuracy."""
     every, at = curve.points, [point.details.threshold for point in curve.points]
     selected = "Good outcomes" if curve.metric.bad_event else "People selected"
+    if curve.metric.bad_event == DENIED:
+        selected = "People approved"
     panels: dict[str, list[Any]] = {
         "Worst-off group's ratio, with its interval": [p.ratio and p.ratio.value for p in every],
         selected: [point.details.selected for point in every],

@@ -41,6 +41,7 @@ from fairvis.data.counts.counting import count
 from fairvis.data.counts.memory import count_slots, moments_of
 from fairvis.data.counts.scores import scores_of
 from fairvis.data.counts.tally import Tally
+from fairvis.data.phrases import DENIED
 from fairvis.data.population import Counted, Population
 from fairvis.metrics.catalogue import shares_of
 from fairvis.metrics.metric import Share
@@ -337,7 +338,8 @@ def _audits(
 def _curve(population: Population, settings: Settings, question: Question) -> CutOffCurve:
     # The table's own words for a decision may name the current cut-off.
     words = replace(population.wording, yes="reached the cut-off", no="scored under the cut-off")
-    shares = shares_of(replace(population, wording=words))
+    is_denial = DENIED in (population.wording.yes, population.wording.no)
+    shares = shares_of(population if is_denial else replace(population, wording=words))
     metric, grid = shares[question.metric].for_any_decision(), grid_of(population)
     swept, every = _audits(population, settings, metric, grid.cut_offs, question.attribute)
 

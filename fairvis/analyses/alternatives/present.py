@@ -24,6 +24,7 @@ from fairvis.analyses.alternatives.sentences import (
 from fairvis.analyses.groups import labels
 from fairvis.analyses.groups.audit import audit_metric
 from fairvis.analyses.groups.details import GroupFinding
+from fairvis.analyses.groups.sentences import other_side
 from fairvis.core.blocks import (
     Block,
     Bullets,
@@ -41,6 +42,7 @@ from fairvis.core.blocks import (
 from fairvis.core.findings import Estimate, Verdict
 from fairvis.core.slices import reference_label
 from fairvis.core.text import counted, number, quoted
+from fairvis.data.phrases import DENIED
 from fairvis.data.population import Population
 from fairvis.metrics.catalogue import shares_of
 from fairvis.render.slides import shortened
@@ -156,7 +158,7 @@ def cut_off_chart(curve: CutOffCurve, population: Population) -> IntervalChart:
         return IntervalRow(name, point.ratio, cells, point.verdict)
 
     side = "under" if population.roles.adverse else "at or above"
-    counted_as = "Good outcome" if curve.metric.bad_event else "Selected"
+    counted_as = sentences.counted_as(curve)
     note = f"{quoted(counted_as)} counts those with a score {side} the cut-off."
     if len(shown) < len(curve.points):
         note += f" {len(shown)} of the {len(curve.points)} cut-offs are shown."
@@ -230,7 +232,7 @@ def models_chart(found: Retraining, *, with_keys: bool = False) -> IntervalChart
         rows=tuple(map(row, (found.current, *found.candidates))),
         equal=0,
         unit=100,
-        note=f"The gap is by how many points the {context.metric.phrase} of "
+        note=f"The gap is by how many points the {context.metric.as_lenders_say.phrase} of "
         f"{quoted(context.group.label)} is worse than that of "
         f"{reference_words(found)}. Changes have paired 95% intervals, each for "
         "that model alone.",
@@ -265,8 +267,11 @@ def steps_table(found: Retraining) -> Table:
 
 def side_by_side(found: Retraining, candidate: Candidate, metric: str) -> Table:
     """One metric of the full audit, on the reporting part, under both sets of decisions."""
+    in_file = shares_of(found.context.split.population)[metric]
+    is_denial = in_file.bad_event == DENIED
 
     def cells(finding: GroupFinding) -> tuple[Cell, ...]:
+        finding = other_side(finding) if is_denial else finding
         is_compared = finding.reference is not None and not finding.too_few
         against = f"to {reference_label(finding.reference)}" if finding.reference else ""
         return (
@@ -292,7 +297,7 @@ def side_by_side(found: Retraining, candidate: Candidate, metric: str) -> Table:
         for side in ("Current", "Candidate")
         for what in ("rate", "gap", "result")
     )
-    worded = audits[0].metric.for_any_decision()
+    worded = in_file.told if is_denial else audits[0].metric.for_any_decision()
     note = f"{worded.meaning} Gaps are in points."
     if few := len(pairs) - len(shown):
         note += f" Not shown: {counted(few, 'group')} with too few people to judge."

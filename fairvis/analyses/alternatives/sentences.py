@@ -16,6 +16,7 @@ from fairvis.analyses.groups.audit import audit_metric, leading_audits
 from fairvis.analyses.groups.details import GroupFinding
 from fairvis.analyses.groups.headline import most_worrying
 from fairvis.analyses.groups.missing import BLANK_DECISIONS
+from fairvis.analyses.groups.sentences import other_side
 from fairvis.core.findings import Estimate, Verdict, reasons_of
 from fairvis.core.slices import REST, reference_label
 from fairvis.core.text import (
@@ -31,6 +32,7 @@ from fairvis.core.text import (
 )
 from fairvis.data.deciding import Bearing
 from fairvis.data.features import features_of
+from fairvis.data.phrases import DENIED
 from fairvis.data.population import Population
 from fairvis.metrics.catalogue import shares_of
 
@@ -111,11 +113,12 @@ def _answer(curve: CutOffCurve) -> list[str]:
 def what_changes(point: CutOff, curve: CutOffCurve) -> str:
     details = point.details
     at = number(details.threshold)
+    good = "approval" if curve.metric.bad_event == DENIED else "the favourable outcome"
     if details.is_current:
         selected = people(details.selected)
-        return f"At {at}, the current cut-off, the favourable outcome goes to {selected}."
+        return f"At {at}, the current cut-off, {good} goes to {selected}."
     words = (
-        f"With the cut-off at {at}, the favourable outcome would go to "
+        f"With the cut-off at {at}, {good} would go to "
         f"{more_or_fewer(details.selected_change)} people"
     )
     if details.group_change is not None:
@@ -147,12 +150,23 @@ def cut_off_notes(curve: CutOffCurve, population: Population) -> list[str]:
 
 def _standing(point: CutOff, curve: CutOffCurve) -> str:
     assert point.reference is not None
+    metric, ratio = curve.metric, "a ratio"
+    rate, other = labels.rate(point), point.details.reference_value or 0
+    if metric.bad_event == DENIED:
+        rate, other = labels.rate(other_side(point)), 1 - other
+        metric, ratio = metric.told, "an approval ratio"
     return (
-        f"{quoted(point.slice.label)}: its {curve.metric.phrase} is {labels.rate(point)}, against "
-        f"{percent(point.details.reference_value or 0)} for "
-        f"{quoted(reference_label(point.reference))}, a ratio of "
+        f"{quoted(point.slice.label)}: its {metric.phrase} is {rate}, against {percent(other)} for "
+        f"{quoted(reference_label(point.reference))}, {ratio} of "
         f"{labels.with_range(labels.ratio(point.ratio))}"
     )
+
+
+def counted_as(curve: CutOffCurve) -> str:
+    """The heading for how many people get the good outcome."""
+    if curve.metric.bad_event == DENIED:
+        return "Approved"
+    return "Good outcome" if curve.metric.bad_event else "Selected"
 
 
 def more_or_fewer(change: int) -> str:
@@ -186,8 +200,8 @@ def models_answer(found: Retraining) -> list[str]:
 def _conclusion(found: Retraining) -> list[str]:
     context, now, chosen = found.context, found.current, found.chosen
     gap = (
-        f"the gap in the {context.metric.phrase} between {quoted(context.group.label)} and "
-        f"{reference_words(found)}"
+        f"the gap in the {context.metric.as_lenders_say.phrase} between "
+        f"{quoted(context.group.label)} and {reference_words(found)}"
     )
     tried = counted(len(found.candidates), "other model")
     allowed = f"for at most {points(context.max_loss)} points of accuracy"

@@ -191,3 +191,12 @@ def test_the_headline_counts_the_groups_that_an_audit_at_that_cut_off_fails(attr
     best, outside = re.search(r"A cut-off of (\S+) .*, and (\d+) groups would still", said).groups()
     audit = fairvis.audit(frame, threshold=float(best.replace("−", "-")), **roles)
     assert int(outside) == len({each.slice for each in audit.findings if each.verdict == "fail"})
+
+
+def test_a_lender_reads_of_denials():
+    frame = scores(digits=1).dropna()
+    roles = {"protected": "race", "score": "score", "threshold": 0.5, "favourable": True}
+    words = {"yes": "were approved", "no": "were denied"}
+    result = fairvis.alternatives(frame, retrain=False, use_case="lending", words=words, **roles)
+    denied = (frame.score < 0.5)[frame.race == "B"].mean()
+    assert f"its denial rate is {denied:.0%}" in " ".join(str(result).split())
