@@ -10,7 +10,7 @@ from fairvis.analyses.adjusted.options import NAME
 from fairvis.core.arrays import Floats
 from fairvis.core.blocks import Presentation
 from fairvis.core.errors import InputError
-from fairvis.core.text import column_words, listed, number, quoted
+from fairvis.core.text import column_words, columns_in_words, listed, number, quoted
 from fairvis.dashboard import text, widgets
 from fairvis.dashboard.data import forms
 from fairvis.dashboard.workspace import Workspace
@@ -71,6 +71,7 @@ def ask(
             none=placeholder,
             hide_label=not show_label,
             wrap=True,
+            words=columns_in_words(dict.fromkeys((*usable, *names))),
         )
         if likely:
             st.button(

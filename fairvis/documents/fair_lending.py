@@ -28,7 +28,7 @@ from fairvis.core.blocks import (
 )
 from fairvis.core.errors import CannotRunError, InputError
 from fairvis.core.progress import Progress
-from fairvis.core.text import counted, joined, number
+from fairvis.core.text import column_words, counted, joined, number
 from fairvis.documents import sections
 from fairvis.documents.preparation import Layout
 from fairvis.documents.subject import ReportSection, Subject, blocks_of, document_of
@@ -75,10 +75,25 @@ def _summary(subject: Subject) -> Iterator[Block]:
     said = subject.particulars
     room: float = _PAGE - 2 * _lines(said.title, 36) - _lines(said.organisation + said.author, 50)
     room -= sum(map(_height, (*before, *after)))
-    charts = list(filter(None, (present.picture(review, n) for n in range(MOST_ROWS, 0, -1))))
+    pictures = (present.picture(review, most) for most in range(MOST_ROWS, 0, -1))
+    charts = [_compact(each) for each in pictures if each is not None]
     yield from before
     yield from [chart for chart in charts if _height(chart) <= room][:1] or charts[-1:]
     yield from after
+
+
+def _compact(chart: IntervalChart) -> IntervalChart:
+    """With the control groups named once, below the rows, so that more groups fit on page one."""
+    controls = {
+        row.detail: row.detail.removeprefix("against ")
+        for row in chart.rows
+        if row.detail.startswith("against ")
+    }
+    if not controls:
+        return chart
+    rows = tuple(replace(row, detail="") if row.detail in controls else row for row in chart.rows)
+    note = f"Each is set against its control group: {joined(controls.values(), 'or')}. {chart.note}"
+    return replace(chart, rows=rows, note=note.strip())
 
 
 def _in_short(subject: Subject) -> Iterator[Block]:
@@ -93,7 +108,7 @@ def _in_short(subject: Subject) -> Iterator[Block]:
         "Lender": said.organisation.strip(),
         "Period covered, and source": said.data_source.strip(),
         "Records in the file": _records(review),
-        "Credit factors": ", ".join(review.factors).replace("_", " ") or "None",
+        "Credit factors": ", ".join(map(column_words, review.factors)) or "None",
     }
     yield Facts(tuple((label, _cut(given, _FACT) or None) for label, given in facts.items()))
 
@@ -114,12 +129,12 @@ def _height(block: Block) -> float:
         case Paragraph(style="warning"):
             return _lines(block.text, 92) + 1.8
         case Paragraph() | Statement():
-            return _lines(block.text, 95) + 0.5
+            return _lines(block.text, 100) + 0.5
         case Facts():
             return sum(_lines(value or " ", 62) + 0.4 for _, value in block.items) + 1
         case IntervalChart():
             labels = (_lines(row.label, 17) + _lines(row.detail, 20) for row in block.rows)
-            return 6 + _lines(block.note, 115) + sum(0.8 * max(each, 2) + 0.6 for each in labels)
+            return 5 + _lines(block.note, 115) + sum(0.8 * max(each, 2) + 0.6 for each in labels)
         case _:
             return 0
 

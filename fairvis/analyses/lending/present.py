@@ -21,7 +21,7 @@ from fairvis.core.blocks import (
     View,
 )
 from fairvis.core.findings import Verdict
-from fairvis.core.text import joined, listed
+from fairvis.core.text import column_words, joined, listed
 from fairvis.render.slides import MOST_ROWS
 from fairvis.study.analysis import slides_from
 
@@ -91,7 +91,7 @@ def is_open(part: Reviewed) -> bool:
 def factors_sentence(review: Review, most: int = 50) -> str:
     if not review.factors:
         return "No credit factors were allowed for."
-    return f"The credit factors are {listed(review.factors, most=most)}."
+    return f"The credit factors are {listed(map(column_words, review.factors), most=most)}."
 
 
 def picture(review: Review, most: int = MOST_ROWS) -> IntervalChart | None:

@@ -49,12 +49,13 @@ def pick_many(
     none: str = "None",
     hide_label: bool = False,
     wrap: bool | None = None,
+    words: Mapping[str, str] | None = None,
 ) -> None:
     """Answers that the table lacks stay in the list, so that they can be seen and removed."""
     st.multiselect(
         label,
         list(dict.fromkeys([*options, *values])),
-        format_func=lambda option: option or "(blank)",
+        format_func=lambda option: (words or {}).get(option, option) or "(blank)",
         placeholder=none,
         label_visibility="collapsed" if hide_label else "visible",
         wrap=wrap,

@@ -60,7 +60,6 @@ def show(workspace: Workspace) -> None:
         about="It has a one-page summary and each part's method, and never the list of files.",
         label="Write and sign the pack",
     )
-    shell.next_step(workspace, "lending")
 
 
 def _ask_factors(workspace: Workspace, population: Population) -> tuple[str, ...]:

@@ -196,7 +196,7 @@ def test_the_decisions_give_a_direction_only_when_sure_and_in_keeping_with_the_n
     review = measure(book, [*names, "echo"])
     assert {c.name: c.better for c in review.criteria if c.better != "equal"} == {"x1": "lower"}
     assert (
-        "“noise”, “loan_amount”, “bowl”, “fico”, “kind” and “echo”" in present(review).warnings[0]
+        "“noise”, “loan amount”, “bowl”, “fico”, “kind” and “echo”" in present(review).warnings[0]
     )
     told = measure(book, ["x1", "fico"], better={"X1": "equal", "fico": "lower"})
     assert [each.better for each in told.criteria] == ["equal", "lower"]

@@ -103,7 +103,7 @@ def test_a_price_is_no_factor_and_leaves_no_raw_gap_to_accuse(part):
     found = measured(part, applications(denial=1.2, rate=0.3), ["interest_rate"])
     assert not found.factors
     assert not found.flagged
-    assert any("“interest_rate” is no factor" in note for note in part.present(found).notes)
+    assert any("“interest rate” is no factor" in note for note in part.present(found).notes)
 
 
 def test_a_book_without_prices_says_what_to_add():

@@ -59,8 +59,8 @@ def _warnings(review: FileReview) -> Iterator[str]:
     is_denied = review.book.is_denied
     if blank := [each.name for each in review.criteria if each.is_blank[is_denied].mean() > 0.5]:
         yield (
-            f"Most denials have no value for {listed(blank)}, and cannot be compared. To see "
-            "them, use only factors that denials have."
+            f"Most denials have no value for {listed(map(column_words, blank))}, and cannot be "
+            "compared. To see them, use only factors that denials have."
         )
 
 
@@ -98,7 +98,8 @@ def _row(basis: BasisFiles, group: GroupFiles) -> tuple[Cell, ...]:
 
 def _directions(review: FileReview) -> Table:
     rows = tuple(
-        (each.name, each.way.capitalize(), each.why.capitalize()) for each in review.criteria
+        (column_words(each.name), each.way.capitalize(), each.why.capitalize())
+        for each in review.criteria
     )
     return Table("What counts as better", tuple(map(Column, ("Factor", "Rule", "Why"))), rows)
 
@@ -116,7 +117,8 @@ def _method(review: FileReview) -> Iterator[str]:
     )
     yield " ".join(each.sentence for each in review.criteria)
     if review.prices:
-        yield f"Not used, since only a loan has a price: {listed(review.prices)}."
+        prices = listed(map(column_words, review.prices))
+        yield f"Not used, since only a loan has a price: {prices}."
     yield (
         f"For each group and product the list has up to {MOST_DENIALS} denials, the best qualified "
         f"first: that one is the benchmark. Beside each are up to {MOST_APPROVALS} such approvals, "
@@ -125,8 +127,8 @@ def _method(review: FileReview) -> Iterator[str]:
     yield "An application with a blank, or a word such as “Exempt”, in any factor is in no pair."
     if ranged := [c.name for c in review.criteria if c.has_ranges and c.better != "equal"]:
         yield (
-            f"A range in {listed(ranged)} counts only where all of it is no worse. Two "
-            "applications in the same range are not paired, as either could be the better."
+            f"A range in {listed(map(column_words, ranged))} counts only where all of it is no "
+            "worse. Two applications in the same range are not paired, as either could be better."
         )
     for basis in review.bases:
         if basis.chance is not None:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairvis.core.arrays import Flags
-from fairvis.core.text import quoted
+from fairvis.core.text import column_words, quoted
 from fairvis.data.columns import find_column
 from fairvis.data.loan_book import LoanBook
 from fairvis.data.loans.headers import has
@@ -28,11 +28,11 @@ def for_denial(book: LoanBook, names: Sequence[str]) -> tuple[tuple[Factor, ...]
     kept, dropped = [], []
     for name in _columns(book, names):
         if is_price(book, name):
-            dropped.append(f"{quoted(name)} is no factor for denials: only a loan has a price.")
+            dropped.append(f"{_named(name)} is no factor for denials: only a loan has a price.")
         elif _is_blank(book, name, book.is_denied):
-            dropped.append(f"{quoted(name)} is no factor for denials: it is blank for them.")
+            dropped.append(f"{_named(name)} is no factor for denials: it is blank for them.")
         elif _is_blank(book, name, book.is_decided & ~book.is_denied):
-            dropped.append(f"{quoted(name)} is no factor for denials: it is blank for approvals.")
+            dropped.append(f"{_named(name)} is no factor for denials: it is blank for approvals.")
         else:
             kept.append(name)
     return factors_of(book.population, kept), dropped
@@ -46,13 +46,13 @@ def for_price(book: LoanBook, names: Sequence[str]) -> tuple[tuple[Factor, ...],
     kept, dropped = [], []
     for name in _columns(book, names):
         if has(name, f"{POINTS}|{CREDITS}"):
-            dropped.append(f"{quoted(name)} counts only for the interest rate that it buys.")
+            dropped.append(f"{_named(name)} counts only for the interest rate that it buys.")
         elif is_price(book, name):
             dropped.append(
-                f"{quoted(name)} is no factor for prices: it is one, and would explain a gap away."
+                f"{_named(name)} is no factor for prices: it is one, and would explain a gap away."
             )
         elif _is_blank(book, name, book.is_made):
-            dropped.append(f"{quoted(name)} is no factor for prices: it is blank for the loans.")
+            dropped.append(f"{_named(name)} is no factor for prices: it is blank for the loans.")
         else:
             kept.append(read_factor(book.population, name))
     return tuple(kept), dropped
@@ -76,3 +76,7 @@ def _is_blank(book: LoanBook, name: str, rows: Flags) -> bool:
     if not rows.any():
         return False
     return bool(np.average(is_blank, weights=book.population.people_by_row[rows]) >= _NEARLY_ALL)
+
+
+def _named(column: str) -> str:
+    return quoted(column_words(column))

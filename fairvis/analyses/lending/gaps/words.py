@@ -14,7 +14,7 @@ from fairvis.analyses.lending.gaps import (
 )
 from fairvis.core.blocks import Cell, Column, IntervalChart, IntervalRow
 from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Verdict, reasons_of
-from fairvis.core.text import counted, joined, listed, quoted
+from fairvis.core.text import column_words, counted, joined, listed, quoted
 from fairvis.data.estimated import ESTIMATED_GROUPS
 from fairvis.data.loan_book import LoanBook
 from fairvis.data.loans.bases import AGE, RACE_AND_ETHNICITY
@@ -97,7 +97,7 @@ def _missing_score(book: LoanBook, factors: Sequence[str]) -> str:
     if not set(scores).isdisjoint(factors):
         return ""
     if scores:
-        return f"{quoted(scores[0])} is not among the factors"
+        return f"{quoted(column_words(scores[0]))} is not among the factors"
     return f"{'a public register' if book.is_register else 'the file'} has no credit score"
 
 
@@ -199,11 +199,12 @@ def warnings(part: Gaps, said: Sequence[str]) -> tuple[str, ...]:
 
 def notes(part: Gaps) -> tuple[str, ...]:
     """The factors that were used and dropped, and the people of no group."""
-    said = [f"Credit factors: {listed(part.factors, most=30)}."] if part.factors else []
+    factors = listed(map(column_words, part.factors), most=30) if part.factors else ""
+    said = [f"Credit factors: {factors}."] if factors else []
     said += part.dropped
     for basis in part.book.bases:
         said += [
-            f"{quoted(name)} is no factor where it is itself what is compared."
+            f"{quoted(column_words(name))} is no factor where it is itself what is compared."
             for name in basis.columns
             if name in part.factors
         ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairvis.core.arrays import Flags, Floats, Ints
 from fairvis.core.errors import InputError
-from fairvis.core.text import quoted
+from fairvis.core.text import column_words, quoted
 from fairvis.data.bands import parse_span
 from fairvis.data.columns import as_numbers, find_column, is_numeric
 from fairvis.data.population import Population
@@ -76,7 +76,7 @@ class Criterion:
     @property
     def sentence(self) -> str:
         colon = "" if self.better == "equal" else ":"
-        return f"{quoted(self.name)}{colon} {self.way}, {self.why}."
+        return f"{quoted(column_words(self.name))}{colon} {self.way}, {self.why}."
 
     @property
     def is_blank(self) -> Flags:
