@@ -88,6 +88,10 @@ def test_a_payroll_in_pounds_starts_under_uk_law_unless_she_chose(sign, chosen, 
     assert workspace.options.get("pay", {}).get("law") == law
 
 
+def test_the_law_is_suggested_wherever_the_answers_are():
+    assert payroll("£").options["pay"]["law"] == "uk"
+
+
 def test_a_stray_full_stop_makes_no_group_of_its_own():
     people = opened(Sex=["Men", "Men.", "Women", "Women"] * 20, Hired=["yes", "no"] * 40)
     (sex,) = people.population().protected

@@ -244,6 +244,9 @@ class _Telling:
         is_drawn = (
             own and labels.is_compared(own) and (own.details.rule or Rule()) == self.scale.rule
         )
+        # A row that says only "Reference" stands on the line that the others are measured from.
+        if group.is_reference and group.state > State.WITHIN:
+            is_drawn = False
         result = self._opening(group, Cell(self._words(group)))
         return IntervalRow(
             label,
@@ -369,6 +372,8 @@ def _title(metric: Metric, *, is_weighted: bool) -> str:
 def _measure(scale: GapScale, audit: MetricAudit) -> str:
     is_rest = {each.reference for each in audit.cells} - {None} == {REST}
     title = scale.heading(f"{scale.name} to {'everyone else' if is_rest else 'reference'}")
+    if scale.metric.unit.currency and not scale.as_ratio:
+        title = f"{title}, in {scale.metric.unit.currency}"
     if scale.metric.two_sided and not scale.as_size:
         return title
     return f"{title} ({'higher' if scale.higher_is_worse else 'lower'} is worse)"

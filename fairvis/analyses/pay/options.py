@@ -28,7 +28,7 @@ class PayChoices:
         False,
         "flag",
         "State that nobody got a bonus or other variable pay.",
-        label="Nobody got a bonus or other variable pay",
+        label="Nobody got variable pay",
     )
     variable_over: str = declared(
         "everyone",

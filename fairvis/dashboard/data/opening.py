@@ -180,6 +180,7 @@ def suggest_answers(workspace: Workspace) -> None:
         fold, rename = suggested.cleaning.fold, suggested.cleaning.rename
         cleaning = replace(own, fold={**own.fold, **fold}, rename={**rename, **own.rename})
         workspace.amend(roles=suggested.roles, cleaning=cleaning)
+        pay.suggest_law(workspace)
 
 
 def _open(workspace: Workspace, source: Upload | DataLocation) -> None:

@@ -106,7 +106,8 @@ def first_rows(workspace: Workspace, table: DataTable) -> None:
     parts |= {name: part for name, part in single.items() if name is not None}
     parts |= dict.fromkeys(roles.pay, "Basic pay") | dict.fromkeys(roles.variable_pay, "Variable")
     head = (_heading(str(name), parts.get(str(name), "")) for name in rows)
-    body = (tag("tr", *(tag("td", _cell(each)) for each in row)) for row in rows.to_numpy(object))
+    shown = pay.as_money(rows, roles, table).to_numpy(object)
+    body = (tag("tr", *(tag("td", _cell(each)) for each in row)) for row in shown)
     caption = tag("caption", f"The first rows, in {rows.shape[1]} of the columns")
     if rows.shape[1] == table.frame.shape[1]:
         caption = tag("caption", "The first rows")

@@ -12,15 +12,15 @@ import streamlit as st
 from fairvis.analyses.pay.options import LAW, NAME, UK
 from fairvis.core.errors import InputError
 from fairvis.core.roles import Roles
-from fairvis.core.text import listed, quoted
+from fairvis.core.text import listed, money, quoted
 from fairvis.dashboard import text
 from fairvis.dashboard.data import forms
 from fairvis.dashboard.widgets import bound
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.columns import as_categories, holds_numbers
 from fairvis.data.pay.amounts import PayAmounts
-from fairvis.data.pay.currency import currency_of
-from fairvis.data.pay.headers import PayColumn, kind_of
+from fairvis.data.pay.currency import currency_of, sign_of
+from fairvis.data.pay.headers import PayColumn, is_overtime, kind_of
 from fairvis.data.pay.sexes import is_named_as_sex, sexes_in
 from fairvis.data.role_hints.pay import with_suggested_pay
 from fairvis.data.table import DataTable
@@ -66,12 +66,17 @@ def as_pay(roles: Roles, frame: pd.DataFrame) -> Roles | None:
 
 def offer_payroll(workspace: Workspace, table: DataTable) -> None:
     roles = workspace.recipe.roles
+
+    def read_as(paid: Roles) -> None:
+        workspace.put(roles=paid)
+        suggest_law(workspace)
+
     if (paid := as_pay(roles, table.frame)) is not None:
         forms.offer(
             "payroll",
             f"{quoted(roles.decision)} is compared as it is, with no bonuses and whatever the "
             "hours. A pay gap report needs it read as a payroll.",
-            {"Read it as a payroll": lambda: workspace.put(roles=paid)},
+            {"Read it as a payroll": partial(read_as, paid)},
         )
 
 
@@ -85,6 +90,34 @@ def suggest_law(workspace: Workspace) -> None:
         everyone = np.ones(len(table.frame), dtype=bool)
         if currency_of(table.frame, roles.pay, table.currencies, everyone) == "£":
             workspace.choose(NAME, law=UK)
+
+
+def offer_overtime(workspace: Workspace) -> None:
+    """The button that leaves overtime out under UK law, or counts it under the EU's."""
+    roles = workspace.recipe.roles
+    if _is_under_uk_law(workspace):
+        names = tuple(filter(is_overtime, roles.variable_pay))
+        wanted = tuple(name for name in roles.variable_pay if name not in names)
+        label = f"Leave out {listed(names)}, as UK law asks"
+    else:
+        unused = _unused(workspace, workspace.table())
+        names = tuple(c for c in unused if is_overtime(c) and kind_of(c) is PayColumn.VARIABLE)
+        wanted = (*roles.variable_pay, *names)
+        label = f"Count {listed(names)}, as EU law asks"
+    if roles.pay and names:
+        store = partial(workspace.change, "roles", variable_pay=wanted)
+        st.button(text.plain(label), key="pay-overtime", on_click=store)
+
+
+def as_money(rows: pd.DataFrame, roles: Roles, table: DataTable) -> pd.DataFrame:
+    """The rows with their pay written as money, with the sign that the file shows."""
+    shown = rows.astype(object)
+    for name in (*roles.pay, *roles.variable_pay):
+        if name in rows and pd.api.types.is_numeric_dtype(rows[name]):
+            signs = table.currencies.get(name, frozenset())
+            sign = sign_of(roles.currency or (min(signs) if len(signs) == 1 else ""))
+            shown[name] = ["" if pd.isna(each) else money(each, sign) for each in rows[name]]
+    return shown
 
 
 def ask_pay(workspace: Workspace, table: DataTable) -> None:
@@ -108,9 +141,7 @@ def ask_pay(workspace: Workspace, table: DataTable) -> None:
             roles.variable_pay,
             lambda names: workspace.change("roles", variable_pay=names),
         )
-    named = (*roles.pay, *roles.variable_pay)
-    unused = [c for c in numbers if c not in named and kind_of(c) not in (None, PayColumn.HOURS)]
-    if roles.pay and unused:
+    if roles.pay and (unused := _unused(workspace, table)):
         text.say(f"Not counted: {listed(unused)}.", "muted")
     if (error := _error(workspace)) is not None and error.option == "currency":
         st.text_input(
@@ -122,7 +153,9 @@ def ask_pay(workspace: Workspace, table: DataTable) -> None:
     if error is not None and error.options == ("known", "unknown"):
         _ask_code(workspace, error)
     other = replace(roles.undecided(), task=None, use_case=OTHER.name)
-    st.button("Audit another column instead", on_click=lambda: workspace.put(roles=other))
+    with st.container(horizontal=True):
+        offer_overtime(workspace)
+        st.button("Audit another column instead", on_click=lambda: workspace.put(roles=other))
 
 
 def ask_hours(workspace: Workspace, table: DataTable) -> None:
@@ -248,6 +281,17 @@ def _numbers(workspace: Workspace, table: DataTable) -> list[str]:
         return sorted(names, key=lambda name: kind_of(name) not in (*_OF_PAY, PayColumn.VARIABLE))
 
     return workspace.once("columns of numbers", find, table)
+
+
+def _unused(workspace: Workspace, table: DataTable) -> list[str]:
+    """The columns of money that are no part of the pay that is compared."""
+    roles = workspace.recipe.roles
+    rest = (c for c in _numbers(workspace, table) if c not in (*roles.pay, *roles.variable_pay))
+    return [name for name in rest if kind_of(name) not in (None, PayColumn.HOURS)]
+
+
+def _is_under_uk_law(workspace: Workspace) -> bool:
+    return bool(workspace.options.get(NAME, {}).get(LAW.name) == UK)
 
 
 def _amounts(workspace: Workspace) -> PayAmounts | None:

@@ -155,6 +155,7 @@ def _metric(metric: Metric, overview: Overview) -> Json:
         "worstFirst": [key_of(summary.subgroup) for summary in ranked],
         "isWorseOnRight": is_worse_on_right,
         "isPercent": metric.unit.is_share,
+        "currency": metric.unit.currency,
         "isShare": (isinstance(metric, Share) and not metric.is_f1)
         or (isinstance(metric, RatioOfSums) and metric.is_count),
     }

@@ -54,6 +54,6 @@ def show(workspace: Workspace) -> None:
         workspace,
         _REPORT,
         title="The report",
-        about="It has every figure that the law asks for, and never the list of people.",
+        about="It has the figures on this page, but never the list of people.",
         label="Write and sign the pay gap report",
     )

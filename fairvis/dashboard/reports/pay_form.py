@@ -20,6 +20,7 @@ from fairvis.analyses.pay.workers import workers_of
 from fairvis.core.errors import CannotRunError, InputError
 from fairvis.core.options import Option, with_defaults
 from fairvis.dashboard import option_fields
+from fairvis.dashboard.data.pay import offer_overtime
 from fairvis.dashboard.widgets import bound
 from fairvis.dashboard.workspace import Workspace
 
@@ -42,6 +43,7 @@ def ask(workspace: Workspace) -> None:
 def ask_law(workspace: Workspace) -> None:
     """The law, and the columns that it needs."""
     _choice(workspace, LAW)
+    offer_overtime(workspace)
     if chosen(workspace)["law"] == EU:
         _field(workspace, BY)
     else:

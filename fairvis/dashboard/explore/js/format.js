@@ -25,9 +25,16 @@ function amount(value) {
   return `${value < 0 ? "−" : ""}${digits ? written : WHOLE.format(written)}`;
 }
 
+function money(value, currency) {
+  const size = Math.abs(value);
+  const written = size > 0 && size < 999.995 ? fixed(size, 2) : WHOLE.format(fixed(size, 0));
+  return `${value <= -0.005 ? "−" : ""}${currency}${/\p{L}$/u.test(currency) ? "\u00a0" : ""}${written}`;
+}
+
 /** A metric's value in its own unit. An interval's end that has no bound is null. */
 function figure(value, metric) {
   if (value === null) return "no limit";
+  if (metric.currency != null) return money(value, metric.currency);
   return metric.isPercent ? percent(value) : amount(value);
 }
 
