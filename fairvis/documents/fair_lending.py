@@ -40,7 +40,7 @@ _PROCEDURES = "Interagency Fair Lending Examination Procedures"
 # The letters that page one has room for: in a part's line, in a caution, and in a fact.
 _LINE, _CAUTION, _FACT = 260, 200, 120
 # The lines that page one has for its title and blocks, with room for signers' names.
-_PAGE = 47
+_PAGE = 48
 _FOLLOW_UP = {
     UNDERWRITING: "Make underwriting a focal point. In a comparative file review, set the "
     "prohibited basis group's marginal denials against the control group's marginal approvals, and "
