@@ -73,9 +73,17 @@ def _run(subject: Subject, progress: Progress) -> Subject:
         blocks.append(Paragraph(f"It could not be worked out. {reason}", "warning"))
     else:
         study, said = study.with_results(ADJUSTED, found), adjusted.present(found)
-        blocks.append(Paragraph(" ".join(said.answer)))
-        blocks += (Paragraph(warning, "warning") for warning in said.warnings)
-        blocks += [block for block in said.totals if isinstance(block, IntervalChart)][:1]
+        # Women and men come first, also where a wider gap goes with age or another attribute.
+        sex = payroll_of(subject.population).sexes.column
+        of_sex = tuple(each for each in found.main if each.attributes == (sex,))
+        first = adjusted.present(replace(found, groupings=of_sex)) if of_sex else said
+        blocks.append(Paragraph(" ".join(first.answer)))
+        warnings = dict.fromkeys((*first.warnings, *said.warnings))
+        blocks += (Paragraph(warning, "warning") for warning in warnings)
+        blocks += [block for block in first.totals if isinstance(block, IntervalChart)][:1]
+        if rest := [each for each in said.answer if each not in first.answer]:
+            is_same_lead = said.answer[0] == first.answer[0]
+            blocks.append(Paragraph(" ".join(rest if is_same_lead else said.answer)))
     # Late, since the Reports page imports this module and a report may name no factors.
     from fairvis.analyses.pay.remedy.present import report_blocks
 

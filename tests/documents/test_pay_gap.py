@@ -113,6 +113,15 @@ def test_a_saved_payroll_holds_its_own_report(tmp_path):
 
 
 @pytest.mark.slow
+def test_the_context_is_about_women_and_men_before_a_wider_gap(written):
+    frame = payroll(Clerks=(80, 80), Porters=(64, 64))
+    frame["race"] = np.resize(["Asian", "White"], len(frame))
+    frame["basic"] += 30_000 * frame.race.eq("White")
+    text = written(frame, ROLES | {"protected": ["sex", "race"]}, legitimate="job")
+    context = text.partition("not one of the legal figures")[2]
+    assert context.index("The gap by sex") < context.index("Asian")
+
+
 def test_factors_add_context_to_the_full_report_alone(written):
     frame = payroll(Clerks=(40, 40), Porters=(32, 32))
     assert "not one of the legal figures" in written(frame, legitimate="job", log=True)
