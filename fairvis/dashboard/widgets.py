@@ -55,7 +55,7 @@ def ask_date_order(binding: dict[str, Any]) -> None:
 
 
 def current_metric(workspace: Workspace, population: Population) -> Metric:
-    """The metric in focus, which at first is the one that Python starts on too."""
+    """The metric in focus, which at first is the one that the audit's answer begins with."""
     name = workspace.focus.metric if workspace.focus.metric in metrics_of(population) else None
     return named_or_first(population, workspace.settings, name)
 

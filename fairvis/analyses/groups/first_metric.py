@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from fairvis.analyses.groups.audit import leading_audits
 from fairvis.core.errors import InputError
-from fairvis.core.findings import Finding
+from fairvis.core.findings import Finding, Verdict
 from fairvis.core.settings import Settings
 from fairvis.data.population import Population
 from fairvis.metrics.catalogue import find_metric, metrics_of
@@ -27,7 +27,8 @@ def named_or_first(
     """The metric of that name or, without one, the one that the audit's answer begins with.
 
     That is the error that hurts if the truth gives it, or the median if that shows a gap which the
-    mean does not. Work that `needs_sums` over people starts on the mean in place of the median.
+    mean does not, or the one metric on which groups are outside the limit. Work that `needs_sums`
+    over people does not let the results choose, and starts on the mean in place of the median.
     """
     if name is not None:
         return find_metric(population, name)
@@ -37,6 +38,11 @@ def named_or_first(
         flagged = [each.metric for each in audits if any(f.flagged for f in each.judged)]
         if flagged and flagged[0].name == MEDIAN_OUTCOME:
             return flagged[0]
+    if population.roles.task is None and not needs_sums:
+        audits = leading_audits(population, settings)
+        failed = [x.metric for x in audits if any(f.verdict is Verdict.FAIL for f in x.judged)]
+        if len(failed) == 1:
+            return failed[0]
     ruled = [each for each in rules_in_force(population, settings) if not metrics[each].undefined]
     first = ruled[-1 if population.roles.task is None else 0] if ruled else None
     return find_metric(
