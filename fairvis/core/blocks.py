@@ -89,9 +89,10 @@ class Facts:
 
 @dataclass(frozen=True)
 class Tiles:
-    """How many groups got each verdict."""
+    """How many groups got each verdict, and how many of those are marked as surely `behind`."""
 
     counts: tuple[tuple[Verdict, int], ...]
+    behind: tuple[tuple[Verdict, int], ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

@@ -167,9 +167,18 @@ def _lines(block: Block) -> Iterator[str]:
         case blocks.Facts():
             yield from (f"{label}: {value or blocks.TO_FILL_IN}" for label, value in block.items)
         case blocks.Tiles():
-            yield "   ".join(f"{v.symbol} {n:,} {v.words.lower()}" for v, n in block.counts)
+            yield "   ".join(_counts(block))
         case blocks.Table() | blocks.IntervalChart():
             yield from ("", block.title, *block.note.splitlines())
+
+
+def _counts(tiles: blocks.Tiles) -> list[str]:
+    """As the picture's key counts them, with those that are surely behind set apart."""
+    behind = dict(tiles.behind)
+    said = [f"{v.symbol} {n - behind.get(v, 0):,} {v.words.lower()}" for v, n in tiles.counts]
+    if total := sum(behind.values()):
+        said.insert(1, f"{CONFIRMED_SYMBOL} {total:,} surely behind")
+    return said
 
 
 def _text(cell: Cell | str, before_detail: str) -> str:

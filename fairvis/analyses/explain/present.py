@@ -20,7 +20,7 @@ from fairvis.analyses.explain.explanation import (
     is_sure_lead,
 )
 from fairvis.analyses.explain.gap import has_features
-from fairvis.analyses.groups.sentences import sureness_sentence
+from fairvis.analyses.groups.sentences import BEHIND_WORDS, sureness_sentence
 from fairvis.analyses.groups.slides import NO_CAUSE, WHY
 from fairvis.analyses.groups.views import view_of
 from fairvis.core.blocks import (
@@ -35,7 +35,7 @@ from fairvis.core.blocks import (
     Presentation,
     Slide,
 )
-from fairvis.core.findings import Estimate, Finding, Verdict
+from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Finding, Verdict
 from fairvis.core.plain import to_plain
 from fairvis.core.slices import Cluster, reference_label
 from fairvis.core.text import column_words, columns_in_words, counted
@@ -86,7 +86,7 @@ def answer(explanation: Explanation) -> tuple[str, ...]:
         if isinstance(group.group, Cluster)
     ]
     if finding.verdict is not None and not finding.too_few:
-        context.append(f"{finding.verdict.symbol} {_verdict_sentence(finding.verdict)}")
+        context.append(_verdict_sentence(finding.verdict, finding.confirmed))
     gap, judged = sentences.gap_sentence(explanation.metric, pair), _sureness(explanation)
     return tuple(filter(None, (gap, " ".join((*context, *judged)))))
 
@@ -249,9 +249,13 @@ def individuals_frame(explanation: Explanation, individuals: Sequence[Individual
     )
 
 
-def _verdict_sentence(verdict: Verdict) -> str:
-    what = " whether it is within the limit" if verdict is Verdict.INCONCLUSIVE else ""
-    return f"{verdict.words}{what}."
+def _verdict_sentence(verdict: Verdict, is_confirmed: bool | None) -> str:
+    """With the symbol and the words that the group has in the audit."""
+    if verdict is not Verdict.INCONCLUSIVE:
+        return f"{verdict.symbol} {verdict.words}."
+    if is_confirmed:
+        return f"{CONFIRMED_SYMBOL} {BEHIND_WORDS[verdict]}."
+    return f"{verdict.symbol} {verdict.words} whether it is within the limit."
 
 
 def _sureness(explanation: Explanation) -> Iterator[str]:

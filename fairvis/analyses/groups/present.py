@@ -198,7 +198,13 @@ def counts(found: GroupAudit) -> Tiles | Paragraph:
     """How many groups got each verdict or, where no limit is set, have a confirmed gap."""
     judged = found.answered
     if not headline.is_unruled(judged):
-        return Tiles(tuple(headline.verdict_counts(headline.ruled_among(judged)).items()))
+        ruled = headline.ruled_among(judged)
+        failed = {each.slice for each in judged if each.verdict is Verdict.FAIL}
+        behind = {each.slice for each in judged if each.flagged} - failed
+        return Tiles(
+            tuple(headline.verdict_counts(ruled).items()),
+            tuple(headline.verdict_counts(x for x in ruled if x.slice in behind).items()),
+        )
     confirmed, unconfirmed, few = headline.gap_counts(judged)
     no_limit = headline.NO_LIMIT if found.by_policy is None else headline.NO_RAW_LIMIT
     return Paragraph(

@@ -104,7 +104,7 @@ def steps_chart(metric: Metric, finding: HiddenGroup) -> IntervalChart:
             f"stood out once it was allowed for, such as {examples}."
         )
     return IntervalChart(
-        title="How the gap builds up",
+        title="How the gap builds up" if len(rows) > 1 else "The size of the gap",
         measure=f"{unit.heading('Gap to everyone else')} ({labels.worse_hint(metric.told)})",
         label_title="Group",
         columns=(

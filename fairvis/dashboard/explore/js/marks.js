@@ -21,6 +21,11 @@ const VERDICT_SHAPES = {
   muted: "circle",
   insufficient_data: "circle",
 };
+// The tick and the question mark of Findings, as strokes inside a mark of radius 1.
+const VERDICT_SIGNS = {
+  pass: "M-0.5 0.05L-0.15 0.42L0.5 -0.4",
+  inconclusive: "M-0.3 -0.3C-0.3 -0.7 0.32 -0.7 0.32 -0.3C0.32 -0.05 0 -0.08 0 0.17M0 0.55v0.01",
+};
 // No value gets the red cross of a failure. The last look is shared by the smallest values.
 const VALUE_LOOKS = [
   ["group", "circle"],
@@ -42,14 +47,21 @@ function markOf({ tone, shape, isHollow }, dot, attributes = {}) {
   return el(`path.dot.${kind}`, { d: outline(shape, dot), style, ...attributes });
 }
 
+function signOf({ sign, isHollow }, { x, y, size }) {
+  if (!sign || isHollow) return null;
+  return el("path.sign", { d: sign, transform: `translate(${x} ${y}) scale(${size})` });
+}
+
 function keyMark(look) {
-  const mark = markOf(look, { x: 7, y: 7, size: 4.8 });
-  return el("svg.key-mark", { width: 14, height: 14, "aria-hidden": true }, mark);
+  const dot = { x: 7, y: 7, size: look.sign && !look.isHollow ? 6.5 : 4.8 };
+  const frame = { width: 14, height: 14, "aria-hidden": true };
+  return el("svg.key-mark", frame, markOf(look, dot), signOf(look, dot));
 }
 
 function verdictLook({ tone, keyWords: words, isFew }) {
   const order = Object.keys(VERDICT_SHAPES).indexOf(tone);
-  return { tone, shape: VERDICT_SHAPES[tone], isHollow: isFew, words, order };
+  const [shape, sign] = [VERDICT_SHAPES[tone], VERDICT_SIGNS[tone]];
+  return { tone, shape, sign, isHollow: isFew, words, order };
 }
 
 /** The features of which every subgroup has one value. */

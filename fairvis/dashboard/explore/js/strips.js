@@ -135,7 +135,7 @@ function strip(app, metric, groups, lookOf) {
     const shapes = dots.map((dot) => {
       const mark = markOf(dot.look, dot, { "data-key": dot.group.key });
       mark.classList.toggle("confirmed", readingOf(dot.group).isConfirmed);
-      return mark;
+      return [mark, signOf(dot.look, dot)];
     });
     const ticks = Array.from({ length: steps + 1 }, (_, at) => start + (at * (end - start)) / steps);
     const tick = (value) => (metric.isPercent ? `${Math.round(value * 100)}%` : tickLabel(value));
