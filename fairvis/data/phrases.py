@@ -101,6 +101,8 @@ def value_phrases(column: str, yes: Sequence[str], no: Sequence[str]) -> Phrases
 
     >>> value_phrases("Decision", ["Hired"], ["Rejected"])
     Phrases(yes='were hired', no='were not hired')
+    >>> value_phrases("Fraud flag", ["Not flagged"], ["Flagged"])
+    Phrases(yes='were not flagged', no='were flagged')
     >>> value_phrases("is_repaid", ["1"], ["0"])
     Phrases(yes='repaid', no='did not repay')
     >>> value_phrases("risk", ["High", "Medium"], ["Low"]).yes
@@ -121,6 +123,9 @@ def value_phrases(column: str, yes: Sequence[str], no: Sequence[str]) -> Phrases
             return Phrases(phrases.no, phrases.yes)
     if len(keys) == 1 and (phrases := _verb_phrases(*keys)):
         return phrases
+    is_opposite = len(yes) == len(no) == 1 and key(yes[0]) == key(f"not {no[0]}")
+    if is_opposite and (phrases := _verb_phrases(key(no[0]))):
+        return Phrases(phrases.no, phrases.yes)
     otherwise = _had(column, no) if 0 < len(no) <= 2 else f"did not have{_had(column, yes)[3:]}"
     return Phrases(_had(column, yes), otherwise)
 

@@ -324,6 +324,7 @@ def _unlimited_rare_harms(rulings: Sequence[Ruling], policy: Policy) -> Iterator
     for ruling in passed:
         if ruling.rule.metric not in guarded and (times := rare_harm_phrase(ruling.finding)):
             yield (
-                f"{ruling.rule.title}: {quoted(ruling.finding.slice.label)} passes, yet the bad "
-                f"outcome falls on it {times}. No rule sets max_harm_ratio, which would limit that."
+                f"{ruling.rule.title_on(ruling.worded)}: {quoted(ruling.finding.slice.label)} "
+                f"passes, yet the bad outcome falls on it {times}. No rule sets max_harm_ratio, "
+                "which would limit that."
             )

@@ -9,16 +9,24 @@ from fairvis.core.blocks import Cell
 from fairvis.core.findings import Finding, Verdict
 from fairvis.core.slices import reference_label
 from fairvis.core.text import number, people
+from fairvis.data.phrases import share_title
 from fairvis.governance.judging import Measure, Ruling
 from fairvis.governance.kinds import kind_of
-from fairvis.metrics.catalogue import unit_in
+from fairvis.metrics.catalogue import SELECTION_RATE, unit_in
 from fairvis.metrics.metric import metric_title
 
 
-def metric_heading(finding: Finding[Any]) -> str:
+def told_title(metric: str, bad_event: str) -> str:
+    """A metric's title, in a saved run whose audit told of this `bad_event`, if of any."""
+    if bad_event and metric == SELECTION_RATE:
+        return share_title(bad_event)
+    return metric_title(metric)
+
+
+def metric_heading(finding: Finding[Any], bad_event: str = "") -> str:
     """Its metric's title. That of pay says so."""
     unit = unit_in(finding)
-    return metric_title(finding.metric) if unit.currency is None else f"{unit.noun} pay"
+    return told_title(finding.metric, bad_event) if unit.currency is None else f"{unit.noun} pay"
 
 
 def rule_title(ruling: Ruling) -> str:

@@ -438,7 +438,7 @@ def _too_few_table(judgement: Judgement, most: int) -> Iterator[Table]:
 
 def _justifications(judgement: Judgement) -> list[Block]:
     signed = dict.fromkeys(
-        f"{r.group.label}, {r.rule.title.lower()}: “{r.waiver.justification}” Signed by "
+        f"{r.group.label}, {rule_title(r).lower()}: “{r.waiver.justification}” Signed by "
         f"{r.waiver.signer} on {r.waiver.signed}."
         for r in in_order(judgement.rulings)
         if r.waiver is not None

@@ -87,7 +87,9 @@ def first_rule(metric: Metric) -> PolicyRule:
         return replace(rule, max_gap=Settings.max_gap if metric.unit.is_share else None)
     if metric.higher_is_worse:
         return replace(rule, max_ratio=1 / Settings.min_ratio)
-    return replace(rule, min_ratio=Settings.min_ratio)
+    # Four fifths of those who are spared would let a rare harm fall many times as often.
+    harm = Settings.max_harm_ratio if metric.bad_event else None
+    return replace(rule, min_ratio=Settings.min_ratio, max_harm_ratio=harm)
 
 
 def presets_for(

@@ -18,7 +18,7 @@ from fairvis.data.reading.source import ReadOptions
 from fairvis.data.recipe import CHOICE_OPTIONS, Recipe, apply_choices, as_choices
 from fairvis.data.spelling import key
 from fairvis.metrics.catalogue import unit_of
-from fairvis.metrics.metric import metric_title
+from fairvis.metrics.metric import Metric, metric_title
 from fairvis.metrics.rules import Rule
 from fairvis.study.legitimate import ADJUSTED as ADJUSTED
 
@@ -73,6 +73,12 @@ class PolicyRule:
             return f"{check}: {metric_title(self.metric).lower()}" if self.metric else check
         hidden = " in hidden groups" if self.check == SEARCH else ""
         return metric_title(self.metric) + hidden
+
+    def title_on(self, metric: Metric | None) -> str:
+        """Its title in the file's own words, which name the side that the limit is on."""
+        if metric is None or self.check not in (GROUP, SEARCH):
+            return self.title
+        return self.title.replace(metric_title(self.metric), metric.title)
 
     @property
     def demand(self) -> str:

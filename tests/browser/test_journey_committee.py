@@ -15,9 +15,9 @@ from tests.browser.steps import (
     drop,
     enter,
     go_to,
+    link_to,
     press,
     show_findings,
-    unfold,
     upload,
 )
 
@@ -53,10 +53,10 @@ def pages_in(page, button):
     ]
 
 
-def sign(page, key, conclusion, name):
+def sign(page, key, conclusion, name, named=""):
     control(page, f"{key}-conclusion").locator("textarea").fill(conclusion)
-    control(page, f"{key}-name").locator("input").click()
-    enter(page, f"{key}-name", name)
+    control(page, named or f"{key}-name").locator("input").click()
+    enter(page, named or f"{key}-name", name)
     control(page, f"{key}-sign").get_by_role("button").click()
     expect(page.get_by_text(f"signed by {name}.").first).to_be_visible()
     wait_until_idle(page)
@@ -70,14 +70,17 @@ def signed_copy(page):
 
 
 def turn_to_systems(page):
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name="Systems", exact=True).click()
+    link_to(page, "Systems").click()
     page.wait_for_url("**/systems*")
     wait_until_idle(page, 200)
 
 
-def audit_period(page, file):
+def audit_period(page, file, *, is_first=False):
     drop(page, file, "next-period")
-    show_findings(page)
+    if is_first:
+        show_findings(page)
+    page.wait_for_url("**/findings*")
+    wait_until_idle(page)
     turn_to_systems(page)
 
 
@@ -96,13 +99,14 @@ def test_five_systems_over_two_quarters_reach_a_signed_pack(page, tmp_path):
     with start_dashboard() as dashboard:
         page.goto(f"{dashboard.url}/systems")
         for number, (name, hired) in enumerate(WOMEN_HIRED.items()):
-            press(page, "Add a system")
+            if number:
+                press(page, "Add a system")
             page.get_by_label("Name of the system").fill(name)
             page.get_by_label("Who answers for it").fill("Head of Talent")
             press(page, "Add it")
             page.get_by_label("Period", exact=True).fill(f"{YEAR} Q3")
             page.keyboard.press("Enter")
-            audit_period(page, export(tmp_path / f"first-{number}.csv", hired[0]))
+            audit_period(page, export(tmp_path / f"first-{number}.csv", hired[0]), is_first=True)
             press(page, f"Open: {name}")
             audit_period(page, export(tmp_path / f"second-{number}.csv", hired[1]))
         press(page, "Open: CV screener")
@@ -144,8 +148,7 @@ def test_a_signed_report_outlasts_a_change_and_a_restart_without_its_rows(page, 
     with start_dashboard() as dashboard:
         upload(page, dashboard.url, export(tmp_path / "screening.csv", 300))
         go_to(page, "Reports")
-        unfold(page, "Prepared by")
-        sign(page, "sign-0", "The gap is real.", "The analyst")
+        sign(page, "sign-0", "The gap is real.", "The analyst", named="report-author")
         signed = pages_in(page, control(page, "download-report-pdf").locator("button"))
         enter(page, "report-organisation", "Another employer")
         expect(page.get_by_text("The report has changed since it was signed.")).to_be_visible()

@@ -37,7 +37,7 @@ def test_a_meeting_walks_through_compas(page, server, shared_file):
     assert f"against {by_race['Caucasian'][0]} for the Caucasian group" in race
     assert all(size in race for _, size in by_race.values())
     assert re.search(r"Native American\s+38%\s+3 of 8\s+\S\s*Too few to judge", race)
-    assert "“priors_count” accounts for" in race
+    assert "“priors count” accounts for" in race
     young = false_alarms(people[people.age < 25])
     assert "{} of the group aged under 25 ({})".format(*young) in age
     assert "No decision has been recorded" in decisions

@@ -39,11 +39,10 @@ def export(path, women):
     return path
 
 
-def drop_period(page, path):
+def drop_period(page, path, leads_to):
     page.locator('[class*="st-key-next-period-"] input[type=file]').set_input_files(path)
-    page.get_by_role("heading", name="Data", exact=True).wait_for()
+    page.get_by_role("heading", name=leads_to, exact=True).wait_for()
     wait_until_idle(page)
-    steps.show_findings(page)
 
 
 def open_system(page):
@@ -53,18 +52,18 @@ def open_system(page):
 
 def test_a_system_goes_from_one_quarter_to_the_next(page, server, tmp_path):
     page.goto(f"{server}/systems")
-    steps.press(page, "Add a system")
     page.get_by_label("Name of the system").fill("Screener")
     page.get_by_label("Who answers for it").fill("Head of Recruiting")
     steps.press(page, "Add it")
     page.get_by_label("Period", exact=True).fill("2026 Q1")
     page.keyboard.press("Tab")
     wait_until_idle(page)
-    drop_period(page, export(tmp_path / "first.csv", 590))
+    drop_period(page, export(tmp_path / "first.csv", 590), "Data")
+    steps.show_findings(page)
 
     open_system(page)
     expect(page.get_by_label("Period", exact=True).first).to_have_value("2026 Q2")
-    drop_period(page, export(tmp_path / "second.csv", 300))
+    drop_period(page, export(tmp_path / "second.csv", 300), "Findings")
     expect(page.get_by_text("Since 2026 Q1, 1 gap surely widened.")).to_be_visible()
 
     open_system(page)

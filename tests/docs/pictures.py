@@ -57,8 +57,9 @@ def meeting(page, url, folder):
 
 def systems(page, url, folder):
     page.goto(f"{url}/systems")
-    for name, quarters in WOMEN_HIRED.items():
-        steps.press(page, "Add a system")
+    for at, (name, quarters) in enumerate(WOMEN_HIRED.items()):
+        if at:
+            steps.press(page, "Add a system")
         page.get_by_label("Name of the system").fill(name)
         steps.press(page, "Add it")
         for number, women in enumerate(quarters):
@@ -70,7 +71,9 @@ def systems(page, url, folder):
             page.get_by_label("Period", exact=True).fill(f"2026 Q{number + 3}")
             page.keyboard.press("Enter")
             steps.drop(page, path, "next-period")
-            steps.show_findings(page)
+            if not number:
+                steps.show_findings(page)
+            page.wait_for_url("**/findings*")
             steps.go_to(page, "Systems")
 
 

@@ -46,12 +46,14 @@ def show(workspace: Workspace, roles: Roles) -> None:
     policy = workspace.policy_work.policy
     if not policy.rules:
         text.say("Choose what the system does, above, or add a rule of your own.", "muted")
+    metrics = editing.known_metrics(workspace, roles)
     for index, rule in enumerate(policy.rules):
         # The key keeps a rule open while its title changes.
         key = f"rule-{index}--{st.session_state.get(_REMOVED, 0)}"
-        with st.expander(text.plain(f"{index + 1}. {_in_brief(rule)}"), key=key):
+        title = f"{index + 1}. {_in_brief(rule, metrics.get(rule.metric))}"
+        with st.expander(text.plain(title), key=key):
             _form(workspace, index, rule, roles)
-    first = next(iter(editing.known_metrics(workspace, roles).values()), None)
+    first = next(iter(metrics.values()), None)
     new = PolicyRule() if first is None else first_rule(first)
     st.button(
         "Add a rule",
@@ -60,9 +62,9 @@ def show(workspace: Workspace, roles: Roles) -> None:
     )
 
 
-def _in_brief(rule: PolicyRule) -> str:
+def _in_brief(rule: PolicyRule, metric: Metric | None) -> str:
     """A folded rule's title, which also says what makes it more lenient."""
-    parts = [f"{rule.title}: {rule.demand}"]
+    parts = [f"{rule.title_on(metric)}: {rule.demand}"]
     if rule.depth == 1:
         parts.append("Each attribute alone")
     if rule.inconclusive == "warn":
@@ -90,6 +92,7 @@ def _form(workspace: Workspace, index: int, rule: PolicyRule, roles: Roles) -> N
         return bind(name, getattr(rule, name), lambda old, new: replace(old, **{name: new}))
 
     metrics = editing.known_metrics(workspace, roles)
+    titles = {name: each.title for name, each in metrics.items()}
     first, second = st.columns(2)
     kinds = dict(every_kind())
     kind = kinds[rule.check]
@@ -107,7 +110,7 @@ def _form(workspace: Workspace, index: int, rule: PolicyRule, roles: Roles) -> N
                     [*(metrics if kind.metrics is None else ("", *kind.metrics)), rule.metric]
                 )
             ),
-            format_func=lambda name: metric_title(name) or "Each of them",
+            format_func=lambda name: titles.get(name) or metric_title(name) or "Each of them",
             **bind(
                 "metric", rule.metric, lambda old, name: on_metric(old, name, metrics.get(name))
             ),

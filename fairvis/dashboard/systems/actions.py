@@ -33,7 +33,7 @@ def show(store: AuditStore, status: SystemStatus) -> None:
     with st.container():
         if status.actions:
             buttons = {"Edit": edit, "Close": partial(_turn, store, status, ActionStatus.CLOSED)}
-            table = actions_table(status.actions, status.today)
+            table = replace(actions_table(status.actions, status.today), title="")
             tables.show(table, status.actions, buttons, "actions")
         else:
             text.say("No action is open. A decision in a meeting becomes one.", "muted")

@@ -20,6 +20,7 @@ from fairvis.dashboard.systems import new_values
 from fairvis.dashboard.systems.carrying import carried, misfits
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.reading.source import Upload
+from fairvis.data.recipe import Recipe
 from fairvis.governance.history.audits import AuditEntry
 from fairvis.governance.history.reopening import findings_of, load_run
 from fairvis.governance.policy_file import parse_policy
@@ -98,13 +99,17 @@ def last_period(workspace: Workspace) -> LastPeriod | None:
     return None
 
 
-def drop_zone(system: str, audits: Sequence[AuditEntry]) -> None:
-    """For a system whose `audits` are these, the latest first. A file leads to the Data page."""
-    if st.session_state.pop(_STARTED, False):
-        shell.go_to("data")
+def drop_zone(system: str, audits: Sequence[AuditEntry], first_period: str = "") -> None:
+    """For a system whose `audits` are these, the latest first.
+
+    A file leads to its findings, or to the Data page if there is anything to answer or check.
+    """
+    if page := st.session_state.pop(_STARTED, None):
+        shell.go_to(page)
     earlier = next((each for each in audits if sessions.data_of(each.id).files), None)
     left, right = st.columns([1, 3])
     suggested = next_period_name(next((each.period for each in audits if each.period), ""))
+    suggested = suggested if audits else first_period
     key = f"period-of-{system}-{suggested}"
     left.text_input("Period", suggested, LONGEST_NAME, key=key, placeholder="Such as 2026 Q1")
 
@@ -112,15 +117,35 @@ def drop_zone(system: str, audits: Sequence[AuditEntry]) -> None:
         period = " ".join(st.session_state.get(key, suggested).split())
         if earlier is None:
             _start_afresh(upload, system, period)
+            st.session_state[_STARTED] = "data"
         else:
-            start(earlier.id, upload, system=system, period=period)
-        st.session_state[_STARTED] = True
+            before = sessions.workspace_of(earlier.id).recipe
+            started = start(earlier.id, upload, system=system, period=period)
+            st.session_state[_STARTED] = "findings" if _fits(started, before) else "data"
 
     label = "Drop its export here"
     if earlier is not None:
         label += f": the answers and policy of {earlier.period or earlier.name} carry over"
     with right:
         forms.uploader(text.plain(label), "next-period", use)
+
+
+def _fits(workspace: Workspace, before: Recipe) -> bool:
+    """Whether a finished period's answers fit the new file, with nothing to warn of or check."""
+    last, roles = last_period(workspace), workspace.recipe.roles
+    if last is None or not last.groups or last.second or last.peer:
+        return False
+    if roles != before.roles or roles.where or roles.pay:
+        return False
+    if workspace.once("misfits", misfits, workspace.loader(), last.groups):
+        return False
+    try:
+        changes = workspace.population().changes
+    except InputError:
+        return False
+    return not new_values.unexplained(workspace) and not any(
+        each.is_warning or each.doubt for each in changes
+    )
 
 
 def offer(workspace: Workspace) -> None:

@@ -59,8 +59,9 @@ def _show(workspace: Workspace, history: History) -> None:
         title = status.name if status else "Committee's pack" if shown == PACK else "Systems"
         st.title(text.plain(title), anchor=False)
         if status is None and shown != PACK:
-            with st.popover("Add a system", icon=":material/add:"):
-                _add(store, statuses)
+            if statuses:
+                with st.popover("Add a system", icon=":material/add:"):
+                    _add(store, statuses)
             st.button(
                 "Committee's pack",
                 key=_TO_PACK,
@@ -77,7 +78,7 @@ def _show(workspace: Workspace, history: History) -> None:
 
         pack.show(workspace, history)
     elif status is None:
-        _overview(workspace, statuses)
+        _overview(workspace, store, statuses)
     else:
         _system(workspace, store, status, statuses)
 
@@ -101,7 +102,7 @@ def _open_system(status: SystemStatus) -> None:
     st.rerun()
 
 
-def _overview(workspace: Workspace, statuses: Sequence[SystemStatus]) -> None:
+def _overview(workspace: Workspace, store: AuditStore, statuses: Sequence[SystemStatus]) -> None:
     said = present.present_overview(statuses)
     blocks.show_answer(said)
     if not statuses:
@@ -109,6 +110,7 @@ def _overview(workspace: Workspace, statuses: Sequence[SystemStatus]) -> None:
             "Add each system that you answer for, and drop its export on it. This page then shows "
             "its latest result, its trend and its actions, from one period to the next."
         )
+        _add(store, statuses)
         return
     table = replace(present.overview_table(statuses), title="")
     tables.show(table, statuses, {"Open": _open_system}, "overview")
@@ -150,7 +152,7 @@ def _system(
         text.say(f"Owner: {owner}" if owner else "It has no owner yet.", "muted")
         blocks.show(workspace, present.standing_blocks(status), "standing")
         text.heading("Next period" if status.audits else "First period")
-        next_period.drop_zone(status.name, status.audits)
+        next_period.drop_zone(status.name, status.audits, _period_in_hand(statuses))
     if status.all_actions or not status.is_unassigned:
         text.heading("Actions")
         actions.show(store, status)
@@ -165,6 +167,12 @@ def _system(
     if not status.is_unassigned:
         with st.expander("Change its name or owner"):
             _edit(store, status, statuses)
+
+
+def _period_in_hand(statuses: Sequence[SystemStatus]) -> str:
+    """That of the audit that was started last, since a committee takes its systems together."""
+    audits = [audit for each in statuses for audit in each.audits if audit.period]
+    return max(audits, key=lambda audit: audit.created).period if audits else ""
 
 
 def _events(workspace: Workspace, status: SystemStatus) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from fairvis.analyses.groups import labels
 from fairvis.analyses.groups.present import audit_result
+from fairvis.analyses.groups.sentences import other_side
 from fairvis.core.blocks import Cell, Column, Presentation, Table
 from fairvis.core.findings import Finding, Verdict, listing_rank
 from fairvis.core.plain import RESULT_FORMAT, to_plain
@@ -15,6 +16,7 @@ from fairvis.core.slices import REST, Reference, reference_label
 from fairvis.core.text import counted, joined, quoted
 from fairvis.governance.history.comparing import RunComparison, RunDifference, is_same_group
 from fairvis.governance.history.reopening import (
+    bad_event_in,
     findings_of,
     inferred_in,
     meaning_of,
@@ -23,13 +25,14 @@ from fairvis.governance.history.reopening import (
 )
 from fairvis.governance.history.store import Entry, SavedRun
 from fairvis.governance.labels import metric_heading
-from fairvis.metrics.catalogue import unit_in
+from fairvis.metrics.catalogue import SELECTION_RATE, unit_in
 from fairvis.study.policy import GROUP, SEARCH
 from fairvis.study.study import Study
 
 _OUTCOMES = {True: "✓ Met", False: "✕ Not met", None: labels.MISSING}
 _ALERTS = {True: "✓ No alert", False: "✕ Alert", None: labels.MISSING}
 _OVER_TIME = {"drift": "▲ Drifted", "accumulated": "✕ Outside over time"}
+_OF_GROUPS = (GROUP, SEARCH, *_OVER_TIME)
 _GAPS = "A gap in a rate is in points, and above zero the group is worse off."
 _METHOD = (
     "Each gap is between the same two groups in both runs. Its change has a 95% interval, "
@@ -117,7 +120,7 @@ def present_saved(run: SavedRun) -> Presentation:
     sources = _sources_table("What it rests on", {"Value": run})
     warnings = tuple(run.document.get("warnings", ()))
     notes = tuple(note for note in run.document.get("notes", ()) if note not in warnings)
-    blocks = (_findings_table(shown), sources) if shown else (sources,)
+    blocks = (_findings_table(shown, bad_event_in(run)), sources) if shown else (sources,)
     return Presentation(answer=answer, warnings=warnings, blocks=blocks, notes=notes)
 
 
@@ -158,11 +161,13 @@ def present_changes(comparison: RunComparison, since: str = "last time") -> Pres
     note = _GAPS
     if len(moved) > MOST_CHANGES:
         note += f" These are the first {MOST_CHANGES} of {len(moved):,}."
+    event = bad_event_in(comparison.after)
     table = replace(
-        _differences_table(moved[:MOST_CHANGES]), title="What surely changed", note=note
+        _differences_table(moved[:MOST_CHANGES], event), title="What surely changed", note=note
     )
+    changes = (_change_sentence(each, event) for each in moved[:MOST_SAID])
     return Presentation(
-        answer=(*_outcome_change(comparison), tally, *map(_change_sentence, moved[:MOST_SAID])),
+        answer=(*_outcome_change(comparison), tally, *changes),
         warnings=comparison.warnings,
         blocks=(table,) if moved else (),
         notes=_METHOD,
@@ -190,7 +195,7 @@ def _outcome_change(comparison: RunComparison) -> Iterator[str]:
         yield "The policy itself was changed in between."
 
 
-def _change_sentence(difference: RunDifference) -> str:
+def _change_sentence(difference: RunDifference, bad_event: str) -> str:
     finding, gap, reference = difference.finding, difference.gap, difference.reference
     assert gap is not None
     assert reference is not None
@@ -202,7 +207,7 @@ def _change_sentence(difference: RunDifference) -> str:
 
     other = reference_label(reference)
     return (
-        f"{metric_heading(finding)}: {quoted(finding.slice.label)} was "
+        f"{metric_heading(finding, bad_event)}: {quoted(finding.slice.label)} was "
         f"{standing(gap.before.value)} than {other if reference == REST else quoted(other)}, and "
         f"is now {standing(gap.after.value)}."
     )
@@ -244,7 +249,7 @@ def present_comparison(comparison: RunComparison) -> Presentation:
         if line[1:].strip()
     )
     tables = (
-        _differences_table(differences),
+        _differences_table(differences, bad_event_in(after)),
         _sources_table("What they rest on", {"Before": before, "After": after}),
         Table("Changes to the policy", (Column("Change"), Column("Line")), lines),
     )
@@ -276,7 +281,7 @@ def comparison_document(comparison: RunComparison) -> dict[str, Any]:
     }
 
 
-def _findings_table(findings: Sequence[Finding[Any]]) -> Table:
+def _findings_table(findings: Sequence[Finding[Any]], bad_event: str) -> Table:
     are_shares = [unit_in(finding).is_share for finding in findings]
     columns = (
         *map(Column, ("Group", "Metric", "Result")),
@@ -286,15 +291,23 @@ def _findings_table(findings: Sequence[Finding[Any]]) -> Table:
         Column("Gap, in points" if all(are_shares) else "Gap", is_number=True),
     )
     note = "A gap in a rate is in points." if any(are_shares) and not all(are_shares) else ""
-    return Table("Findings", columns, tuple(map(_finding_row, findings)), note)
+    events = [bad_event if _is_selection_rate(each) else "" for each in findings]
+    if any(events):
+        note = f"{note} Beside the share who {bad_event}, ratios compare the good outcome."
+    return Table("Findings", columns, tuple(map(_finding_row, findings, events)), note.strip())
 
 
-def _finding_row(finding: Finding[Any]) -> tuple[Cell | str, ...]:
-    has_rate = finding.k is not None or finding.check in (GROUP, SEARCH, *_OVER_TIME)
+def _is_selection_rate(finding: Finding[Any]) -> bool:
+    return finding.metric == SELECTION_RATE and finding.check in _OF_GROUPS
+
+
+def _finding_row(stored: Finding[Any], bad_event: str) -> tuple[Cell | str, ...]:
+    finding = other_side(stored) if bad_event else stored
+    has_rate = finding.k is not None or finding.check in _OF_GROUPS
     return (
         finding.slice.label,
-        metric_heading(finding),
-        _OVER_TIME.get(finding.check) or labels.result(finding),
+        metric_heading(finding, bad_event),
+        _OVER_TIME.get(finding.check) or labels.result(stored),
         Cell(labels.rate(finding), labels.counts(finding)) if has_rate else labels.MISSING,
         labels.MISSING if finding.reference is None else reference_label(finding.reference),
         Cell(*labels.ratio(finding.ratio)),
@@ -302,15 +315,16 @@ def _finding_row(finding: Finding[Any]) -> tuple[Cell | str, ...]:
     )
 
 
-def _differences_table(differences: Iterable[RunDifference]) -> Table:
+def _differences_table(differences: Iterable[RunDifference], bad_event: str) -> Table:
     columns = (
         *map(Column, ("Group", "Metric", "Before", "After", "Against")),
         *(Column(title, is_number=True) for title in ("Gap before", "Gap after", "Change")),
     )
-    return Table("Groups", columns, tuple(map(_difference_row, differences)), _GAPS)
+    rows = tuple(_difference_row(each, bad_event) for each in differences)
+    return Table("Groups", columns, rows, _GAPS)
 
 
-def _difference_row(difference: RunDifference) -> tuple[Cell | str, ...]:
+def _difference_row(difference: RunDifference, bad_event: str) -> tuple[Cell | str, ...]:
     gap, reference = difference.gap, difference.reference
     unit = unit_in(difference.finding)
     change, interval = labels.gap(gap.change if gap else None, unit)
@@ -318,7 +332,7 @@ def _difference_row(difference: RunDifference) -> tuple[Cell | str, ...]:
         change = f"{'▲ Wider' if gap.worsened else '▼ Narrower'} {change}"
     return (
         difference.finding.slice.label,
-        metric_heading(difference.finding),
+        metric_heading(difference.finding, bad_event),
         *(_verdict_cell(each, reference) for each in (difference.before, difference.after)),
         labels.MISSING if reference is None else reference_label(reference),
         labels.gap(gap.before if gap else None, unit)[0],

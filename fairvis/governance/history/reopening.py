@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields
 from datetime import date, datetime
 from types import SimpleNamespace
@@ -14,19 +15,23 @@ from fairvis.core.plain import RESULT_FORMAT, to_plain
 from fairvis.core.roles import Roles
 from fairvis.core.slices import Slice
 from fairvis.data.direction import worked_out
+from fairvis.data.phrases import BAD_OUTCOME
 from fairvis.data.recipe import Recipe, apply_choices, as_choices
 from fairvis.data.spelling import key
 from fairvis.data.tasks.multiclass import tiers_of
 from fairvis.governance.history.store import Entry, SavedRun
 from fairvis.governance.policy_file import parse_policy
 from fairvis.governance.signatures import Waiver
+from fairvis.metrics.catalogue import SELECTION_RATE, metrics_of
 from fairvis.study.policy import recipe_of
 from fairvis.study.study import Provenance, Study
 
 # These roles change neither who is in a group nor what counts as a decision.
 _INCIDENTAL = {"feature", "ignore", "as_of", "date_order", "id", "count", "favourable", "checked"}
 _INCIDENTAL |= {"use_case"}
-_INFERRED = "inferred"
+_INFERRED, _BAD_EVENT = "inferred", "bad_event"
+# The parts of a run's document that say how its findings are to be read.
+MEANING = ("format", "choices", _INFERRED, _BAD_EVENT)
 RUN_FORMAT = 1
 
 
@@ -94,7 +99,22 @@ def recipe_in(run: SavedRun) -> Recipe | None:
 def inferred_in(study: Study) -> dict[str, Any]:
     """What a run's document must hold beside its policy or choices, to say what it measured."""
     choices = worked_out(study.recipe.roles, study.population.roles)
-    return {_INFERRED: to_plain(choices)} if choices else {}
+    rate = metrics_of(study.population).get(SELECTION_RATE)
+    parts = {_INFERRED: to_plain(choices), _BAD_EVENT: rate and rate.bad_event}
+    return {name: part for name, part in parts.items() if part}
+
+
+def bad_event_in(run: SavedRun) -> str:
+    """What its audit told in place of the selection rate, such as "were flagged". Or "".
+
+    An older run has no such words, but its roles say whether yes was a harm.
+    """
+    if event := run.document.get(_BAD_EVENT):
+        return str(event)
+    with suppress(InputError):
+        if (recipe := recipe_in(run)) and recipe.roles.adverse and recipe.roles.task is None:
+            return BAD_OUTCOME
+    return ""
 
 
 def recipe_as_read(study: Study) -> Recipe:

@@ -9,7 +9,7 @@ from fairvis.core.findings import Estimate, Verdict
 from fairvis.core.slices import REST, Reference, Slice
 from fairvis.data.spelling import key
 from fairvis.governance.history.comparing import Movement, Snapshot, movement
-from fairvis.governance.history.reopening import findings_of, recipe_in, roles_that_differ
+from fairvis.governance.history.reopening import MEANING, findings_of, recipe_in, roles_that_differ
 from fairvis.governance.history.store import SavedRun
 from fairvis.metrics.catalogue import metrics_for
 
@@ -49,7 +49,7 @@ def figure_in(
         is_named = reference != REST and plain["slice"] == reference
         return plain["metric"] == metric and (not theirs or theirs == columns or is_named)
 
-    kept = {n: run.document[n] for n in ("format", "choices", "inferred") if n in run.document}
+    kept = {n: run.document[n] for n in MEANING if n in run.document}
     findings = [each for each in run.document["findings"] if is_needed(each)]
     figure = Figure(
         metric=metric,

@@ -9,6 +9,8 @@ from fairvis.core.blocks import Block, Cell, Column, Paragraph, Presentation, St
 from fairvis.core.findings import CONFIRMED_SYMBOL, Estimate, Verdict
 from fairvis.core.slices import REST, reference_label
 from fairvis.core.text import counted, joined, listed, quoted
+from fairvis.governance.history.reopening import bad_event_in
+from fairvis.governance.labels import told_title
 from fairvis.governance.signatures import Waiver
 from fairvis.governance.systems.changes import changes_between
 from fairvis.governance.systems.figures import Figure
@@ -21,7 +23,6 @@ from fairvis.governance.systems.status import (
 )
 from fairvis.governance.systems.timeline import Event
 from fairvis.metrics.catalogue import unit_of
-from fairvis.metrics.metric import metric_title
 
 MOST_EVENTS, MOST_STANDING = 6, 4
 NO_OWNER = "No owner"
@@ -316,7 +317,8 @@ def _about(figure: Figure | None) -> str:
         return ""
     other = reference_label(figure.reference)
     against = other if figure.reference == REST else quoted(other)
-    return f"{metric_title(figure.metric)}: {quoted(figure.group.label)} against {against}"
+    title = told_title(figure.metric, bad_event_in(figure.run))
+    return f"{title}: {quoted(figure.group.label)} against {against}"
 
 
 def _figures(figure: Figure, gap: Estimate) -> tuple[str, str]:
