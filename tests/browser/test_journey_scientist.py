@@ -23,6 +23,7 @@ pytestmark = pytest.mark.slow
 GUIDE = Path(__file__).parents[2] / "docs" / "data-scientist.md"
 PLANTED = {"sex": "Female", "age": "50 and over", "region": "North"}
 GROUP, CAUSE = "Female · age 50 and over · North", "record_gaps"
+CAUSE_IN_WORDS = "record gaps"
 # Training some twenty-five models on a busy machine.
 LONG = 600_000
 
@@ -101,7 +102,7 @@ def test_the_notebook_finds_the_planted_group_its_cause_and_a_remedy(folder, tru
     assert parts == pytest.approx({CAUSE: gap, "income": 0, "purpose": 0}, abs=0.02)
 
     (best,) = (each for each in options["findings"] if each["details"].get("is_recommended"))
-    assert (best["slice"], best["details"]["name"]) == (PLANTED, f"Drop “{CAUSE}”")
+    assert (best["slice"], best["details"]["name"]) == (PLANTED, f"Drop “{CAUSE_IN_WORDS}”")
     # Without the cause the group is like anyone else, so the whole gap goes.
     change = best["details"]["gap_change"]
     assert change["low"] < in_approvals < change["high"]
@@ -110,9 +111,9 @@ def test_the_notebook_finds_the_planted_group_its_cause_and_a_remedy(folder, tru
 def test_each_output_opens_with_its_answer_and_is_brief(page, outputs, truth):
     answers = {
         "audit": "Every group that could be judged is within the limits.",
-        "search": f"{GROUP} group ({truth[0]:,} of {truth[1]:,})",
-        "explain": f"“{CAUSE}” accounts for",
-        "alternatives": f"Recommended for review: drop “{CAUSE}”",
+        "search": f"Female · North group aged 50 and over ({truth[0]:,} of {truth[1]:,})",
+        "explain": f"“{CAUSE_IN_WORDS}” accounts for",
+        "alternatives": f"Recommended for review: drop “{CAUSE_IN_WORDS}”",
         "compare": "The new version narrows the gap in false negative rate",
     }
     page.set_viewport_size({"width": 1000, "height": 700})
@@ -144,21 +145,22 @@ def test_the_dashboard_tells_the_same_story(page, server, folder, truth):
     choose(page, "protected", "region")
     show_findings(page)
     expect(page.locator(".fv-lead")).to_contain_text("within the limits")
-    expect(page.get_by_text(f"for “{GROUP}”. See Hidden groups")).to_be_in_viewport()
+    expect(page.get_by_text("Also found: 1 hidden group.")).to_be_in_viewport()
+    expect(page.get_by_text(GROUP).first).to_be_visible()
 
     go_to(page, "Hidden groups")
     expect(page.locator(".fv-lead")).to_contain_text("1 group is surely treated worse")
     # No metric is chosen here, and none was in the notebook.
     expect(page.get_by_text(f"{refused:,} of {size:,}").first).to_be_visible()
     page.get_by_role("button", name="Explain").first.click()
-    expect(page.get_by_text(f"“{CAUSE}” accounts for").first).to_be_visible(timeout=LONG)
+    expect(page.get_by_text(f"“{CAUSE_IN_WORDS}” accounts for").first).to_be_visible(timeout=LONG)
 
     go_to(page, "Alternatives")
     expect(control(page, "alternatives-groups").locator("input")).to_have_value(GROUP)
     page.get_by_role("button", name="Train other models").click()
     lead = page.locator(".fv-lead")
     expect(lead).to_contain_text("ecommended", timeout=LONG)
-    expect(lead).to_contain_text(f"Recommended for review: drop “{CAUSE}”")
+    expect(lead).to_contain_text(f"Recommended for review: drop “{CAUSE_IN_WORDS}”")
     expect(lead).to_contain_text(f"between “{GROUP}” and everyone else")
 
 
