@@ -44,7 +44,7 @@ HIRING = UseCase(
     "selected",
     """candidate candidates requisition recruiter recruitment resume cv interview interviewed
     interviewer hired hiring vacancy posting shortlisted callback""",
-    "experience skills honors position screened applicants selected req",
+    "experience skills honors position screened applicants applied selected req",
 )
 LENDING = UseCase(
     "lending",

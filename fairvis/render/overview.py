@@ -72,9 +72,8 @@ def overview_html(chart: blocks.IntervalChart, button: Button | None, opens: boo
     pairs = zip(chart.rows, drawing.plots, strict=True)
     for title, run in groupby(pairs, lambda pair: pair[0].section):
         first, *rest = run
-        section = tag(
-            "th", tag("span", title), scope="rowgroup", rowspan=len(rest) + 1, class_="section"
-        )
+        name = tag("span", Markup("<wbr>").join(join([x]) for x in re.split("(?<=/)", title)))
+        section = tag("th", name, scope="rowgroup", rowspan=len(rest) + 1, class_="section")
         bodies.append(tag("tbody", line(*first, section), *(line(*each, None) for each in rest)))
     tall = {"scope": "col", "rowspan": 2 if across else None}
     over = [

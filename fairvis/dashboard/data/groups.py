@@ -287,15 +287,24 @@ def edit_values(workspace: Workspace, table: DataTable) -> None:
 
 
 def _rename(workspace: Workspace, column: str, names: Mapping[str, str]) -> None:
-    """Rename values as they are shown now, carrying along those already merged into them."""
-    renames = workspace.recipe.cleaning.rename
-    earlier = renames.get(column, {})
+    rename_values(workspace, {column: names})
+
+
+def rename_values(workspace: Workspace, by_column: Mapping[str, Mapping[str, str]]) -> None:
+    """Rename values as they are shown now, in one step for Undo."""
+    changed = {column: _renames(workspace, column, names) for column, names in by_column.items()}
+    workspace.change("cleaning", rename={**workspace.recipe.cleaning.rename, **changed})
+
+
+def _renames(workspace: Workspace, column: str, names: Mapping[str, str]) -> dict[str, str]:
+    """The column's new names by typed value, carrying along those already merged."""
+    earlier = workspace.recipe.cleaning.rename.get(column, {})
     typed = as_categories(workspace.loader().combined().frame[column])
     direct = {
         old: new for old, new in names.items() if old not in earlier and typed.find(old) is not None
     }
     carried = {old: names.get(new, new) for old, new in earlier.items()}
-    workspace.change("cleaning", rename={**renames, column: carried | direct})
+    return carried | direct
 
 
 def _listing(workspace: Workspace, column: str, typed: pd.Series) -> pd.DataFrame:

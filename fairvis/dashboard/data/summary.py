@@ -12,7 +12,7 @@ from fairvis.core.errors import InputError
 from fairvis.core.roles import RACE
 from fairvis.core.text import listed, quoted
 from fairvis.dashboard import shell, text
-from fairvis.dashboard.data import forms, pay, tidying
+from fairvis.dashboard.data import forms, groups, pay, tidying
 from fairvis.dashboard.data.read_back import bars, read_back
 from fairvis.dashboard.workspace import Workspace
 from fairvis.data.direction import OpenDirectionError
@@ -20,13 +20,10 @@ from fairvis.data.population import Population
 from fairvis.data.preview import size_sentence
 from fairvis.data.reading.source import Upload
 from fairvis.data.recipe import Recipe, load_recipe
-from fairvis.data.spelling import key
-from fairvis.data.table import FileDoubt, is_checkable
+from fairvis.data.spelling import key, likely_merges, merges_sentence
+from fairvis.data.table import Change, FileDoubt, is_checkable
 from fairvis.study.result import rows_sentence
 
-_OF_GROUPS: dict[str, str] = {
-    FileDoubt.SAME_GROUPS: "No, they are different groups",
-}
 _DEPENDENTS: dict[str, dict[str, Any]] = {
     "prediction": {"positive": (), "negative": (), "leave_out": ()},
     "score": {"threshold": None},
@@ -71,14 +68,29 @@ def show(workspace: Workspace) -> bool:
 
 def _doubts(workspace: Workspace, population: Population) -> None:
     """The warnings that hold a verdict back, each with a way to settle it."""
-    doubts: dict[str, list[str]] = {}
+    doubts: dict[str, list[Change]] = {}
     for change in population.changes:
         if change.doubt is not None and is_checkable(change.doubt):
-            doubts.setdefault(change.doubt.code, []).append(str(change))
-    for code, sentences in doubts.items():
-        where = " Settle it under question 4." if code in _OF_GROUPS else ""
-        text.warnings([f"{' '.join(sentences)}{where} Until then, verdicts are held back."])
-        _offer_checked(workspace, code)
+            doubts.setdefault(change.doubt.code, []).append(change)
+    for code, changes in doubts.items():
+        if code == FileDoubt.SAME_GROUPS:
+            _offer_merges(workspace, population, {name for c in changes for name in c.columns})
+        else:
+            text.warnings([f"{' '.join(map(str, changes))} Until then, verdicts are held back."])
+            _offer_checked(workspace, code)
+
+
+def _offer_merges(workspace: Workspace, population: Population, columns: set[str]) -> None:
+    merges = {
+        each.name: likely_merges(each.values, each.sizes.tolist())
+        for each in population.protected
+        if each.name in columns
+    }
+    said = " ".join(merges_sentence(name, names) for name, names in merges.items())
+    text.warnings([f"{said} Until you say, verdicts are held back."])
+    merge = partial(groups.rename_values, workspace, merges)
+    st.button("Yes, merge them", key="merge-all", width="stretch", on_click=merge)
+    _offer_checked(workspace, FileDoubt.SAME_GROUPS.value, "No, they are different groups")
 
 
 def _warnings(workspace: Workspace, population: Population) -> None:
@@ -95,9 +107,11 @@ def _warnings(workspace: Workspace, population: Population) -> None:
         )
 
 
-def _offer_checked(workspace: Workspace, code: str) -> None:
+def _offer_checked(
+    workspace: Workspace, code: str, label: str = "I have checked: it is right as it is"
+) -> None:
     st.button(
-        _OF_GROUPS.get(code, "I have checked: it is right as it is"),
+        label,
         key=f"checked-{code}",
         width="stretch",
         on_click=partial(
