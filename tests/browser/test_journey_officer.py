@@ -17,6 +17,7 @@ from tests.browser.steps import (
     go_to,
     press,
     show_findings,
+    tidy_up,
     unfold,
 )
 
@@ -82,7 +83,10 @@ def write(page, key, words):
 
 
 def choose_report(page, title):
-    control(page, "report-kind").get_by_text(title, exact=True).click()
+    kind = control(page, "report-kind").get_by_text(title, exact=True)
+    if not kind.count():
+        press(page, "Other reports")
+    kind.click()
     wait_until_idle(page)
 
 
@@ -108,14 +112,15 @@ def test_from_an_untidy_workbook_to_signed_reports(page, server, tmp_path):
     drop(page, workbook)
     expect(summary).to_contain_text("Question 4 is still open")
     drop(page, survey, "second")
-    for offer in ("Merge them", "Merge them", "Keep the first"):
+    for offer in ("Yes, merge them", "Keep the first"):
         press(page, offer)
     expect(summary).to_contain_text(f"{len(people):,} analysed")
     show_findings(page)
     expect(page.locator(".st-key-answer")).to_contain_text(black_count)
 
-    page.get_by_role("link", name="Write a report").click()
-    page.get_by_role("heading", name="Reports", exact=True).wait_for()
+    go_to(page, "Reports")
+    # The workbook is taken for hiring, so the city's report is offered at once.
+    expect(control(page, "report-kind")).to_contain_text("New York City bias audit")
     choose_report(page, "New York City bias audit")
     paper = page.frame_locator(".st-key-report-preview iframe").locator("body")
     native = (people.race == NATIVE).sum()
@@ -216,7 +221,7 @@ def test_a_misread_text_file_is_put_right_on_the_page(page, server, tmp_path):
 
     page.goto(server)
     drop(page, path)
-    unfold(page, "separator or encoding")
+    tidy_up(page, "separator or encoding")
     choose(page, "reading-encoding", "Cyrillic")
     expect(groups).to_contain_text(f"{'Åa'.encode('cp1252').decode('cp1251')} (60)")
     choose(page, "reading-encoding", "UTF-8")

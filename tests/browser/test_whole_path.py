@@ -8,16 +8,22 @@ from playwright.sync_api import expect
 
 from fairvis.data.samples import SAMPLES
 from tests.browser.harness import open_page, wait_until_idle
-from tests.browser.steps import choose, drop, go_to, show_findings, unfold, upload
+from tests.browser.steps import choose, drop, go_to, show_findings, tidy_up, upload
 
 AWKWARD = "![x](/y) <b>z</b> $a$ :smile: http://a.example"
 
 
 def hover_pin_and_explain(page, subgroup, name):
+    """The worst group is pinned from the start, and can be let go and pinned again."""
+    pinned = page.locator(".compare .who .pinned")
+    expect(pinned).to_contain_text(name)
+    page.locator(".strip .dot.pinned").first.click()
+    wait_until_idle(page)
+    page.mouse.move(0, 0)
     subgroup.hover()
     expect(page.locator(".compare .who .hovered")).to_contain_text(name)
     subgroup.click()
-    expect(page.locator(".compare .who .pinned")).to_contain_text(name)
+    expect(pinned).to_contain_text(name)
     wait_until_idle(page)
     page.locator(".compare .pinned .explain").click()
     page.locator(".st-key-explain-waterfall .main-svg").first.wait_for()
@@ -48,10 +54,10 @@ def test_compas_goes_from_upload_to_an_explanation(page, server, shared_file):
     go_to(page, "Explore")
     dot = page.locator(".strip[data-metric=false_positive_rate] .dot.confirmed").first
     answer = hover_pin_and_explain(page, dot, "African-American")
-    expect(answer).to_contain_text("priors_count")
+    expect(answer).to_contain_text("priors count")
     # The score has no bar, though the race's is said to be a difference in it.
     expect(page.locator(".st-key-explain-waterfall")).not_to_contain_text(
-        re.compile("(?<!“)decile_score|score_text|_recid")
+        re.compile("(?<!“)decile[_ ]score|score[_ ]text|[_ ]recid")
     )
 
 
@@ -64,7 +70,7 @@ def test_a_column_and_a_group_named_in_markup_appear_as_typed_all_the_way(page, 
     drop(page, tmp_path / "a.csv")
     choose(page, "protected", AWKWARD)
     expect(page.locator(".st-key-question-4")).to_contain_text(f"{AWKWARD}: {AWKWARD} (200)")
-    unfold(page, "Keep only some rows")
+    tidy_up(page, "Keep only some rows")
     choose(page, "filter-by", AWKWARD)
     label = page.get_by_text("Keep the rows where").inner_text()
     assert label.replace("\u2060", "") == f"Keep the rows where {AWKWARD} is"
@@ -101,7 +107,7 @@ def test_an_audits_address_opens_it_only_in_a_browser_with_the_key(page, browser
 def test_a_deep_link_on_a_cold_server_shows_its_page_and_the_way_in(page, cold_server, name):
     page.goto(f"{cold_server}/{name}")
     expect(page).to_have_title(f"{name.capitalize()} · FairVis")
-    expect(page.get_by_test_id("stSidebarNav")).to_contain_text("Audit")
+    expect(page.get_by_test_id("stSidebarNav")).to_contain_text("Start")
     if name != "data":
         page.get_by_role("link", name="Open a file or a sample").click()
     expect(page.get_by_text("Drop a spreadsheet here")).to_be_visible()
