@@ -158,4 +158,4 @@ def test_a_signed_report_outlasts_a_change_and_a_restart_without_its_rows(page, 
     with start_dashboard() as dashboard:
         page.goto(dashboard.url + address)
         assert signed_copy(page) == signed
-        assert "/s/ The analyst" in signed[-1]
+        assert "/s/ The analyst" in signed[1]

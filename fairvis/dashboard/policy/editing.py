@@ -110,8 +110,8 @@ def entry(workspace: Workspace, table: str, name: str, key: str) -> dict[str, An
 
 
 def known_metrics(workspace: Workspace, roles: Roles) -> dict[str, Metric]:
-    """Only the data knows which classes there are."""
-    if roles.task is not None and roles == assumed(workspace.recipe.roles):
+    """Only the data knows which classes there are, and the words for the outcome."""
+    if roles == assumed(workspace.recipe.roles):
         with suppress(InputError):
             return metrics_of(workspace.population())
     return metrics_for(roles, *(rule.metric for rule in workspace.policy_work.policy.rules))
