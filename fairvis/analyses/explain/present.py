@@ -132,7 +132,9 @@ def slides(explanation: Explanation | RefusedExplanation) -> Iterator[Slide]:
     if isinstance(explanation, RefusedExplanation):
         return
     finding, pair, metric = explanation.finding, explanation.pair, explanation.metric
-    verdict = [] if finding.verdict is None else [_verdict_sentence(finding.verdict)]
+    verdict = (
+        [] if finding.verdict is None else [_verdict_sentence(finding.verdict, finding.confirmed)]
+    )
     chart = replace(parts_chart(explanation, MOST_ON_SLIDE), note="")
     assert not isinstance(pair.own.group, str)
     slide = Slide(
