@@ -41,7 +41,8 @@ def assert_nothing_became_markup(page):
 def test_compas_goes_from_upload_to_an_explanation(page, server, shared_file):
     page.goto(server)
     drop(page, shared_file("compas-scores-two-years.csv"))
-    expect(page.locator(".st-key-question-2")).to_contain_text("3,317 people (46%) scored 5 or")
+    high = "3,317 people (46%) had a decile score of 5 or more"
+    expect(page.locator(".st-key-question-2")).to_contain_text(high)
     page.get_by_label("Remove age").click()
     wait_until_idle(page)
     show_findings(page)
@@ -78,8 +79,8 @@ def test_a_column_and_a_group_named_in_markup_appear_as_typed_all_the_way(page, 
 
     show_findings(page)
     expect(page.locator(".statement")).to_contain_text(f"the {AWKWARD} group (20 of 200)")
-    caption = f"Selection rate by {AWKWARD}, against Plain"
-    expect(page.locator(".st-key-groups figcaption")).to_have_text(caption)
+    expect(page.locator(".st-key-groups th.section")).to_have_text(AWKWARD)
+    expect(page.locator(".st-key-groups th.name")).to_have_text(["Plain", AWKWARD])
     assert_nothing_became_markup(page)
 
     go_to(page, "Explore")
