@@ -180,7 +180,12 @@ class Loader:
     def _step(self, name: str, compute: Callable[..., T], *inputs: object) -> T:
         known = self._steps.get(name)
         if known is None or known[0] != inputs:
-            known = self._steps[name] = inputs, compute(*inputs)
+            made = compute(*inputs)
+            # Another thread may have finished first. Its result stands, because later steps and
+            # the pages know a result by its identity.
+            known = self._steps.get(name)
+            if known is None or known[0] != inputs:
+                known = self._steps[name] = inputs, made
         return cast(T, known[1])
 
 

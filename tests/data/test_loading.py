@@ -7,6 +7,7 @@ import pytest
 from fairvis.api.studies import open_study
 from fairvis.dashboard.state import Draft
 from fairvis.dashboard.workspace import Workspace
+from fairvis.data import loading
 from fairvis.data.engines import choosing
 from fairvis.data.loading import loader_of, recipe_from
 from fairvis.data.reading import Upload
@@ -73,3 +74,16 @@ def test_changes_and_exclusions_say_what_they_are_without_their_text():
     assert [c.columns for c in people.changes if c.code is ChangeCode.KEPT_APART] == [("sex",)]
     rows = loader_of(FILE, CHOICES | {"where": {"site": "a"}}).population().rows
     assert (rows.filtered_out, rows.read - rows.analysed) == (40, 60)
+
+
+def test_a_step_that_is_done_twice_at_once_keeps_its_first_result(monkeypatch):
+    """The dashboard saves in a thread, and a second population would lose what she has pinned."""
+    loader, prepare, meanwhile = loader_of(FILE, CHOICES), loading.prepare, []
+
+    def overtaken(*inputs):
+        monkeypatch.setattr(loading, "prepare", prepare)
+        meanwhile.append(loader.population())
+        return prepare(*inputs)
+
+    monkeypatch.setattr(loading, "prepare", overtaken)
+    assert loader.population() is meanwhile[0]

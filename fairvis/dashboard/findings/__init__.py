@@ -106,7 +106,7 @@ def _answer(
     if judgement is not None:
         text.say(outcome_sentence(judgement), "info")
     since.show(workspace, judgement)
-    if found.population is not workspace.population():
+    if found.population.doubts != workspace.population().doubts:
         shell.link("model_tests", "Settle this under Model tests")
     if any(map(is_checkable, found.population.doubts)):
         shell.link("data", "Settle this on the Data page")
