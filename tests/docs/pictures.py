@@ -35,7 +35,7 @@ def explore(page, url, folder):
 
 
 def lending(page, url, folder):
-    register().to_csv(path := folder / "synthetic-register.csv", index=False)
+    register(underwriting=0.8).to_csv(path := folder / "synthetic-register.csv", index=False)
     steps.upload(page, url, path)
     steps.go_to(page, "Lending")
     steps.press(page, "Allow for")
@@ -46,6 +46,7 @@ def pay(page, url, folder):
     payroll().to_csv(path := folder / "synthetic-payroll.csv", index=False)
     steps.upload(page, url, path)
     steps.go_to(page, "Pay")
+    steps.choose(page, "pay-by", "Category")
 
 
 def meeting(page, url, folder):
@@ -68,8 +69,9 @@ def systems(page, url, folder):
             rows = "Female,Hired\n" * women + "Female,Rejected\n" * (1000 - women)
             rows += "Male,Hired\n" * 600 + "Male,Rejected\n" * 400
             (path := folder / f"{name} {number + 1}.csv").write_text(f"Gender,Decision\n{rows}")
-            page.get_by_label("Period", exact=True).fill(f"2026 Q{number + 3}")
-            page.keyboard.press("Enter")
+            if not number:
+                page.get_by_label("Period", exact=True).fill("2026 Q3")
+                page.keyboard.press("Enter")
             steps.drop(page, path, "next-period")
             if not number:
                 steps.show_findings(page)
