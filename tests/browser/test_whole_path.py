@@ -17,7 +17,7 @@ def hover_pin_and_explain(page, subgroup, name):
     """The worst group is pinned from the start, and can be let go and pinned again."""
     pinned = page.locator(".compare .who .pinned")
     expect(pinned).to_contain_text(name)
-    page.locator(".strip .dot.pinned").first.click()
+    page.get_by_role("button", name="Unpin").click()
     wait_until_idle(page)
     page.mouse.move(0, 0)
     subgroup.hover()
@@ -53,8 +53,10 @@ def test_compas_goes_from_upload_to_an_explanation(page, server, shared_file):
     )
 
     go_to(page, "Explore")
-    dot = page.locator(".strip[data-metric=false_positive_rate] .dot.confirmed").first
-    answer = hover_pin_and_explain(page, dot, "African-American")
+    dots = page.locator(".strip[data-metric=false_positive_rate] .dot.confirmed")
+    dots.first.wait_for()
+    highest = max(dots.all(), key=lambda dot: dot.bounding_box()["x"])
+    answer = hover_pin_and_explain(page, highest, "African-American")
     expect(answer).to_contain_text("priors count")
     # The score has no bar, though the race's is said to be a difference in it.
     expect(page.locator(".st-key-explain-waterfall")).not_to_contain_text(
