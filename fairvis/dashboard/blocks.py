@@ -74,11 +74,14 @@ def show_result(workspace: Workspace, said: Presentation, key: str) -> None:
         text.bullets(list(said.notes))
 
 
-def show_answer(said: Presentation) -> None:
-    text.warnings(list(said.warnings))
+def show_answer(said: Presentation, *, warns_after: bool = False) -> None:
+    if not warns_after:
+        text.warnings(list(said.warnings))
     text.say(said.answer[0], "lead")
     if rest := " ".join(said.answer[1:]).strip():
         text.say(rest)
+    if warns_after:
+        text.warnings(list(said.warnings))
 
 
 def _words(block: Block) -> None:

@@ -62,21 +62,25 @@ def _run(subject: Subject, progress: Progress) -> Subject:
         Heading("Context: the gap after other factors", on_new_page=True),
         Paragraph(
             "This is not one of the legal figures, and takes the place of none. It compares "
-            f"people who are alike in {listed(legitimate_of(study))}. In this section a gap "
-            "below zero means less pay.",
+            f"people who are alike in {listed(legitimate_of(study))}. As in the legal figures, "
+            "a gap above zero means less pay.",
             "muted",
         ),
     ]
+    told = None
     try:
         found = adjusted.run_on(study, progress)
     except CannotRunError as reason:
         blocks.append(Paragraph(f"It could not be worked out. {reason}", "warning"))
     else:
-        study, said = study.with_results(ADJUSTED, found), adjusted.present(found)
+        study = study.with_results(ADJUSTED, found)
+        found = replace(found, scale=replace(found.scale, as_shortfall=True))
+        said = adjusted.present(found)
         # Women and men come first, also where a wider gap goes with age or another attribute.
         sex = payroll_of(subject.population).sexes.column
         of_sex = tuple(each for each in found.main if each.attributes == (sex,))
         first = adjusted.present(replace(found, groupings=of_sex)) if of_sex else said
+        told = replace(found, groupings=of_sex).lead
         blocks.append(Paragraph(" ".join(first.answer)))
         warnings = dict.fromkeys((*first.warnings, *said.warnings))
         blocks += (Paragraph(warning, "warning") for warning in warnings)
@@ -87,7 +91,7 @@ def _run(subject: Subject, progress: Progress) -> Subject:
     # Late, since the Reports page imports this module and a report may name no factors.
     from fairvis.analyses.pay.remedy.present import report_blocks
 
-    blocks += report_blocks(study, gaps_of(subject).choices.by)
+    blocks += report_blocks(study, gaps_of(subject).choices.by, told)
     return replace(subject, study=study.with_results(_CONTEXT, *blocks))
 
 

@@ -141,7 +141,7 @@ def _document(subject: Subject) -> Document:
             "Some gaps are withheld, since someone's pay could be worked out from them."
         )
     if is_withheld and found.law == UK:
-        lacks.append("the withheld gaps (they are in the full report: take advice before filing)")
+        lacks.append("Take advice before filing: the withheld gaps are in the full report.")
     headline = sentences.headline(found)
     if any(is_exposing(found.gaps[metric], found.law) for metric in (MEAN_GAP, MEDIAN_GAP)):
         headline = "There are too few women or men for the pay gap to be published in full."

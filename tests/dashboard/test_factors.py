@@ -1,9 +1,13 @@
 """The factors that may rightly count: which are offered, and where the answer goes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from streamlit.testing.v1 import AppTest
 
+from fairvis.analyses.adjusted.findings import adjust
+from fairvis.analyses.adjusted.present import on_page, present
 from fairvis.analyses.groups.present import answer
 from fairvis.analyses.groups.result import GroupAudit
 from fairvis.core.roles import Roles
@@ -106,3 +110,24 @@ def test_a_policy_that_limits_no_raw_gap_leaves_that_gap_in_the_headline():
     (gap,) = (each for each in found.answered if each.confirmed)
     assert (gap.slice, gap.verdict) == ({"sex": "Female"}, None)
     assert "too few people" not in answer(found).answer[0]
+
+
+def test_findings_unfolds_one_picture_and_keeps_the_other_groups_in_words():
+    population = opened(staff(), replace(PAY, protected=("sex", "religion"))).population()
+    found = adjust(population, Settings(), ("grade", "years of experience"))
+    brief, full = on_page(found), present(found)
+    assert sum(not each.is_aside for each in brief.blocks) == 1
+    assert [each.title for each in brief.blocks] == [each.title for each in full.blocks]
+    assert "other groups" in " ".join(brief.answer)
+
+
+def test_the_pay_page_answers_before_it_warns():
+    def page(workspace):
+        from fairvis.dashboard import pay
+
+        pay.show(workspace)
+
+    roles = Roles(use_case="pay", protected=("sex",), pay=("salary",))
+    app = AppTest.from_function(page, args=(opened(staff(), roles),), default_timeout=30).run()
+    said = " ".join(each.proto.body for each in app.get("html"))
+    assert said.index("On average, women are paid") < said.index("This report is not complete")

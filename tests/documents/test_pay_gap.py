@@ -53,7 +53,33 @@ def test_the_full_report_says_what_is_due_and_shows_no_lone_persons_pay(written)
 def test_a_report_names_the_required_figures_that_it_lacks(written):
     text = written(payroll(Clerks=(12, 12)), {"protected": "sex", "pay": "basic"})
     (warning,) = (line for line in text.splitlines() if "This report is not complete" in line)
-    assert all(each in warning for each in ("hourly gaps", "(b), (d) and (e)", "(g)"))
+    for column in ("column of hours", "columns of bonuses", "column that holds the categories"):
+        assert f"Choose the {column}" in warning
+
+
+def test_pay_is_called_annual_only_if_its_period_is_known(written):
+    frame, choices = payroll(Clerks=(12, 12)), {"by": "job", "trigger_on": "annual"}
+    for public in (False, True):
+        assert "annual" not in written(frame, public=public, **choices).lower()
+    assert "Mean annual pay" in written(frame, ROLES | {"pay_per": "year"}, **choices)
+
+
+def test_a_gap_has_one_interval_and_one_sign_or_the_report_says_why_not(written, shared_file):
+    frame, roles = pd.read_csv(shared_file("real/professors.csv")), {"pay": "salary"}
+    roles |= {"protected": "sex", "legitimate": ["rank", "discipline", "yrs.since.phd"]}
+    text = written(frame, roles, log=True)
+    (most,) = re.findall(r"could be up to (\S+%) against", text)
+    assert f"likely between {most} less" in text
+    assert f"to +{most})" in row_of(text, "Female: like for like")
+    assert "measured differently" not in text
+    assert "in percent rather than in money" in written(frame, roles)
+
+
+def test_the_raises_name_a_numbered_category_with_its_column(written):
+    frame = payroll(Clerks=(20, 20), Porters=(20, 20))
+    frame = frame.assign(grade=frame.job.map({"Clerks": 4, "Porters": 5}), years=frame.index % 7)
+    raises = written(frame, by="grade", legitimate="years").partition("closing the gap costs")[2]
+    assert "| grade = 4" in raises
 
 
 def test_a_small_category_cannot_be_had_from_the_rest(written):
@@ -68,7 +94,7 @@ def test_a_lone_bonus_cannot_be_had_from_total_and_basic_pay(written):
     frame.loc[1:39, "bonus"] = 0
     text = written(frame, by="job", public=True)
     assert row_of(text, "Clerks").count("%") == 1
-    assert "Withheld" in row_of(text, "(b) Mean annual variable pay")
+    assert "Withheld" in row_of(text, "(b) Mean variable pay for the period")
     assert "%" in row_of(text, "(a) Mean hourly pay")
 
 

@@ -67,6 +67,7 @@ ANALYSIS: Analysis[Adjusted] = Analysis(
     run=_run,
     rules=KINDS,
     present=present.present,
+    on_page=present.on_page,
     result=_result,
     for_report=_for_report,
     section=lambda _, results: (block for each in results for block in present.section(each)),

@@ -45,6 +45,22 @@ def present(found: Adjusted) -> Presentation:
     )
 
 
+def on_page(found: Adjusted) -> Presentation:
+    """The leading group's picture, and the jobs'. Other gaps and doubts stay in the answer."""
+    said = present(found)
+    if (lead := found.lead) is None:
+        return said
+    pictures = _on_one_scale([*_pictures(found, lead, is_brief=True)])
+    # The picture gives the range.
+    ranges = tuple(sentences.how_large(lead, found.scale))
+    return replace(
+        said,
+        answer=tuple(each for each in said.answer if each not in ranges),
+        blocks=(*pictures, *said.blocks[len(pictures) :]),
+        notes=(*ranges, *said.notes),
+    )
+
+
 def _on_one_scale(pictures: list[IntervalChart]) -> list[IntervalChart]:
     """Those that are unfolded share an axis, so that a small gap does not look like a large one."""
     rows = (row for chart in pictures if not chart.is_aside for row in chart.rows)
@@ -52,17 +68,19 @@ def _on_one_scale(pictures: list[IntervalChart]) -> list[IntervalChart]:
     return [each if each.is_aside else replace(each, scale_from=every) for each in pictures]
 
 
-def _pictures(found: Adjusted, lead: AdjustedFinding) -> Iterator[IntervalChart]:
+def _pictures(
+    found: Adjusted, lead: AdjustedFinding, *, is_brief: bool = False
+) -> Iterator[IntervalChart]:
     scale, leading = found.scale, found.grouping_of(lead)
     overall = [each for each in found.groupings if each.shown and not each.is_within]
     for grouping in sorted(overall, key=lambda each: each is not leading):
         if grouping.is_main or grouping is leading:
-            yield _gaps(found, grouping)
+            yield replace(_gaps(found, grouping), is_aside=is_brief and grouping is not leading)
     if within := [f for each in found.groupings if each.is_within for f in each.shown]:
         title = f"Within each {quoted(within[0].details.within)}{charts.against(within)}"
         yield charts.many_groups(title, within, scale)
     if any(each is lead for each in tables.compared(leading, scale)) and leading.steps[2:]:
-        yield charts.steps(leading, lead, scale)
+        yield charts.steps(leading, lead, scale, is_aside=is_brief)
     for grouping in overall:
         if not grouping.is_main and grouping is not leading:
             yield replace(_gaps(found, grouping), is_aside=True)

@@ -1,6 +1,6 @@
 """How a gap reads: in points of the bad outcome, as money, or in percent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fairvis.core.findings import Estimate
 from fairvis.core.text import points, quoted
@@ -16,7 +16,8 @@ class Scale:
     """Findings hold gaps in the `metric`'s own sign or, if it `is_log`, as fractions.
 
     With a `bad_event`, such as "were denied", rates and gaps are told as that outcome's.
-    `is_pay` adds to each gap in money its share of the reference's.
+    `is_pay` adds to each gap in money its share of the reference's. `as_shortfall` draws a gap in
+    an amount as pay law does: above zero where the group gets less.
     """
 
     metric: Metric
@@ -25,6 +26,12 @@ class Scale:
     is_pay: bool = False
     # What the regression predicts, such as "the odds that people were denied".
     predicted: str = ""
+    as_shortfall: bool = field(default=False, repr=False)
+
+    @property
+    def is_negated(self) -> bool:
+        """Whether a gap is told with the other sign than its finding's."""
+        return bool(self.bad_event) or self.as_shortfall
 
     @property
     def is_share(self) -> bool:
@@ -37,7 +44,7 @@ class Scale:
     @property
     def higher_is_worse(self) -> bool:
         """Of a gap as it is told."""
-        return self.metric.higher_is_worse != bool(self.bad_event)
+        return self.metric.higher_is_worse != self.is_negated
 
     @property
     def factor(self) -> int:
@@ -56,7 +63,7 @@ class Scale:
         return self.metric.unit.heading(title)
 
     def told(self, gap: Estimate) -> Estimate:
-        return -gap if self.bad_event else gap
+        return -gap if self.is_negated else gap
 
     def harm(self, gap: Estimate) -> Estimate:
         """The gap, signed so that above zero is worse for the group."""

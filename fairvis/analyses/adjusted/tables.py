@@ -68,7 +68,7 @@ def split(grouping: Grouping, scale: Scale) -> Iterator[Table]:
     def row(label: str, parts: list[float], *, is_strong: bool = False) -> tuple[Cell | str, ...]:
         cells = []
         for part, whole, is_sure in zip(parts, splits, are_sure, strict=True):
-            told = -part if scale.bad_event else part
+            told = -part if scale.is_negated else part
             text = points(told, signed=True) if scale.is_log else scale.figure(told, signed=True)
             share = _share_of_gap(part / whole.raw) if is_sure and whole.raw else ""
             cells.append(Cell(text, share, told * scale.factor, is_strong=is_strong))

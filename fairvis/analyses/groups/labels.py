@@ -30,6 +30,12 @@ _WITHHELD = {
 }
 REFERENCE = Mark("◆", "Reference", "ink")
 _BEHIND, _NO_VERDICT = "Surely behind", "No verdict"
+_AFTER_A_COUNT = {
+    Verdict.INCONCLUSIVE.words: "where we can't tell yet",
+    Verdict.INSUFFICIENT_DATA.words: "with too few to judge",
+    "Not confirmed": "with nothing confirmed",
+    "": "not compared",
+}
 
 
 class State(IntEnum):
@@ -142,6 +148,20 @@ def short_mark(finding: Finding[Any]) -> Mark:
     if state(finding) is State.WITHHELD:
         return Mark(Verdict.INCONCLUSIVE.symbol, _NO_VERDICT, Verdict.INCONCLUSIVE.value)
     return Mark(verdict.symbol, verdict.words, verdict.value)
+
+
+def tallied(count: int, words: str) -> str:
+    """So many groups with a short mark's words.
+
+    >>> [tallied(2, each) for each in ("Within the limit", "No verdict", "Confirmed gap")]
+    ['2 within the limit', '2 with no verdict', '2 with a confirmed gap']
+    """
+    words = _AFTER_A_COUNT.get(words, words.lower())
+    if words.startswith("no "):
+        words = f"with {words}"
+    elif words.startswith("confirmed "):
+        words = f"with a {words}"
+    return f"{count:,} {words}"
 
 
 def withheld_reason(finding: Finding[Any]) -> str:

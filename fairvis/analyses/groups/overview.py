@@ -347,7 +347,7 @@ def _key(groups: Sequence[_Group]) -> tuple[Mark, ...]:
     tally = Counter(mark.symbol for mark in marks)
     # Of two states with one symbol, the milder has the words that are true of both.
     key = [
-        replace(mark, words=f"{tally[symbol]:,} {mark.words.lower()}")
+        replace(mark, words=labels.tallied(tally[symbol], mark.words))
         for symbol, mark in {mark.symbol: mark for mark in marks}.items()
         if symbol != labels.REFERENCE.symbol
     ]
@@ -387,9 +387,9 @@ def _not_drawn(groups: Sequence[_Group]) -> str:
         counted(sizes[at], noun) for at, noun in ((False, "group"), (True, "crossing")) if sizes[at]
     )
     marks = Counter(
-        labels.short_mark(each.worst).words.lower()
+        labels.short_mark(each.worst).words
         for each in sorted(groups, key=_listed)
         if each.state is not State.REFERENCE
     )
-    of_them = ", ".join(f"{count:,} {words}" for words, count in marks.items())
+    of_them = ", ".join(labels.tallied(count, words) for words, count in marks.items())
     return f"{NOT_DRAWN} {joined(kinds)}{f' ({of_them})' if of_them else ''}."

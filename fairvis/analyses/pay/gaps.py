@@ -13,7 +13,7 @@ import numpy as np
 
 from fairvis.analyses.pay.options import EU, UK, PayChoices
 from fairvis.analyses.pay.quartiles import Quartile, quartiles_of
-from fairvis.analyses.pay.workers import Part, Workers, workers_of
+from fairvis.analyses.pay.workers import FOR_THE_PERIOD, Part, Workers, workers_of
 from fairvis.core.arrays import Floats, Ints
 from fairvis.core.findings import Doubt, Finding, Verdict
 from fairvis.core.slices import EVERYONE, Slice
@@ -46,7 +46,7 @@ class Gap:
     average: Average
     part: Part
     is_hourly: bool
-    # "hourly", "full-time" or "annual".
+    # "hourly", "full-time", "annual" or, where the period is not known, "for the period".
     basis: str
     women: Side
     men: Side
@@ -240,7 +240,7 @@ def _gap(workers: Workers, rows: Ints, average: Average, part: Part, is_hourly: 
         average=average,
         part=part,
         is_hourly=is_hourly,
-        basis=workers.rate_word if is_hourly else "annual",
+        basis=workers.rate_word if is_hourly else workers.period_word,
         women=women,
         men=men,
         value=value,
@@ -290,7 +290,7 @@ def pay_name(gap: Gap, law: str) -> str:
     if law == UK:
         return f"{gap.basis} pay" if gap.is_hourly else "pay"
     part = "" if gap.part == "total" else f"{gap.part} "
-    return f"{gap.basis} {part}pay"
+    return f"{part}pay {gap.basis}" if gap.basis == FOR_THE_PERIOD else f"{gap.basis} {part}pay"
 
 
 def _findings(found: PayGaps) -> Iterator[Finding[Details]]:

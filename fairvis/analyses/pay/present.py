@@ -164,7 +164,8 @@ def trigger_cell(category: Category) -> Cell:
     gap = category.trigger
     if category.is_triggered:
         less = "Women" if (gap.women.amount or 0) < (gap.men.amount or 0) else "Men"
-        where = "" if gap is category.total else " a year"
+        period = " a year" if gap.basis == "annual" else f" {gap.basis}"
+        where = "" if gap is category.total else period
         return Cell("5% or more", f"{less} get less{where}", verdict=Verdict.FAIL)
     if gap.value is None:
         return Cell("Cannot be tested")

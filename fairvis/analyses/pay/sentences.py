@@ -6,6 +6,7 @@ import numpy as np
 
 from fairvis.analyses.pay.gaps import MEAN_GAP, MEDIAN_GAP, Gap, PayGaps, gap_figure, pay_name
 from fairvis.analyses.pay.options import EU, UK, WORDS, open_choices
+from fairvis.analyses.pay.workers import FOR_THE_PERIOD
 from fairvis.core.blocks import Facts
 from fairvis.core.text import counted, listed, people, quoted
 from fairvis.data.pay.headers import is_overtime
@@ -90,41 +91,38 @@ def trigger_sentence(found: PayGaps) -> str:
 
 
 def missing(found: PayGaps) -> list[str]:
-    """The required figures that this payroll cannot give, each with the way out."""
+    """A sentence for each required figure that this payroll cannot give, saying what to do."""
     workers, is_eu, lacks = found.workers, found.law == EU, []
     if not workers.has_hours:
         figures = "the hourly gaps" if is_eu else "the hourly gaps and the hourly pay bands"
-        lacks.append(f"{figures} (name the column of hours)")
+        lacks.append(f"Choose the column of hours, to get {figures}.")
     if _without_hours(found):
-        lacks.append("the hourly pay of some people whose hours are not given (fill them in)")
+        lacks.append("Fill in the hours of the people who have none, to get their hourly pay.")
     if workers.payroll.left_out.get("no pay given"):
-        lacks.append("the pay of some people for whom no amount is given (fill it in)")
+        lacks.append("Fill in the pay of the people for whom no amount is given.")
     if is_eu and not workers.has_annual:
-        lacks.append("the annual gaps (name the column of hours)")
+        lacks.append("Choose the column of hours, to get the annual gaps.")
     if not workers.has_variable and not found.choices.no_variable_pay:
-        figures = "(b), (d) and (e), on variable pay" if is_eu else "the three bonus figures"
-        lacks.append(f"{figures} (name its columns, or say that none was paid)")
+        kind = "bonuses and other variable pay" if is_eu else "bonuses"
+        lacks.append(f"Choose the columns of {kind}, or say that none were paid.")
     overtime = list(filter(is_overtime, workers.payroll.population.roles.variable_pay))
     if overtime and not is_eu:
-        lacks.append(
-            f"figures without overtime, which the law excludes (take {listed(overtime)} out of "
-            "variable pay)"
-        )
+        lacks.append(f"Take {listed(overtime)} out of variable pay: the law excludes overtime.")
     if is_eu and not found.categories:
         lacks.append(
-            "(g), the gap in each category of workers, with its 5% test (name the column of "
-            "categories)"
+            "Choose the column that holds the categories of workers, such as job or grade: the law "
+            "asks for the gap in each."
         )
     elif is_eu and found.uncategorised is not None:
-        lacks.append("(g) for some workers who have no category (give each of them one)")
+        lacks.append("Give a category to each worker who has none.")
     if None in (found.gaps[MEAN_GAP].women.amount, found.gaps[MEAN_GAP].men.amount):
-        lacks.append("every gap (there must be both women and men)")
+        lacks.append("Use a payroll with both women and men: every gap needs both.")
     return lacks
 
 
 def incomplete(lacks: list[str]) -> Iterator[str]:
     if lacks:
-        yield f"{NOT_COMPLETE} Missing: {'; '.join(lacks)}."
+        yield " ".join((NOT_COMPLETE, *lacks))
 
 
 def what_is_due(found: PayGaps) -> tuple[str, ...]:
@@ -160,7 +158,9 @@ def choices_made(found: PayGaps) -> Facts:
             answer = "annual"
         elif option.name in ("trigger_on", "quartiles_on") and not workers.has_annual:
             answer = "hourly"
-        if answer is not None:
+        if answer == "annual" and workers.payroll.per is None:
+            facts.append((option.label, f"Pay {FOR_THE_PERIOD}"))
+        elif answer is not None:
             facts.append((option.label, WORDS[option.name][answer]))
     if found.law == UK:
         marked = [] if choices.zero_pay == "keep" else ["People with no basic pay"]
@@ -201,7 +201,7 @@ def who_is_counted(found: PayGaps) -> Iterator[str]:
     if unpaid := int((workers.is_full_pay & np.isnan(workers.basic)).sum()):
         yield f"With a pay of zero, or none given: {people(unpaid)}. They are in no figure."
     if lacking := _without_hours(found):
-        where = "the annual and variable figures" if found.law == EU else "the bonus figures"
+        where = "the figures that do not need hours" if found.law == EU else "the bonus figures"
         yield f"Without hours: {people(lacking)}. They count only in {where}."
 
 
@@ -224,10 +224,15 @@ def method(found: PayGaps) -> tuple[str, ...]:
             "Under the regulations, overtime is neither ordinary pay nor bonus pay, and only a "
             "bonus paid in the snapshot's pay period enters the hourly rate, pro rata.",
         )
+    period = "Annual pay is the payroll's amount over a year, with no allowance for hours."
+    if found.workers.payroll.per is None:
+        period = (
+            f"Pay {FOR_THE_PERIOD} is the payroll's amount, with no allowance for hours. The "
+            "payroll does not say how long that period is, and the directive asks for a year."
+        )
     return (
         "Directive (EU) 2023/970, Articles 3, 9 and 10.",
         *shared,
-        "Pay is basic plus variable pay. Annual pay is the amount in the payroll, taken to cover a "
-        "year, with no allowance for hours.",
+        f"Pay is basic plus variable pay. {period}",
         "The 5% is tested on each category's mean, in either direction and without rounding.",
     )

@@ -25,6 +25,7 @@ from fairvis.data.spelling import key
 
 Part = Literal["total", "basic", "variable"]
 NO_PAYROLL = "A pay gap needs a payroll. Choose the columns that hold basic pay."
+FOR_THE_PERIOD = "for the period"
 _MOST_LONE_CATEGORIES = 20
 
 
@@ -72,6 +73,11 @@ class Workers:
     def rate_word(self) -> str:
         """What pay for equal hours is called: "hourly" or "full-time"."""
         return self.payroll.noun.removesuffix(" pay")
+
+    @property
+    def period_word(self) -> str:
+        """What pay with no allowance for hours is called: "annual" only if its period is known."""
+        return FOR_THE_PERIOD if self.payroll.per is None else "annual"
 
     def amounts(self, part: Part, rows: Ints, is_hourly: bool = False) -> Floats:
         pay = np.sum([each[rows] for each in self._parts(part)], axis=0)

@@ -135,14 +135,14 @@ def _can_split(population: Population, name: str) -> bool:
 
 
 def _result(workspace: Workspace, said: Presentation) -> None:
-    """The answer and its pictures, and all the rest behind one click."""
+    """The answer and its picture, and all the rest behind one click."""
     text.say(said.answer[0])
     if cautions := list(said.answer[1:]):
         text.bullets(cautions)
     text.warnings(list(said.warnings))
     folded = [b for b in said.blocks if isinstance(b, Table | IntervalChart) and b.is_aside]
     blocks.show(workspace, (b for b in said.blocks if b not in folded), NAME)
-    label = "What each factor accounts for, combined groups and the method"
+    label = "Other groups, each factor's part, and the method"
     with (more := st.expander(label, key="adjusted-more", on_change="rerun")):
         if more.open:
             blocks.show(workspace, (replace(b, is_aside=False) for b in folded), "adjusted-rest")

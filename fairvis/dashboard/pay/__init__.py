@@ -41,7 +41,7 @@ def show(workspace: Workspace) -> None:
         if found is None:
             return
         said = ANALYSIS.present(found)
-        blocks.show_answer(said)
+        blocks.show_answer(said, warns_after=True)
     analysis_page.offer_slides(ANALYSIS, found)
     with picture:
         blocks.show(workspace, said.blocks[:1], "pay-picture")

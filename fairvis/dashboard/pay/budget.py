@@ -40,7 +40,7 @@ def show(workspace: Workspace, payroll: Payroll, by: str | None) -> None:
         text.say(str(reason), "problem")
         return
     said = present(remedy)
-    blocks.show_answer(said)
+    blocks.show_answer(said, warns_after=True)
     blocks.show(workspace, said.blocks, "raises")
     _offer_list(remedy)
     with st.expander("How the raises are worked out"):

@@ -167,3 +167,17 @@ def test_it_is_saved_whole_and_a_kept_copy_leads_nowhere():
 def test_plotly_draws_the_charts_that_it_sums_up():
     result = fairvis.audit(counts(Most=(500, 1000), Ours=(200, 1000)), **COUNTED)
     assert result.charts == ["Selection rate by group, against Most"]
+
+
+@pytest.mark.parametrize(
+    ("words", "counted"),
+    [
+        ("No confirmed harm", "1 with no confirmed harm"),
+        ("Confirmed difference", "1 with a confirmed difference"),
+        ("Can't tell yet", "1 where we can't tell yet"),
+        ("Too few to judge", "1 with too few to judge"),
+        ("Surely behind", "1 surely behind"),
+    ],
+)
+def test_a_count_in_the_key_is_grammatical(words, counted):
+    assert labels.tallied(1, words) == counted

@@ -13,7 +13,7 @@ from fairvis.data.population import Population
 from fairvis.metrics.tasks.regression import MEAN_OUTCOME
 from fairvis.models.fitted.adjusted.factors import Factor, factors_of
 from fairvis.models.fitted.adjusted.flexible import checked_gaps
-from fairvis.models.fitted.adjusted.gap import gap_between
+from fairvis.models.fitted.adjusted.gap import gap_between, widened
 from fairvis.models.fitted.adjusted.model import model_of
 from fairvis.models.fitted.adjusted.problem import GapProblem
 from fairvis.models.fitted.adjusted.stand_ins import suspect_factors
@@ -43,6 +43,14 @@ class PayGap:
         return (self.value or 0) <= 0
 
 
+def _turned_round(men: Estimate | None) -> Estimate | None:
+    """Men's pay against women's, as women's against men's."""
+    if men is None:
+        return None
+    ends = (men.value, men.high, men.low)
+    return Estimate(*(None if end is None or end <= -1 else 1 / (1 + end) - 1 for end in ends))
+
+
 def categories_of(population: Population, by: str) -> Factor:
     """The column as categories, as the legal figures read it. People with none come last."""
     column = population.attribute(by, population.roles.bands.get(by, ()))
@@ -69,7 +77,11 @@ class PayModel:
         return self.payroll.hourly * (1 + raises / self.payroll.total)
 
     def checked(self, rows: Ints) -> PayGap:
-        """Today's gap among these rows, confirmed only if a flexible model bears it out."""
+        """Today's gap among these rows, confirmed only if a flexible model bears it out.
+
+        The staff's interval allows for both models, as on Findings. One of several categories
+        keeps the regression's: among so few people, the other model's has almost no bounds.
+        """
 
         def check() -> PayGap:
             problem = self._problem(rows, self.payroll.hourly)
@@ -79,7 +91,9 @@ class PayModel:
             behind = _WOMEN if gap.are_women_behind else _MEN
             found = checked_gaps(problem, self.comparisons).gaps
             own = next(each for each in found if each.gap.code == behind)
-            return replace(gap, is_confirmed=own.confirmed, doubts=own.doubts)
+            cautious = own.cautious if gap.are_women_behind else _turned_round(own.cautious)
+            estimate = widened(gap.estimate, cautious) if self.comparisons == 1 else gap.estimate
+            return PayGap(estimate, own.confirmed, own.doubts)
 
         return self.payroll.population.derive(self._key("pay gap", rows), check)
 

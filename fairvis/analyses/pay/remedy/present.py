@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import isclose
 
+from fairvis.analyses.adjusted.result import AdjustedFinding
 from fairvis.analyses.pay.remedy import NAME, Action, Aim, Outcome, Remedy
-from fairvis.analyses.pay.remedy.model import PayGap
+from fairvis.analyses.pay.remedy.model import NO_CATEGORY, PayGap
 from fairvis.analyses.pay.remedy.study import remedy_of
 from fairvis.core.blocks import (
     Block,
@@ -21,7 +23,7 @@ from fairvis.core.blocks import (
 from fairvis.core.errors import CannotRunError
 from fairvis.core.findings import Estimate, Finding, reasons_of
 from fairvis.core.slices import EVERYONE, Slice
-from fairvis.core.text import counted, joined, listed, people
+from fairvis.core.text import column_words, counted, joined, listed, people, quoted
 from fairvis.study.legitimate import legitimate_of
 from fairvis.study.study import Study
 
@@ -63,7 +65,8 @@ def findings_of(remedy: Remedy) -> tuple[Finding[Details], ...]:
             k=own.raised,
             n=own.people,
             gap=own.after.estimate,
-            summary=f"{own.name}: raises for {people(own.raised)} cost {_cost(remedy, own.cost)}.",
+            summary=f"{_name(remedy, own)}: raises for {people(own.raised)} cost "
+            f"{_cost(remedy, own.cost)}.",
             details=Details(
                 cost=own.cost,
                 per=remedy.payroll.per,
@@ -90,17 +93,47 @@ def present(remedy: Remedy) -> Presentation:
     )
 
 
-def report_blocks(study: Study, by: str | None) -> tuple[Block, ...]:
-    """For the internal pay report. There are none until factors are named."""
+def report_blocks(study: Study, by: str | None, told: AdjustedFinding | None) -> tuple[Block, ...]:
+    """For the internal pay report, after the gap that it has `told`. None without factors."""
     if not legitimate_of(study):
         return ()
     try:
-        said = present(remedy_of(study, by, Aim.of(study.options.get(NAME, {}))))
+        remedy = remedy_of(study, by, Aim.of(study.options.get(NAME, {})))
     except CannotRunError as reason:
         return Heading(TITLE), Paragraph(str(reason))
-    warnings = (Paragraph(each, "warning") for each in said.warnings)
-    answer = Paragraph(" ".join(said.answer))
-    return Heading(TITLE), answer, *warnings, *said.totals, Bullets(said.notes)
+    said = present(remedy)
+    return (
+        Heading(TITLE),
+        Paragraph(" ".join(said.answer)),
+        *map(Paragraph, _why_another_gap(remedy, told)),
+        *(Paragraph(each, "warning") for each in said.warnings),
+        *said.totals,
+        Bullets(said.notes),
+    )
+
+
+def _why_another_gap(remedy: Remedy, told: AdjustedFinding | None) -> Iterator[str]:
+    """How the plan's gap differs from the one that was `told`. Nothing if they are one."""
+    own = remedy.overall.before.estimate
+    if told is None or told.gap is None or own is None:
+        return
+    pairs = ((own.value, told.gap.value), (own.low, told.gap.low), (own.high, told.gap.high))
+    if all(isclose(ours or 0, theirs or 0, abs_tol=1e-6) for ours, theirs in pairs):
+        return
+    payroll, by, details = remedy.payroll, remedy.by, told.details
+    is_of_women = told.slice[payroll.sexes.column] in payroll.sexes.women
+    ways = {
+        "is worked out in percent rather than in money": not details.log,
+        f"also allows for {quoted(by)}": by is not None and by not in details.factors,
+        "sets women against men rather than men against women": not is_of_women,
+        "leaves out some people, as noted below": len(remedy.rows) < len(payroll.hourly),
+        "has a range that is not widened for other comparisons": details.comparisons > 1,
+    }
+    how = joined(way for way, holds in ways.items() if holds)
+    yield (
+        "This gap is measured differently from the one in the section above, so their figures "
+        f"differ: it {how or 'comes from a separate fit of women against men'}."
+    )
 
 
 def period_of(remedy: Remedy) -> str:
@@ -146,6 +179,13 @@ def _span(gap: PayGap) -> str:
     return f" (likely between {_less(ends.low)} and {_less(ends.high)})"
 
 
+def _name(remedy: Remedy, own: Outcome) -> str:
+    """A category as the legal figures name it: with its column, if it would mean little alone."""
+    if own is remedy.overall or own.name == NO_CATEGORY:
+        return own.name
+    return Slice({str(remedy.by): own.name}).label
+
+
 def _answer(remedy: Remedy) -> Iterator[str]:
     own, aim = remedy.overall, remedy.aim
     before = _less(own.before.value or 0)
@@ -171,7 +211,7 @@ def _answer(remedy: Remedy) -> Iterator[str]:
         f"{_less(own.after.value or 0)} afterwards{_span(own.after)}."
     )
     if own.action is Action.OUT_OF_REACH:
-        missed = [each.name for each in remedy.categories if each.action is own.action]
+        missed = [_name(remedy, each) for each in remedy.categories if each.action is own.action]
         where = f" in {listed(missed, most=3)}" if missed else ""
         yield f"The target is out of reach{where}, since nobody is raised above the predicted pay."
     if aim.budget is not None and aim.budget - own.cost >= 0.01:
@@ -209,7 +249,7 @@ def _why_none(remedy: Remedy) -> str:
 
 def _legal(remedy: Remedy) -> Iterator[str]:
     """The adjusted gap is not the law's, so closing one may leave the other."""
-    wide = [c.name for c in remedy.categories if abs(c.mean_gap_after or 0) >= _TRIGGER]
+    wide = [_name(remedy, c) for c in remedy.categories if abs(c.mean_gap_after or 0) >= _TRIGGER]
     if wide:
         yield (
             f"The plain mean gap, which allows for no factors, would be 5% or more in "
@@ -258,7 +298,7 @@ def _table(remedy: Remedy) -> Table:
             why = why or "Raised with the others"
         gaps = [_gap_cell(own.before), _gap_cell(own.after)]
         return (
-            Cell(own.name, why),
+            Cell(_name(remedy, own), why),
             Cell(f"{own.raised:,}", f"of {own.people:,}", own.raised, "count"),
             Cell(_money(remedy, own.cost), value=own.cost, is_strong=bool(own.cost)),
             *([Cell("None")] * 2 if own.action is Action.ONE_SEX else gaps),
@@ -276,7 +316,7 @@ def _table(remedy: Remedy) -> Table:
     )
     return Table(
         "Raises in each category",
-        (Column(str(remedy.by)), *(Column(title, True) for title in titles)),
+        (Column(column_words(str(remedy.by))), *(Column(title, True) for title in titles)),
         tuple(map(row, sorted(remedy.categories, key=lambda each: -each.cost))),
         "A gap above zero means that women are paid less, and one below zero that men are.",
     )
