@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import isclose
+from typing import Any
 
-from fairvis.analyses.adjusted.result import AdjustedFinding
 from fairvis.analyses.pay.remedy import NAME, Action, Aim, Outcome, Remedy
 from fairvis.analyses.pay.remedy.model import NO_CATEGORY, PayGap
 from fairvis.analyses.pay.remedy.study import remedy_of
@@ -93,7 +93,7 @@ def present(remedy: Remedy) -> Presentation:
     )
 
 
-def report_blocks(study: Study, by: str | None, told: AdjustedFinding | None) -> tuple[Block, ...]:
+def report_blocks(study: Study, by: str | None, told: Finding[Any] | None) -> tuple[Block, ...]:
     """For the internal pay report, after the gap that it has `told`. None without factors."""
     if not legitimate_of(study):
         return ()
@@ -112,7 +112,7 @@ def report_blocks(study: Study, by: str | None, told: AdjustedFinding | None) ->
     )
 
 
-def _why_another_gap(remedy: Remedy, told: AdjustedFinding | None) -> Iterator[str]:
+def _why_another_gap(remedy: Remedy, told: Finding[Any] | None) -> Iterator[str]:
     """How the plan's gap differs from the one that was `told`. Nothing if they are one."""
     own = remedy.overall.before.estimate
     if told is None or told.gap is None or own is None:
