@@ -13,6 +13,7 @@ _BARE_WORDS = frozenset({"yes", "no", "true", "false", "none", "low", "medium", 
 # Columns about someone else, where "White" alone would be taken for the person's own race.
 _SOMEONE_ELSE = re.compile(r"\b(victim|officer|interviewer|spouse|co.?applicant)\b", re.IGNORECASE)
 _LONG_DECIMAL = re.compile(r"-?\d{1,4}\.\d{10,}")
+_BAND_AND_OVER = re.compile(r"(?<=\d%)-<?[\d.]+%(?= and over)")
 # Under the heading "M/F", the column's name would explain nothing.
 _SEXES = {"m": "Male", "f": "Female"}
 # What stands for the column in a slice that was given as a mask. Its value is the mask's name.
@@ -82,7 +83,17 @@ def value_label(column: str, value: str) -> str:
     return _read(column_words(column), value)
 
 
+def from_lower_end(text: str) -> str:
+    """A range that starts at a band of percentages, named by where that band starts.
+
+    >>> from_lower_end("50%-60% and over"), from_lower_end("30%-<36% and over")
+    ('50% and over', '30% and over')
+    """
+    return _BAND_AND_OVER.sub("", text)
+
+
 def _read(name: str, value: str) -> str:
+    value = from_lower_end(value)
     if _LONG_DECIMAL.fullmatch(value):
         # A 32-bit 3.2 is written out as 3.20000004768372, and has only seven digits of its own.
         value = f"{float(value):.7g}"

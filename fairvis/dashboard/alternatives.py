@@ -12,7 +12,14 @@ from fairvis.analyses.alternatives.analysis import ANALYSIS
 from fairvis.analyses.alternatives.candidates import Candidate
 from fairvis.analyses.alternatives.charts import curve_chart, trade_chart
 from fairvis.analyses.alternatives.cut_offs import CutOffCurve, curve_of, why_no_curve
-from fairvis.analyses.alternatives.options import CHANGEABLE, NAME, QUESTION, RETRAIN, Question
+from fairvis.analyses.alternatives.options import (
+    CHANGEABLE,
+    NAME,
+    QUESTION,
+    RETRAIN,
+    Question,
+    titled,
+)
 from fairvis.analyses.alternatives.result import (
     audits_frame,
     models_frame,
@@ -141,7 +148,7 @@ def _ask(workspace: Workspace, population: Population, *, can_train: bool) -> Qu
     metric.selectbox(
         QUESTION["metric"].label,
         [name for name in CHANGEABLE if name in shares],
-        format_func=lambda name: shares[name].as_lenders_say.title,
+        format_func=lambda name: titled(shares[name].as_lenders_say, population).title,
         **widgets.bound("alternatives-metric", question.metric, lambda x: store(metric=x)),
     )
     groups.selectbox(

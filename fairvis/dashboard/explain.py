@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from fairvis.analyses.explain import present, sentences
-from fairvis.analyses.explain.analysis import ANALYSIS
+from fairvis.analyses.explain.analysis import ANALYSIS, widest_gap
 from fairvis.analyses.explain.charts import (
     beeswarm,
     distribution_bars,
@@ -231,9 +231,11 @@ def _first_target(workspace: Workspace, population: Population) -> tuple[str, Ta
     for metric in (shown, *(find_metric(population, name) for name in others)):
         if flagged := most_worrying(audit_metric(population, metric, settings).cells):
             return metric.name, Target(flagged[0].slice, flagged[0].reference or REST)
-    first = suggest_subgroups(
-        population, shown, settings, clusters=workspace.focus.clusters
-    ).findings[0]
+    if (widest := widest_gap(audit_metric(population, shown, settings))) is not None:
+        return shown.name, Target(widest.slice, widest.reference or REST)
+    found = suggest_subgroups(population, shown, settings, clusters=workspace.focus.clusters)
+    protected = set(population.roles.protected)
+    first = min(found.findings, key=lambda each: protected.isdisjoint(each.slice))
     return shown.name, Target(subgroup_of(first), first.reference or REST)
 
 

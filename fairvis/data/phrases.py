@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fairvis.core.slices import from_lower_end
 from fairvis.core.text import column_words, joined, listed, number, quoted
 from fairvis.data.spelling import key, words_in
 
@@ -173,7 +174,7 @@ def unworded(topic: str) -> str:
     >>> unworded("is_veteran yes: selection rate") == unworded("is veteran: yes: denial rate")
     True
     """
-    return _SPACING.sub("", _SHARE_TITLE.sub("selection rate", topic)).casefold()
+    return _SPACING.sub("", _SHARE_TITLE.sub("selection rate", from_lower_end(topic))).casefold()
 
 
 def event_heading(event: str) -> str:

@@ -14,7 +14,7 @@ from fairvis.governance.accounts import changed_policy_note
 from fairvis.governance.judging import Judgement, Ruling, judge
 from fairvis.governance.signatures import Waiver, load_waivers, objection_to, signed_as
 from fairvis.governance.validation import omissions
-from fairvis.metrics.metric import metric_title
+from fairvis.metrics.metric import Metric, metric_title
 from fairvis.study.study import Release, Study
 
 _OUTGROWN = "it was signed while the result was open, and the group now fails"
@@ -141,10 +141,11 @@ def _judged(study: Study, release: Release | None) -> tuple[Judgement, tuple[str
         return judgement, ()
     waivers, refusals = _read(release.justifications)
     objections = [objection_to(each, study.policy, release.model_version) for each in waivers]
-    refusals += [_refusal(w, why) for w, why in zip(waivers, objections, strict=True) if why]
+    refused = zip(waivers, objections, strict=True)
+    refusals += [_refusal(each, why, judgement.worded) for each, why in refused if why]
     valid = [each for each, why in zip(waivers, objections, strict=True) if why is None]
     rulings = tuple(_released(ruling, valid) for ruling in judgement.rulings)
-    refusals += _outgrown(valid, rulings)
+    refusals += _outgrown(valid, rulings, judgement.worded)
     return replace(judgement, rulings=rulings), tuple(refusals)
 
 
@@ -172,14 +173,17 @@ def _released(ruling: Ruling, waivers: Sequence[Waiver]) -> Ruling:
     return replace(ruling, waiver=max(fitting, key=lambda waiver: waiver.expires, default=None))
 
 
-def _outgrown(waivers: Sequence[Waiver], rulings: Sequence[Ruling]) -> Iterator[str]:
+def _outgrown(
+    waivers: Sequence[Waiver], rulings: Sequence[Ruling], worded: Metric | None
+) -> Iterator[str]:
     """A refusal for each valid justification whose cell still blocks."""
     blocked = {ruling.cell for ruling in rulings if ruling.blocks}
     for waiver in waivers:
         if waiver.cell in blocked:
-            yield _refusal(waiver, _OUTGROWN)
+            yield _refusal(waiver, _OUTGROWN, worded)
 
 
-def _refusal(waiver: Waiver, why: str) -> str:
-    cell = f"{quoted(waiver.cell.slice.label)} ({metric_title(waiver.metric).lower()})"
+def _refusal(waiver: Waiver, why: str, worded: Metric | None) -> str:
+    title = worded.title if worded and worded.name == waiver.metric else metric_title(waiver.metric)
+    cell = f"{quoted(waiver.cell.slice.label)} ({title.lower()})"
     return f"The justification for {cell} was refused: {why}."

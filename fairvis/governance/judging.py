@@ -182,7 +182,7 @@ class Judgement:
     `absences` are the groups that lack many or all of their decisions. `cleared` is the share of
     the people whose every group is within the rules on listed groups, if any was judged. `unrun`
     has the numbers of the rules whose check did not run to its end. `obstacles` says, by number,
-    what kept a rule from judging, where its check knows.
+    what kept a rule from judging, where its check knows. `worded` is as in a ruling.
     """
 
     policy: Policy
@@ -194,6 +194,11 @@ class Judgement:
     absences: tuple[Absence, ...] = ()
     cleared: float | None = None
     obstacles: Mapping[int, str] = field(default_factory=dict)
+    worded: Metric | None = field(default=None, compare=False, repr=False)
+
+    def title_of(self, rule: PolicyRule) -> str:
+        """The rule's title in the file's own words, even if it judged nothing."""
+        return rule.title_on(self.worded if rule.metric == SELECTION_RATE else None)
 
     @property
     def judged(self) -> list[Ruling]:
@@ -258,7 +263,7 @@ def judge(
     for number, (rule, context) in enumerate(contexts, 1):
         found = kind_of(rule.check).gather(context, rule)
         ruled = [_ruling(number, rule, found, each) for each in found.findings]
-        if (worded := _worded(population, rule)) is not None:
+        if (worded := worded_for(population, rule)) is not None:
             ruled = [replace(each, worded=worded) for each in ruled]
         rulings += ruled
         findings |= {id(each): each for each in found.context if id(each) not in findings}
@@ -286,6 +291,7 @@ def judge(
         absences,
         cleared_share(population, list(findings.values())),
         obstacles,
+        next(filter(None, (worded_for(population, rule) for rule in policy.rules)), None),
     )
 
 
@@ -299,7 +305,7 @@ def _ruling(number: int, rule: PolicyRule, found: Evidence, finding: Finding[Any
     return replace(ruling, named=found.name(finding))
 
 
-def _worded(population: Population, rule: PolicyRule) -> Metric | None:
+def worded_for(population: Population, rule: PolicyRule) -> Metric | None:
     """The selection rate, if it goes by another name. A ruling must not keep the people alive."""
     if rule.check not in (GROUP, SEARCH) or rule.metric != SELECTION_RATE:
         return None

@@ -19,7 +19,7 @@ from fairvis.core.plain import RESULT_FORMAT
 from fairvis.core.settings import Settings
 from fairvis.core.text import counted, people, percent, quoted
 from fairvis.data.population import Population
-from fairvis.governance.judging import judge
+from fairvis.governance.judging import judge, worded_for
 from fairvis.governance.simulation import GOOD_CHANCE, WayToPass, pass_chance, unsimulated
 from fairvis.render.notebook import to_html
 from fairvis.render.text import to_text
@@ -144,7 +144,10 @@ def policy_result(
         *obstacles(population, policy),
     )
     notes = (
-        *(f"Rule {at}. {rule.title}: {rule.demand}." for at, rule in enumerate(policy.rules, 1)),
+        *(
+            f"Rule {at}. {rule.title_on(worded_for(population, rule))}: {rule.demand}."
+            for at, rule in enumerate(policy.rules, 1)
+        ),
         "The minimum comes from the groups' sizes and the overall rate: it gives no result away.",
         "The limits are customs, not law. Read the file, and add where each attribute comes from "
         "before anyone signs.",

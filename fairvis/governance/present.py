@@ -163,7 +163,10 @@ def rules_table(judgement: Judgement, *, is_published: bool = False) -> Table:
     titles = {each.number: rule_title(each) for each in judgement.rulings}
     rows = tuple(
         (
-            Cell(f"{place}. {titles.get(place, rule.title)}", "" if is_published else rule.reason),
+            Cell(
+                f"{place}. {titles.get(place) or judgement.title_of(rule)}",
+                "" if is_published else rule.reason,
+            ),
             Cell(rule.demand.capitalize(), f"For {_scope(rule, judgement.policy)}"),
             "Blocks" if rule.inconclusive == "block" else "Warns",
             _found_by(judgement, place, rule),
@@ -273,7 +276,8 @@ def _obstacles(judgement: Judgement) -> list[str]:
         ),
         *_undecided([ruling for ruling in others if _subject(ruling) not in told]),
         *(
-            f"{_rule_name(number, rule)} {judgement.obstacles.get(number, 'could judge nothing')}"
+            f"{_rule_name(number, judgement.title_of(rule))} "
+            f"{judgement.obstacles.get(number, 'could judge nothing')}"
             for number, rule in judgement.untested.items()
         ),
     ]
@@ -290,11 +294,11 @@ def _undecided(rulings: Sequence[Ruling]) -> Iterator[str]:
 
 def _subject(ruling: Ruling) -> Slice | str:
     """The group, or the rule if its finding is about none: a proxy, or a rate among everyone."""
-    return ruling.group if ruling.finding.slice else _rule_name(ruling.number, ruling.rule)
+    return ruling.group if ruling.finding.slice else _rule_name(ruling.number, rule_title(ruling))
 
 
-def _rule_name(number: int, rule: PolicyRule) -> str:
-    return f"rule {number} ({rule.title.lower()})"
+def _rule_name(number: int, title: str) -> str:
+    return f"rule {number} ({title.lower()})"
 
 
 def _said(rulings: Iterable[Ruling], of_groups: str, of_rules: str = "") -> Iterator[str]:

@@ -21,7 +21,7 @@ _GREATEST_RATIO = 6
 def curve_chart(curve: CutOffCurve, score: str, limit: float | None) -> Any:
     """Side by side, so that no axis has two meanings: the ratio, people selected, and accuracy."""
     every, at = curve.points, [point.details.threshold for point in curve.points]
-    selected = "Good outcomes" if curve.metric.bad_event else "People selected"
+    selected = "Good outcomes" if curve.metric.heading else "People selected"
     if curve.metric.bad_event == DENIED:
         selected = "People approved"
     panels: dict[str, list[Any]] = {

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairvis.analyses.alternatives.options import Question, settings_for
+from fairvis.analyses.alternatives.options import Question, settings_for, titled
 from fairvis.analyses.groups.audit import Grouping, audit_metric, families
 from fairvis.analyses.groups.compare import (
     compare_family,
@@ -340,7 +340,8 @@ def _curve(population: Population, settings: Settings, question: Question) -> Cu
     words = replace(population.wording, yes="reached the cut-off", no="scored under the cut-off")
     is_denial = DENIED in (population.wording.yes, population.wording.no)
     shares = shares_of(population if is_denial else replace(population, wording=words))
-    metric, grid = shares[question.metric].for_any_decision(), grid_of(population)
+    metric = titled(shares[question.metric].for_any_decision(), population)
+    grid = grid_of(population)
     swept, every = _audits(population, settings, metric, grid.cut_offs, question.attribute)
 
     def worst_of(findings: Sequence[GroupFinding]) -> GroupFinding | None:

@@ -12,7 +12,9 @@ from fairvis.core.slices import Slice
 from fairvis.core.text import joined, listed, quoted
 from fairvis.data.columns import find_column
 from fairvis.data.conditions import as_slice
+from fairvis.data.phrases import GOOD_OUTCOME, share_title
 from fairvis.data.population import Population
+from fairvis.data.use_cases import HIRING
 from fairvis.metrics.catalogue import METRIC_NAMES, pick_metric, shares_of
 from fairvis.metrics.metric import Share
 from fairvis.metrics.tasks.yes_no import SELECTION_RATE
@@ -84,7 +86,16 @@ class Question:
         return replace(self, attribute=name)
 
     def metric_of(self, population: Population) -> Share:
-        return shares_of(population)[self.metric].for_any_decision()
+        return titled(shares_of(population)[self.metric].for_any_decision(), population)
+
+
+def titled(metric: Share, population: Population) -> Share:
+    """Outside hiring, a bare score selects nobody, so its rate is that of the good outcome."""
+    roles = population.roles
+    is_bare = roles.prediction is None and roles.score is not None and roles.use_case != HIRING.name
+    if is_bare and metric.name == SELECTION_RATE and metric.heading is None:
+        return replace(metric, heading=share_title(GOOD_OUTCOME))
+    return metric
 
 
 QUESTION = options_of(Question)

@@ -166,7 +166,7 @@ def counted_as(curve: CutOffCurve) -> str:
     """The heading for how many people get the good outcome."""
     if curve.metric.bad_event == DENIED:
         return "Approved"
-    return "Good outcome" if curve.metric.bad_event else "Selected"
+    return "Good outcome" if curve.metric.heading else "Selected"
 
 
 def more_or_fewer(change: int) -> str:

@@ -8,6 +8,7 @@ from fairvis.analyses.explain import present
 from fairvis.analyses.explain.explanation import Explanation, RefusedExplanation, is_sure_lead
 from fairvis.analyses.explain.gap import explain_gap, has_features
 from fairvis.analyses.explain.options import OPTIONS
+from fairvis.analyses.groups.audit import MetricAudit
 from fairvis.analyses.groups.details import GroupFinding
 from fairvis.analyses.groups.first_metric import first_with_harm
 from fairvis.analyses.groups.headline import leading, most_worrying
@@ -76,6 +77,20 @@ def explain_subgroup(
         return [(found.finding, 1)] if is_harm else []
 
     return first_with_harm(population, settings, metric, explain, harms)
+
+
+def widest_gap(audit: MetricAudit) -> GroupFinding | None:
+    """The protected group that is furthest behind, for when none is flagged. None if none is.
+
+    A confirmed gap comes first, as on Findings, and a single group before a crossing.
+    """
+
+    def harm(finding: GroupFinding) -> float:
+        gap = (finding.gap and finding.gap.value) or 0.0
+        return abs(gap) if audit.metric.two_sided else gap if audit.metric.higher_is_worse else -gap
+
+    behind = (each for each in audit.cells if not each.too_few and harm(each) > 0)
+    return min(behind, key=lambda f: (not f.confirmed, len(f.slice), -harm(f)), default=None)
 
 
 def lacks_why(slide: Slide) -> bool:

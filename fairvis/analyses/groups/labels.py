@@ -219,6 +219,24 @@ def result(finding: Finding[Any]) -> str:
     return " ".join(mark(finding)).strip()
 
 
+def harm_clause(finding: Finding[Any], rule: Rule, harm: Estimate | None) -> str:
+    """What to put after "Outside the limit" where only the `harm` ratio shows why. Or ""."""
+    most = rule.max_harm_ratio
+    if finding.verdict is not Verdict.FAIL or not (harm and most) or (harm.low or 0) <= most:
+        return ""
+    if rule.min_ratio is not None:
+        high = None if finding.ratio is None else finding.ratio.high
+        is_plain = high is not None and high < rule.min_ratio
+    else:
+        least = None if finding.gap is None else finding.gap.size().low
+        is_plain = least is not None and rule.max_gap is not None and least > rule.max_gap
+    if is_plain:
+        return ""
+    if harm.value is None:
+        return "harmed, and the reference never"
+    return f"harmed {harm.value:.1f}× as often"
+
+
 def remarks(finding: Finding[Any]) -> list[str]:
     """What else decided a result or would settle it, which neither mark nor interval shows."""
     details, said = finding.details, []

@@ -13,7 +13,7 @@ from fairvis.analyses.groups.present import links_of, row_details
 from fairvis.analyses.groups.result import GroupAudit
 from fairvis.analyses.groups.sentences import as_told, is_weighed, ratio_note, verdict_sentence
 from fairvis.core.blocks import Cell, Column, IntervalChart, IntervalRow, Mark
-from fairvis.core.findings import Finding, Verdict
+from fairvis.core.findings import Finding
 from fairvis.core.slices import REST, Slice
 from fairvis.core.text import columns_in_words, counted, joined
 from fairvis.data.population import Population
@@ -298,23 +298,14 @@ class _Telling:
         if group.state < State.WITHIN and (elsewhere := self._elsewhere(group)):
             short = labels.short_mark(worst).words
             words = f"{words} ({elsewhere})" if worst.is_withheld else f"{short} {elsewhere}"
-        elif own and own.verdict is Verdict.FAIL and (times := self._harm_beyond(own)):
-            words = f"{words}: harmed {times}× as often"
+        elif own is not None:
+            why = labels.harm_clause(own, own.details.rule or Rule(), own.details.harm_ratio)
+            words = f"{words}: {why}" if why else words
         if not group.is_reference:
             return words
         if group.state > State.WITHIN:
             return labels.REFERENCE.words
         return f"Reference; {words[:1].lower()}{words[1:]}"
-
-    def _harm_beyond(self, finding: GroupFinding) -> str:
-        """The harm ratio, if that fails a group whose line is not wholly in the shade."""
-        drawn, limit = self.scale.estimate(finding), self.scale.limit
-        harm, most = finding.details.harm_ratio, self.scale.rule.max_harm_ratio
-        if not (drawn and limit is not None and harm and harm.value and most):
-            return ""
-        near = drawn.low if self.scale.higher_is_worse else drawn.high
-        is_shaded = near is not None and (near > limit) == self.scale.higher_is_worse
-        return f"{harm.value:.1f}" if not is_shaded and (harm.low or 0) > most else ""
 
     def _opening(self, group: _Group, cell: Cell) -> Cell:
         """The cell with the group's mark, and all that it says when it is opened."""

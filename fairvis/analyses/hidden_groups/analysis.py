@@ -75,10 +75,9 @@ def _for_report(study: Study, progress: Progress) -> Iterator[Searched]:
 def _gather(context: RuleContext, rule: PolicyRule) -> Evidence:
     population, settings = context.population, context.settings
     metric = find_metric(population, rule.metric)
+    title = rule.title_on(metric)
     if population.apart:
-        said = (
-            f"{rule.title}: a table with a block of totals for each attribute cannot be searched."
-        )
+        said = f"{title}: a table with a block of totals for each attribute cannot be searched."
         return Evidence((), metric.higher_is_worse, warnings=[said], has_run=False)
     found = search_hidden(
         population,
@@ -88,7 +87,7 @@ def _gather(context: RuleContext, rule: PolicyRule) -> Evidence:
         with_features=rule.with_features,
         looks=settings.looks,
     )
-    said = f"{rule.title}: {found.headline} {found.power_sentence}".strip()
+    said = f"{title}: {found.headline} {found.power_sentence}".strip()
     # Finding nothing is how this rule is met, so a doubt about that leaves it untested.
     has_run = bool(found.scope.tried) and not found.is_open
     return Evidence(

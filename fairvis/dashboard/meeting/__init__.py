@@ -10,6 +10,7 @@ from fairvis.dashboard.meeting import agenda, stage
 from fairvis.dashboard.meeting.agenda import basis_in, deck_in
 from fairvis.dashboard.workspace import Workspace
 from fairvis.documents.meeting.agenda import running_order
+from fairvis.documents.meeting.deck import of_system
 
 
 def show(workspace: Workspace) -> None:
@@ -40,6 +41,8 @@ def present(workspace: Workspace, deck: Deck) -> None:
 
 
 def _present(workspace: Workspace, deck: Deck | None, now: Basis | None, *, has_rows: bool) -> None:
+    if deck is not None and workspace.audit is not None:
+        deck = of_system(deck, workspace.audit.system)
     shown = running_order(deck, workspace.meeting.agenda, now)
     text.say(
         f"{counted(len(shown), 'slide')} for a shared screen. They hold totals, and nobody's row.",

@@ -33,6 +33,7 @@ from fairvis.documents.meeting.basis import of_later_slide, of_opening, outdated
 from fairvis.render.appendix import appendix_at, with_appendix
 
 LONGEST_NOTE, LONGEST_NAME = 2000, 80
+OPENING = "Fairness audit of "
 _DECISIONS_TO_A_SLIDE = 5
 _LONGEST_NOTE = 140
 _LONGEST_SENTENCE = 130
@@ -153,7 +154,9 @@ class AgendaItem:
         own = self.slide
         if is_raised(own) or self.basis.changed_in(basis):
             return False
-        if unworded(own.topic) != unworded(slide.topic):
+        # The opening slide is the same whether it names the file or the system.
+        both_open = own.topic.startswith(OPENING) and slide.topic.startswith(OPENING)
+        if not both_open and unworded(own.topic) != unworded(slide.topic):
             return False
         if replace(own.view, options=None) != replace(slide.view, options=None):
             return False

@@ -6,6 +6,7 @@ from other pages, and the decisions.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
@@ -35,6 +36,7 @@ from fairvis.core.slices import Slice
 from fairvis.core.text import counted, joined, listed
 from fairvis.data.samples import LENDING, SAMPLES, Sample
 from fairvis.documents import sections
+from fairvis.documents.meeting.agenda import OPENING
 from fairvis.documents.meeting.basis import basis_of, flagged_kept, flagged_tests
 from fairvis.documents.particulars import Particulars
 from fairvis.documents.subject import Subject
@@ -72,6 +74,15 @@ def deck_of(study: Study) -> Deck:
     return Deck(basis=basis_of(study), slides=slides)
 
 
+def of_system(deck: Deck, system: str) -> Deck:
+    """The deck, opening with the system's name in place of the file's. A sample keeps its title."""
+    samples = {OPENING + each.title for each in (*SAMPLES.values(), LENDING)}
+    if not system or not deck.slides or deck.slides[0].topic in samples:
+        return deck
+    opening, *others = deck.slides
+    return replace(deck, slides=(replace(opening, topic=OPENING + system), *others))
+
+
 def _opening(subject: Subject) -> Slide:
     judged, population = subject.answered, subject.population
     rows, tiles = population.rows, None
@@ -91,7 +102,7 @@ def _opening(subject: Subject) -> Slide:
     who = f"{rows.size}{left_out}, by {sections.attributes_phrase(subject)}"
     sample = _sample_in(subject.study)
     return Slide(
-        topic=f"Fairness audit of {sample.title if sample else subject.study.origin.name}",
+        topic=OPENING + (sample.title if sample else subject.study.origin.name),
         sentence=lead,
         view=View(page="findings"),
         sure=" ".join(said),

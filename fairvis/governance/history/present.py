@@ -10,7 +10,7 @@ from fairvis.analyses.groups import labels
 from fairvis.analyses.groups.present import audit_result
 from fairvis.analyses.groups.sentences import other_side
 from fairvis.core.blocks import Cell, Column, Presentation, Table
-from fairvis.core.findings import Finding, Verdict, listing_rank
+from fairvis.core.findings import Estimate, Finding, Verdict, listing_rank
 from fairvis.core.plain import RESULT_FORMAT, to_plain
 from fairvis.core.slices import REST, Reference, reference_label
 from fairvis.core.text import counted, joined, quoted
@@ -26,6 +26,7 @@ from fairvis.governance.history.reopening import (
 from fairvis.governance.history.store import Entry, SavedRun
 from fairvis.governance.labels import metric_heading
 from fairvis.metrics.catalogue import SELECTION_RATE, unit_in
+from fairvis.metrics.rules import Rule
 from fairvis.study.policy import GROUP, SEARCH
 from fairvis.study.study import Study
 
@@ -307,12 +308,19 @@ def _finding_row(stored: Finding[Any], bad_event: str) -> tuple[Cell | str, ...]
     return (
         finding.slice.label,
         metric_heading(finding, bad_event),
-        _OVER_TIME.get(finding.check) or labels.result(stored),
+        _OVER_TIME.get(finding.check) or _result_cell(stored),
         Cell(labels.rate(finding), labels.counts(finding)) if has_rate else labels.MISSING,
         labels.MISSING if finding.reference is None else reference_label(finding.reference),
         Cell(*labels.ratio(finding.ratio)),
         Cell(*labels.gap(finding.gap, unit_in(finding))),
     )
+
+
+def _result_cell(stored: Finding[Any]) -> Cell | str:
+    """With the harm ratio if that decided it, since the row's own ratio then looks fine."""
+    rule, harm = (getattr(stored.details, name, None) for name in ("rule", "harm_ratio"))
+    why = labels.harm_clause(stored, Rule(**rule), Estimate(**harm)) if rule and harm else ""
+    return Cell(labels.result(stored), why) if why else labels.result(stored)
 
 
 def _differences_table(differences: Iterable[RunDifference], bad_event: str) -> Table:

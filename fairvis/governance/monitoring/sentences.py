@@ -235,7 +235,7 @@ def _about_latest(watch: Watch) -> Iterator[str]:
         yield f"Too few people to judge in the latest window, which is no pass: {few}."
     if gone := listed((group.label for group in watch.absent), most=4):
         yield f"In the baseline, but with nobody in the latest window, which is no pass: {gone}."
-    if idle := [f"rule {number} ({rule.title})" for number, rule in judgement.idle_rules.items()]:
+    if idle := [f"rule {n} ({judgement.title_of(r)})" for n, r in judgement.idle_rules.items()]:
         yield f"In the latest window, nothing could be judged under {joined(idle)}."
     yield from judgement.warnings
 

@@ -1,10 +1,13 @@
+from datetime import date
+
 import pytest
 from pydantic import TypeAdapter
 
 from fairvis.api.studies import open_study
 from fairvis.core.blocks import Deck
 from fairvis.core.findings import Verdict
-from fairvis.documents.meeting.deck import deck_of
+from fairvis.documents.meeting.agenda import Agenda, AgendaItem, running_order
+from fairvis.documents.meeting.deck import deck_of, of_system
 from tests.documents.meeting import audits
 from tests.making import COUNTED, RANDOM, counts
 
@@ -24,6 +27,15 @@ def test_a_gap_has_its_counts_its_interval_and_its_neighbours():
     assert rows["Ash"].is_reference
     assert (rows["Elm"].estimate, rows["Elm"].verdict) == (None, Verdict.INSUFFICIENT_DATA)
     assert rest.facts.items == (("Too few to judge (1)", "“Elm”"),)
+
+
+def test_the_opening_names_the_system_and_keeps_an_item_from_when_it_named_the_file():
+    made = deck(counts(Ash=(500, 1000), Birch=(200, 1000)), COUNTED)
+    before = running_order(made, Agenda(), made.basis)[0]
+    item = AgendaItem(slide=before.slide, basis=before.basis, day=date(2026, 1, 5))
+    opening = running_order(of_system(made, "Screener"), Agenda((item,)), made.basis)[0]
+    assert (opening.slide.topic, opening.item) == ("Fairness audit of Screener", item)
+    assert of_system(made, "") == made
 
 
 @pytest.mark.slow
