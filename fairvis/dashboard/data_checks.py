@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
-from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
+from streamlit.delta_generator import DeltaGenerator
 
 from fairvis.analyses.data_checks import present
 from fairvis.analyses.data_checks.analysis import ANALYSIS
@@ -34,6 +34,7 @@ from fairvis.study.legitimate import LEGITIMATE
 
 MOST_GROUPS = 24
 _ACROSS = 4
+_OPENED = "opened-checks"
 _ROWS = {
     LABEL_BIAS: ("suspect-rows", "Download the suspect rows"),
     FLIPSET: ("flipsets", "Download the similar people who got different decisions"),
@@ -69,8 +70,8 @@ def show(workspace: Workspace) -> None:
     with st.container(gap="xxsmall"):
         for check in present.in_order(shown):
             mark, result = present.MARKS[check.status], text.plain(present.in_brief(check))
-            with _line(check.code, f"{mark.symbol} **{check.title}**: {result}") as line:
-                if line.open:
+            with _line(check.code, f"{mark.symbol} **{check.title}**: {result}"):
+                if st.session_state[_OPENED].get(check.code):
                     _details(workspace, checklist, check)
         if is_on_findings:
             with _line(ALIKE, f"**{LIKE_FOR_LIKE}**: on the Findings page"):
@@ -85,9 +86,9 @@ def show(workspace: Workspace) -> None:
         shell.link("data", "Change the columns, or add a decision or labels")
 
 
-def _line(code: str, label: str) -> ExpanderContainer:
+def _line(code: str, label: str) -> DeltaGenerator:
     """A line of the checklist. It stays open while the checks run again."""
-    opened = st.session_state.setdefault("opened-checks", {})
+    opened = st.session_state.setdefault(_OPENED, {})
     store = partial(opened.__setitem__, code)
     bound = widgets.bound(f"open-{code}", opened.get(code, False), store)
     return st.container(key=f"check-{code}").expander(label, **bound)

@@ -153,7 +153,8 @@ def test_the_dashboard_tells_the_same_story(page, server, folder, truth):
     # No metric is chosen here, and none was in the notebook.
     expect(page.get_by_text(f"{refused:,} of {size:,}").first).to_be_visible()
     page.get_by_role("button", name="Explain").first.click()
-    expect(page.get_by_text(f"“{CAUSE_IN_WORDS}” accounts for").first).to_be_visible(timeout=LONG)
+    cause = page.get_by_text(f"of the gap goes with “{CAUSE_IN_WORDS}”").first
+    expect(cause).to_be_visible(timeout=LONG)
 
     go_to(page, "Alternatives")
     expect(control(page, "alternatives-groups").locator("input")).to_have_value(GROUP)

@@ -62,6 +62,6 @@ def test_her_frame_and_model_are_on_the_pages_and_her_answers_come_back(page):
         open_link()
         (answers,) = run("dashboard.roles['protected']")
         assert ast.literal_eval(answers["text/plain"]) == ["sex", "race"]
-        (headline,) = run("repr(fairvis.audit(loans, **dashboard.roles)).partition('. ')[0]")
+        (headline,) = run("repr(fairvis.audit(loans, **dashboard.roles)).splitlines()[0]")
         expect(page.get_by_text(ast.literal_eval(headline["text/plain"])).first).to_be_visible()
         page.goto("about:blank")

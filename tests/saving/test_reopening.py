@@ -106,7 +106,8 @@ def test_a_meeting_without_rows_adds_to_the_agenda_and_passes_it_on(two_files):
     audit = third.saved_audit.audit
     said = render(report_of(audit, "audit"), "md").content.decode()
     assert said.count("Ask the vendor") == 1
-    assert said.index("Ask the vendor") < said.index("Sign-off")
+    assert said.index("The meeting's notes open the appendix") < said.index("Sign-off")
+    assert said.index("# Appendix") < said.index("Ask the vendor")
     assert "screening rule" not in said
     assert "Not a current result" not in said
     assert audit.saved == colleague.saved_audit.audit.saved
