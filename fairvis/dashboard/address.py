@@ -66,11 +66,13 @@ def follow(workspace: Workspace, page: str) -> None:
     link, visit.link = visit.link, ()
     try:
         if (sample := _sample_in(link)) is not None and sample != workspace.draft.sample:
+            visit.link = link
             if workspace.has_data:
-                visit.link = link
                 _offer(sample)
                 return
-            workspace = sessions.open_sample(sample)
+            sessions.open_sample(sample)
+            # The sample has steps of its own to list. The rest of the link is followed next.
+            st.rerun()
         view = _view_in(link, page)
         if view == View(page=page) or view == _shown(workspace, page):
             return

@@ -113,12 +113,7 @@ def enter(view: Callable[[Workspace], None]) -> None:
     workspace = sessions.current_workspace()
     # One container for all of this, so that a message coming or going moves nothing in the page.
     with st.container(key="ahead"):
-        route = navigation.route_of(workspace)
         address.follow(workspace, page)
-        # A link to a sample turns the tab to that audit, which has its own steps to list.
-        workspace = sessions.current_workspace()
-        if navigation.route_of(workspace) != route:
-            st.rerun()
         _locate(workspace, page, out_of_sight)
         _say_problems(workspace)
         # Last, because it lies on the line of the title that follows.
