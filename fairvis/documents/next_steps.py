@@ -20,6 +20,7 @@ from fairvis.core.slices import Slice
 from fairvis.core.text import column_words, counted, joined, listed, people, quoted
 from fairvis.documents.first_page import statement_groups
 from fairvis.documents.subject import Subject
+from fairvis.metrics.catalogue import metrics_of
 from fairvis.study.policy import ADJUSTED
 
 MANY_STEPS = 5
@@ -144,10 +145,13 @@ def _job(subject: Subject) -> Iterator[str]:
                     places += ((p, pair.group, pair.reference, found.by, x) for x, p in sure)
     if places:
         _, group, reference, column, place = min(places, key=lambda each: each[0])
+        metric, own, theirs = metrics_of(population)["selection_rate"], place.k, place.reference_k
+        if metric.bad_event:
+            own, theirs = place.n - own, place.reference_n - theirs
         yield (
             f"Look first at {column_words(column)} {quoted(place.name)}, where the gap is surest: "
-            f"the good outcome went to {place.k:,} of {place.n:,} in {quoted(group.label)}, "
-            f"against {place.reference_k:,} of {place.reference_n:,} in {quoted(reference.label)}."
+            f"{own:,} of {place.n:,} in {quoted(group.label)} {metric.told.event}, "
+            f"against {theirs:,} of {place.reference_n:,} in {quoted(reference.label)}."
         )
     elif behind:
         yield f"Review the decisions about {names_of(behind)} like for like, where the gap shows."

@@ -44,14 +44,16 @@ def _gap_and_parts(explanation: Explanation) -> str:
     finding, metric, pair = explanation.finding, explanation.metric, explanation.pair
     other = pair.other.group
     whom = reference_label(other) if isinstance(other, str) else quoted(pair.other.name)
-    first, *others = main_causes(explanation)
+    first, *others = causes = main_causes(explanation)
     parts = (
         f"{share_of(first)} of it goes with {_what(first)}",
         *(f"{share_of(cause)} with {_what(cause)}" for cause in others),
     )
+    is_over = bool(others) and sum(cause.share for cause in causes) > 1
+    offset = " Other parts work the other way." if is_over else ""
     return (
         f"The gap between {quoted(finding.slice.label)} and {whom} is "
-        f"{metric.unit.size(pair.gap)} ({metric.told.phrase}): {joined(parts)}."
+        f"{metric.unit.size(pair.gap)} ({metric.told.phrase}): {joined(parts)}.{offset}"
     )
 
 

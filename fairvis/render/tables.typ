@@ -120,7 +120,7 @@
   set text(size: 8pt, number-width: "tabular")
   set par(leading: 0.35em)
   let fitted(words, room) = {
-    show regex("[^ ]{6,}"): word => context {
+    show regex("[^ /]{6,}"): word => context {
       if measure(word).width > room { word.text.clusters().join(box()) } else { word }
     }
     words
@@ -146,7 +146,7 @@
     let section = widest(chart.rows.map(row => strong(row.section)), free * 0.13)
     let name = widest(chart.rows.map(row => row.label), calc.max(free * 0.26, 64pt))
     let rate = widest(chart.rows.map(row => strong(cell-of(row, 0).text)) + chart.columns.first().title.split(" "), 50pt)
-    let shared = free - section - name - rate - 25pt
+    let shared = free - section - name - rate - 29pt
     let result = widest(chart.rows.map(row => h(9pt) + cell-of(row, 1).text), calc.max(shared - 66pt, 66pt))
     // A narrow picture keeps every other number of its axis, and among them that of no gap.
     let before = drawing.ticks.filter(tick => tick.first() < drawing.equal).len()
@@ -171,8 +171,8 @@
       )
     }
     table(
-      columns: (section + 4pt, name + 4pt, rate + 4pt, 1fr, result + 13pt) + squares,
-      inset: (x, y) => (left: if x == 4 { 5pt } else { 0pt }, right: if x == 4 { 7pt } else if x < 3 { 4pt } else { 0pt }, y: 3.7pt),
+      columns: (section + 4pt, name + 4pt, rate + 8pt, 1fr, result + 13pt) + squares,
+      inset: (x, y) => (left: if x == 4 { 5pt } else { 0pt }, right: if x == 4 { 7pt } else if x == 2 { 8pt } else if x < 2 { 4pt } else { 0pt }, y: 3.7pt),
       stroke: none,
       align: (x, y) => (if x == 2 { right } else if x == 3 or x > 4 { center } else { left }) + if y < tall.rowspan { bottom } else { horizon },
       table.header(

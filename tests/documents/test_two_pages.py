@@ -141,7 +141,7 @@ def test_the_steps_name_the_job_and_the_stage_with_the_gap():
     frame = pd.DataFrame(rows, columns=["sex", "job", "screened", "hired", "people"])
     steps = steps_of(built(AUDIT, frame, None, Particulars(stages=("screened", "hired")), **HIRES))
     assert "job “Driver”" in steps
-    assert "30 of 400 in “Women”, against 100 of 400 in “Men”" in steps
+    assert "30 of 400 in “Women” were hired, against 100 of 400 in “Men”" in steps
     assert "with a sure gap: “screened” (for “Women”)." in steps
     assert "Clerk" not in steps
 
@@ -170,7 +170,11 @@ def test_one_job_with_a_gap_is_on_the_signed_pages_beside_a_pass():
     hired["Women", "Team C"] = 250
     rows = [(*at, yes, k if yes else 1000 - k) for at, k in hired.items() for yes in (0, 1)]
     frame = pd.DataFrame(rows, columns=["sex", "job", "hired", "people"])
-    assert "250 of 1,000 in “Women”, against 500 of 1,000" in steps_of(built(AUDIT, frame, **HIRES))
+    steps = steps_of(built(AUDIT, frame, **HIRES))
+    assert "250 of 1,000 in “Women” were hired, against 500 of 1,000" in steps
+    denials = frame.assign(denied=1 - frame.pop("hired"))
+    steps = steps_of(built(AUDIT, denials, **HIRES | {"prediction": "denied", "adverse": True}))
+    assert "750 of 1,000 in “Women” were denied, against 500 of 1,000" in steps
 
 
 def test_page_two_counts_no_check_that_the_appendix_leaves_out():

@@ -30,12 +30,7 @@ _WITHHELD = {
 }
 REFERENCE = Mark("◆", "Reference", "ink")
 _BEHIND, _NO_VERDICT = "Surely behind", "No verdict"
-_AFTER_A_COUNT = {
-    Verdict.INCONCLUSIVE.words: "where we can't tell yet",
-    Verdict.INSUFFICIENT_DATA.words: "with too few to judge",
-    "Not confirmed": "with nothing confirmed",
-    "": "not compared",
-}
+_AFTER_A_COUNT = {"Not confirmed": "with nothing confirmed", "": "not compared"}
 
 
 class State(IntEnum):

@@ -174,8 +174,7 @@ def test_plotly_draws_the_charts_that_it_sums_up():
     [
         ("No confirmed harm", "1 with no confirmed harm"),
         ("Confirmed difference", "1 with a confirmed difference"),
-        ("Can't tell yet", "1 where we can't tell yet"),
-        ("Too few to judge", "1 with too few to judge"),
+        ("Too few to judge", "1 too few to judge"),
         ("Surely behind", "1 surely behind"),
     ],
 )
