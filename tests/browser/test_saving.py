@@ -12,7 +12,7 @@ from tests.browser.steps import control, download, drop, enter, go_to, press, up
 
 pytestmark = pytest.mark.slow
 
-FINDING = "30% of the woman group (60 of 200)"
+FINDING = "30% of women (60 of 200)"
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_a_colleague_opens_it_with_or_without_its_rows(
         colleague.reload()
         go_to(colleague, "Reports")
         paper = colleague.frame_locator("iframe")
-        expect(paper.get_by_text(FINDING).first).to_be_visible()
+        expect(paper.get_by_text(FINDING).filter(visible=True).first).to_be_visible()
         expect(paper.get_by_text("Compliance <b>team</b>").first).to_be_visible()
         pdf = download(colleague, colleague.get_by_role("button", name="PDF"))
         assert pdf.read_bytes().startswith(b"%PDF")

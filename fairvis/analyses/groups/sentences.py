@@ -81,8 +81,8 @@ def _is_age(column: str, value: str) -> bool:
 
 def people_phrase(group: Reference) -> str:
     """Like `group_phrase`, where no verb has to agree with it: "women", not "the women group"."""
-    if isinstance(group, Slice) and group.label.lower() in ("women", "men"):
-        return group.label.lower()
+    if isinstance(group, Slice) and group.label.lower() in ("women", "men", "woman", "man"):
+        return group.label.lower().replace("man", "men")
     return group_phrase(group)
 
 
