@@ -114,6 +114,8 @@ def _parts(workspace: Workspace, explanation: Explanation) -> None:
     with st.container(gap=None):
         text.say(sentences.ASSOCIATIONS, "muted")
         text.say("Whiskers are 95% intervals, and only a filled bar is a sure part.", "muted")
+        if sample := explanation.population.sample_phrase:
+            text.say(f"The parts are worked out on {sample}.", "muted")
     _fold("Every feature’s part, as a table", "parts", table)
 
 
