@@ -108,7 +108,12 @@ def result_of(name):
 def test_every_analysis_shows_a_chart_and_plots_each_of_them(name):
     found = result_of(name)
     assert found.charts
-    assert f"<figcaption>{escape(found.charts[0])}</figcaption>" in found._repr_html_()
+    html, title = found._repr_html_(), escape(found.charts[0])
+    if name == "groups":
+        # The picture of all groups leads, and the charts that it sums up are folded.
+        assert html.index('<div class="overview">') < html.index(f"<summary>{title}</summary>")
+    else:
+        assert f"<figcaption>{title}</figcaption>" in html
     for place in range(len(found.charts)):
         layout = found.plot(place).layout
         assert layout.title.text
