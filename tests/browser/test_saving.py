@@ -70,6 +70,7 @@ def test_a_colleague_opens_it_with_or_without_its_rows(
         zone = colleague.locator('[class*="st-key-audited-data-"] input[type=file]')
         zone.set_input_files(other)
         expect(colleague.get_by_role("alert").filter(has_text="not the data of")).to_be_visible()
+        wait_until_idle(colleague)
         zone.set_input_files(table)
         expect(colleague.get_by_text("Every result is worked out afresh")).to_be_visible()
         press(colleague, "Close this audit")
