@@ -16,7 +16,7 @@ from tests.browser.harness import wait_until_idle
 from tests.browser.steps import upload
 
 LIMIT_SECONDS = 5
-METRICS = ("Selection rate", "Accuracy", "Base rate", "F1 score")
+METRICS = ("Share scoring 0.5 or more", "Accuracy", "Base rate", "F1 score")
 
 # Long enough for the server to load its slow libraries, as it does while questions are answered.
 _ANSWERING_MS = 10_000

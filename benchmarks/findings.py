@@ -86,7 +86,7 @@ def to_findings(page: Page) -> dict[str, float]:
 
 
 def on_findings(page: Page) -> dict[str, float]:
-    metric = offer(page, "findings-metric", "Selection rate")
+    metric = offer(page, "findings-metric", "Share scoring 0.5 or more")
     seconds = {"Changing the metric": timed(page, metric.click, "groups", "atio to reference")}
     fold = in_view(page.locator(".st-key-every-metric summary"))
     seconds["Every metric and criterion"] = timed(page, fold, "every-metric", "Where it fits")
@@ -94,8 +94,8 @@ def on_findings(page: Page) -> dict[str, float]:
     press(page, "and limits")
     reference = offer(page, "setting-reference", "Everyone else")
     seconds["Changing the reference"] = timed(page, reference.click, "groups", "to everyone else")
-    least = typed(page, "setting-min_cell", "1000")
-    seconds["Changing a limit"] = timed(page, least, "groups", "too few to judge")
+    least = typed(page, "setting-min_ratio", "0.7")
+    seconds["Changing a limit"] = timed(page, least, "groups", "limit 0.7")
     return seconds
 
 
