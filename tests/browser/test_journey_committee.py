@@ -106,6 +106,7 @@ def test_five_systems_over_two_quarters_reach_a_signed_pack(page, tmp_path):
             press(page, "Add it")
             page.get_by_label("Period", exact=True).fill(f"{YEAR} Q3")
             page.keyboard.press("Enter")
+            wait_until_idle(page)
             audit_period(page, export(tmp_path / f"first-{number}.csv", hired[0]), is_first=True)
             press(page, f"Open: {name}")
             audit_period(page, export(tmp_path / f"second-{number}.csv", hired[1]))

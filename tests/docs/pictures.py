@@ -72,6 +72,7 @@ def systems(page, url, folder):
             if not number:
                 page.get_by_label("Period", exact=True).fill("2026 Q3")
                 page.keyboard.press("Enter")
+                wait_until_idle(page)
             steps.drop(page, path, "next-period")
             if not number:
                 steps.show_findings(page)
